@@ -1,0 +1,1 @@
+"""The windows and the command line: the only place that joins studies to models."""

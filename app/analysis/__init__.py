@@ -1,0 +1,1 @@
+"""A study's answers turned into findings, with no Qt."""

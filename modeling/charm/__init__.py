@@ -1,0 +1,1 @@
+"""CHARM: oracles that predict a person's ratings."""

@@ -1,0 +1,1 @@
+"""MOBT: the multi-objective Bradley-Terry model."""

@@ -1,0 +1,63 @@
+"""The file that holds a fitted model: a NumPy archive with a JSON header, and never code."""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modeling.errors import ModelError
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 2**30
+_HEADER = "__header__"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`kind` is "charm" or "mobt"; `details` is anything that JSON can hold."""
+
+    kind: str
+    details: Mapping[str, Any]
+    arrays: Mapping[str, np.ndarray]
+
+    def write(self, path: str | Path) -> None:
+        """Write the file whole, or leave an earlier one as it was."""
+        path = Path(path)
+        header = {"format": FORMAT_VERSION, "kind": self.kind, "details": dict(self.details)}
+        entries: dict[str, Any] = {_HEADER: np.array(json.dumps(header)), **self.arrays}
+        partial = path.with_name(path.name + ".partial")
+        try:
+            with partial.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **entries)
+            partial.replace(path)
+        except OSError as error:
+            raise ModelError(f"{path}: cannot save the model: {error.strerror}.") from error
+        finally:
+            partial.unlink(missing_ok=True)
+
+    @classmethod
+    def read(cls, path: str | Path, kind: str | None = None) -> "SavedModel":
+        """Read a saved model, refusing one of another `kind` when that is given."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                unpacked = sum(entry.file_size for entry in archive.infolist())
+            if unpacked > MAX_UNPACKED_BYTES:
+                raise ValueError("it unpacks to over 1 GiB")
+            with np.load(path, allow_pickle=False) as entries:
+                arrays = dict(entries)
+            header = json.loads(str(arrays.pop(_HEADER)))
+            is_newer = header["format"] > FORMAT_VERSION
+            saved = cls(header["kind"], header["details"], arrays)
+        except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+            raise ModelError(
+                f"{path}: not a model saved by Atrium, or damaged ({error})."
+            ) from error
+        if is_newer:
+            raise ModelError(f"{path}: saved by a newer Atrium. Upgrade Atrium to open it.")
+        if kind not in (None, saved.kind):
+            raise ModelError(f"{path}: holds a {saved.kind} model, not a {kind} model.")
+        return saved

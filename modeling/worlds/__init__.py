@@ -1,0 +1,1 @@
+"""Small worlds with known rewards, and simulated teachers."""

@@ -1,0 +1,1 @@
+"""Simulated robot tasks, their demonstrators and their rendering."""
