@@ -45,10 +45,11 @@ class StepData:
         return packed.getvalue()
 
     @classmethod
-    def from_bytes(cls, packed: bytes) -> "StepData":
+    def from_bytes(cls, packed: bytes, only: str | tuple[str, ...] = "") -> "StepData":
+        """Unpack the arrays whose names start with `only`, such as "features"; by default all."""
         try:
             with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
-                arrays = dict(archive)
+                arrays = {name: archive[name] for name in archive if name.startswith(only)}
         except (zipfile.BadZipFile, EOFError, TypeError, ValueError) as error:
             raise StudyError(f"the per-step data is damaged ({error}).") from error
 

@@ -1,0 +1,31 @@
+"""The `atrium` command. Command modules import heavy libraries only when a command runs."""
+
+import sys
+
+import typer
+
+from app.cli import charm, clips, exchange, kiosk, lab, mobt, predict, report, studies
+from app.cli.groups import fit, imports, reproduce, root
+from modeling.errors import ModelError
+from study.errors import StudyError
+
+# Importing a module registers its commands.
+_COMMAND_MODULES = (lab, kiosk, studies, clips, exchange, charm, mobt, predict, report)
+
+root.add_typer(imports)
+root.add_typer(fit)
+root.add_typer(reproduce)
+
+
+def main() -> None:
+    command = typer.main.get_group(root)
+    arguments = sys.argv[1:]
+    if not arguments or not (arguments[0] in command.commands or arguments[0].startswith("-")):
+        arguments.insert(0, "open")
+    try:
+        command(arguments, prog_name="atrium")
+    except (StudyError, ModelError) as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else error
+        sys.exit(f"Error: {cause}")

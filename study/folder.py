@@ -1,0 +1,140 @@
+"""A study is a folder: its settings, its clips and one file of answers."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from assets import ASSETS
+from study.clips import Clip, clip_folders, read_clip, read_clips
+from study.errors import StudyError
+from study.questionnaire import BUNDLED_QUESTIONNAIRE, Questionnaire, read_questionnaire
+from study.settings import Settings, commented_toml, preset_settings
+from study.store import Store
+from study.tomlfiles import read_toml, update_toml, validate, write_text
+
+BUNDLED_CLIPS = ASSETS / "clips"
+BUNDLED_WORDING = ASSETS / "wording.toml"
+
+
+@dataclass(frozen=True)
+class Study:
+    """Holds nothing open: each method reads the folder as it now is."""
+
+    folder: Path
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Study":
+        study = cls(Path(folder))
+        if not study.settings_file.is_file():
+            raise StudyError(
+                f"{folder}: not a study, since it has no study.toml. `atrium new` makes one."
+            )
+        return study
+
+    @classmethod
+    def create(cls, folder: str | Path, preset: str = "default") -> "Study":
+        """Make a study that runs as it is, in a new or empty folder."""
+        with cls._drafted(Path(folder), preset):
+            return cls(Path(folder))
+
+    @classmethod
+    @contextmanager
+    def open_or_create(cls, folder: str | Path, preset: str = "default") -> Iterator["Study"]:
+        """For imports: a new study appears at `folder` only if the block succeeds."""
+        if cls(Path(folder)).settings_file.exists():
+            yield cls.open(folder)
+        else:
+            with cls._drafted(Path(folder), preset) as draft:
+                yield draft
+
+    @classmethod
+    @contextmanager
+    def _drafted(cls, folder: Path, preset: str) -> Iterator["Study"]:
+        settings = preset_settings(preset)
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise StudyError(f"{folder}: already exists. A new study needs a new or empty folder.")
+        parent = folder.absolute().parent
+        parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=parent, prefix=".atrium-") as scratch:
+            draft = cls(Path(scratch))
+            write_text(draft.settings_file, commented_toml(settings))
+            shutil.copyfile(BUNDLED_QUESTIONNAIRE, draft.questionnaire_file)
+            shutil.copyfile(BUNDLED_WORDING, draft.wording_file)
+            draft.clips_folder.mkdir()
+            for source in clip_folders(BUNDLED_CLIPS):
+                copy_clip_folder(source, draft.clips_folder / source.name)
+            Store.create(draft.store_file).close()
+            yield draft
+            folder.mkdir(exist_ok=True)
+            # The settings go last, since they are what makes the folder a study.
+            for path in sorted(draft.folder.iterdir(), key=draft.settings_file.__eq__):
+                shutil.move(path, folder / path.name)
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder / "study.toml"
+
+    @property
+    def questionnaire_file(self) -> Path:
+        return self.folder / "questionnaire.toml"
+
+    @property
+    def wording_file(self) -> Path:
+        return self.folder / "wording.toml"
+
+    @property
+    def clips_folder(self) -> Path:
+        return self.folder / "clips"
+
+    @property
+    def store_file(self) -> Path:
+        return self.folder / "answers.sqlite"
+
+    @property
+    def backups_folder(self) -> Path:
+        return self.folder / "backups"
+
+    def settings(self) -> Settings:
+        return validate(Settings, read_toml(self.settings_file), self.settings_file)
+
+    def change_settings(self, changes: Mapping[str, Any]) -> Settings:
+        """Set dotted keys, such as `ratings.timeout_s`, and keep the file's comments."""
+        return update_toml(self.settings_file, Settings, changes)
+
+    def questionnaire(self) -> Questionnaire:
+        return read_questionnaire(self.questionnaire_file)
+
+    def clips(self) -> list[Clip]:
+        """The clips in `clips/`, which the kiosk can show."""
+        return read_clips(self.clips_folder)
+
+    def all_clips(self) -> dict[str, Clip]:
+        """By id, every stored clip and every sound one in `clips/`; only the latter have video."""
+        with self.open_store() as store:
+            clips = {clip.id: clip for clip in store.clips()}
+        for folder in clip_folders(self.clips_folder):
+            try:
+                clip = read_clip(folder)
+            except StudyError:
+                continue  # `check` reports it; the answers about it are whole without it.
+            clips[clip.id] = clip
+        return clips
+
+    def open_store(self) -> Store:
+        if not self.store_file.is_file():
+            raise StudyError(
+                f"{self.store_file}: missing. `atrium restore` brings back the latest backup."
+            )
+        return Store(self.store_file)
+
+
+def copy_clip_folder(source: Path, target: Path) -> None:
+    """Copy the content alone: an installed package's files may be read-only."""
+    target.mkdir()
+    for path in source.iterdir():
+        if path.is_file():
+            shutil.copyfile(path, target / path.name)

@@ -1,0 +1,228 @@
+"""A study's records as data frames, and which of them are fitted."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from study.folder import Study
+from study.questionnaire import Item, Questionnaire
+from study.records import Comparison, Event, Rating, Record, Response, Visit
+from study.selection import EVERYTHING, Selection
+from study.steps import StepData
+from study.store import Store
+from study.store.store import columns
+
+_DTYPES = {
+    **dict.fromkeys(("practice", "full_window"), "bool"),
+    **dict.fromkeys(("repeat", "success"), "boolean"),
+    **dict.fromkeys(("value", "seed", "planned_trials"), "Int64"),
+    **dict.fromkeys(("delay_s", "decision_s", "reward", "fps"), "float64"),
+    **dict.fromkeys(("position", "window", "replays", "count", "steps"), "int64"),
+    **{side + end: "int64" for side in ("", "left_", "right_") for end in ("start", "stop")},
+}
+
+
+@contextmanager
+def read_frames(study: Study, selection: Selection = EVERYTHING) -> Iterator["Frames"]:
+    """The study at one moment, even while a kiosk writes.
+
+    Take what you need and leave the block before fitting: while it is open, the bytes of a deleted
+    visit cannot be erased.
+    """
+    include_repeats = study.settings().analysis.include_repeat_visits
+    with study.open_store() as store, store.transaction(write=False):
+        yield Frames(store, selection, include_repeats)
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Each frame is read when first asked for, and holds every row, fitted or not.
+
+    Columns are the fields in `study.records`, with a visit's id as `participant`. `left_out` says
+    why a row is not fitted, and is missing on those that are: see `fitted`.
+    """
+
+    store: Store
+    selection: Selection
+    include_repeats: bool
+
+    @cached_property
+    def simulated(self) -> bool:
+        return self.store.is_simulated()
+
+    @cached_property
+    def refusals(self) -> int:
+        return int(self.store.scalar("SELECT count(*) FROM refusals"))
+
+    @cached_property
+    def deletions(self) -> int:
+        return int(self.store.scalar("SELECT count(*) FROM deletions"))
+
+    @cached_property
+    def configurations(self) -> dict[str, dict[str, Any]]:
+        return self.store.configurations()
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        visits = self._records(Visit).rename(columns={"id": "participant"})
+        visits["left_out"] = _first_reason(
+            visits,
+            {
+                "excluded": visits["excluded_reason"].notna(),
+                "repeat_visit": visits["repeat"].fillna(False) & (not self.include_repeats),
+                "filtered": _differs(visits["condition"], self.selection.condition),
+            },
+        )
+        return visits
+
+    @cached_property
+    def clips(self) -> pd.DataFrame:
+        names = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
+        return self._read("clips", names).rename(columns={"id": "clip"})
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """Each person's in order, with `task`, `agent`, `condition`, `timed_out` and `reward`."""
+        ratings = self._trials(Rating, "clip")
+        ratings["agent"] = self._of_clip(ratings["clip"], "agent")
+        short = ratings["left_out"].isna() & ~ratings["full_window"]
+        ratings.loc[short, "left_out"] = "short_window"
+        ratings["reward"] = ratings["reward"].fillna(self._window_rewards(ratings))
+        return ratings
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """Each person's in order, with `task`, `condition` and `timed_out`."""
+        return self._trials(Comparison, "left_clip")
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        return self._records(Event)
+
+    @cached_property
+    def items(self) -> dict[str, Item]:
+        """Every item ever asked, by id. One reworded since is another item: `Q3`, then `Q3_v2`."""
+        return {name: item for item, name in self._item_names.items()}
+
+    @cached_property
+    def responses(self) -> pd.DataFrame:
+        """A row an answered or skipped item, named as in `items`, with `domain` and `score`."""
+        responses = self._records(Response)
+        asked = [
+            (key, item.id, self._item_names[item], item.domain, item.reversed, len(item.options))
+            for key, questionnaire in self._questionnaires.items()
+            for item in questionnaire.items
+        ]
+        keys = ["configuration", "item"]
+        responses["configuration"] = self._of_participant(responses, "configuration")
+        about = responses[keys].merge(
+            pd.DataFrame(asked, columns=[*keys, "name", "domain", "reversed", "options"]),
+            how="left",
+        )
+        turned = about["options"].astype("Int64") + 1 - responses["value"]
+        return responses.drop(columns="configuration").assign(
+            item=about["name"].fillna(about["item"]).astype("str"),
+            domain=about["domain"].astype("str"),
+            score=responses["value"].mask(about["reversed"].eq(True), turned),
+            left_out=self._of_participant(responses, "left_out"),
+        )
+
+    def questionnaire(self, column: str = "value") -> pd.DataFrame:
+        """Participants × items of `value` (raw) or `score`, as floats, NaN where not answered."""
+        wide = self.responses.pivot(index="participant", columns="item", values=column)
+        everyone = pd.Index(self.participants["participant"])
+        return wide.reindex(index=everyone, columns=list(self.items)).astype(float)
+
+    def steps(self, clip: str) -> StepData:
+        """What was stored of a clip's steps when it was first shown or imported."""
+        packed = self.store.step_bytes(clip)
+        return StepData.from_bytes(packed) if packed else StepData()
+
+    @cached_property
+    def _questionnaires(self) -> dict[str, Questionnaire]:
+        return {
+            key: Questionnaire.model_validate(configuration.get("questionnaire") or {})
+            for key, configuration in self.configurations.items()
+        }
+
+    @cached_property
+    def _item_names(self) -> dict[Item, str]:
+        names: dict[Item, str] = {}
+        versions: Counter[str] = Counter()
+        for questionnaire in self._questionnaires.values():
+            for item in questionnaire.items:
+                if item not in names:
+                    versions[item.id] += 1
+                    version = versions[item.id]
+                    names[item] = item.id if version == 1 else f"{item.id}_v{version}"
+        return names
+
+    def _trials(self, kind: type[Record], clip_column: str) -> pd.DataFrame:
+        trials = self._records(kind)
+        arrival = pd.Index(self.participants["participant"]).get_indexer(trials["participant"])
+        trials = trials.iloc[np.lexsort((trials["position"], arrival))].reset_index(drop=True)
+        trials["task"] = self._of_clip(trials[clip_column], "task")
+        trials["condition"] = self._of_participant(trials, "condition")
+        trials["timed_out"] = trials["status"] == "timed_out"
+        own_reason = _first_reason(
+            trials,
+            {
+                "filtered": _differs(trials["task"], self.selection.task),
+                "practice": trials["practice"],
+            },
+        )
+        unanswered = trials["status"].where(trials["status"] != "answered")
+        trials["left_out"] = (
+            self._of_participant(trials, "left_out").fillna(own_reason).fillna(unanswered)
+        )
+        return trials
+
+    def _window_rewards(self, ratings: pd.DataFrame) -> pd.Series:
+        rewards = np.full(len(ratings), np.nan)
+        start, stop = ratings["start"].to_numpy(), ratings["stop"].to_numpy()
+        for clip, rows in ratings.groupby("clip").indices.items():
+            packed = self.store.step_bytes(str(clip))
+            reward = StepData.from_bytes(packed, only="reward").reward if packed else None
+            if reward is not None:
+                so_far = np.concatenate([[0.0], np.cumsum(reward, dtype=float)])
+                rewards[rows] = so_far.take(stop[rows], mode="clip") - so_far.take(
+                    start[rows], mode="clip"
+                )
+        return pd.Series(rewards, index=ratings.index)
+
+    def _of_participant(self, rows: pd.DataFrame, column: str) -> pd.Series:
+        values = self.participants.set_index("participant")[column]
+        return rows["participant"].map(values).astype("str")
+
+    def _of_clip(self, clips: pd.Series, column: str) -> pd.Series:
+        return clips.map(self.clips.set_index("clip")[column]).astype("str")
+
+    def _records(self, kind: type[Record]) -> pd.DataFrame:
+        return self._read(kind.table, columns(kind)).rename(columns={"visit": "participant"})
+
+    def _read(self, table: str, names: tuple[str, ...]) -> pd.DataFrame:
+        rows = self.store.query(f"SELECT {', '.join(names)} FROM {table} ORDER BY rowid")
+        frame = pd.DataFrame(rows, columns=list(names), dtype=object)
+        return frame.astype({name: _DTYPES.get(name, "str") for name in names})
+
+
+def fitted(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that models learn from."""
+    return rows[rows["left_out"].isna()].reset_index(drop=True)
+
+
+def _differs(values: pd.Series, wanted: str | None) -> pd.Series:
+    return (values != wanted) & (wanted is not None)
+
+
+def _first_reason(rows: pd.DataFrame, reasons: Mapping[str, pd.Series]) -> pd.Series:
+    first = pd.Series(None, index=rows.index, dtype="str")
+    for reason, applies in reversed(list(reasons.items())):
+        first[applies.to_numpy(dtype=bool)] = reason
+    return first

@@ -1,0 +1,106 @@
+"""A connection to a study's SQLite file, on which every commit is durable."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from study.errors import StudyError
+from study.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+
+BUSY_TIMEOUT_S = 30.0
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON")
+_RESTORE = "`atrium restore` brings back the latest backup."
+
+
+class StoreError(StudyError):
+    """The file could not be read or written, so whatever was being saved was not saved."""
+
+
+class Database:
+    """Use each from one thread. Any number may be open on one file, in any process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._explained():
+            self.connection = sqlite3.connect(
+                f"{path.absolute().as_uri()}?mode=rw",
+                uri=True,
+                timeout=BUSY_TIMEOUT_S,
+                isolation_level=None,
+            )
+        try:
+            self._check_format()
+            for pragma in _PRAGMAS:
+                self.query(f"PRAGMA {pragma}")
+        except StudyError:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path) -> Self:
+        with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+            connection.executescript(SCHEMA)
+        return cls(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """Run one statement. Outside a transaction, a write is on disk when this returns."""
+        with self._explained():
+            return self.connection.execute(sql, parameters).fetchall()
+
+    def scalar(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        rows = self.query(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def revision(self) -> int:
+        """Differs from the last call's if another connection has committed since. Cheap to poll."""
+        return int(self.scalar("PRAGMA data_version"))
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """All or nothing. One opened inside another is part of the outer one.
+
+        With `write` false it is a snapshot: its reads see one moment and block no writer.
+        """
+        if self.connection.in_transaction:
+            with self._explained():
+                yield
+            return
+        with self._explained():
+            self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield
+                self.connection.commit()
+            finally:
+                self.connection.rollback()
+
+    def _check_format(self) -> None:
+        if self.scalar("PRAGMA application_id") != APPLICATION_ID:
+            raise StoreError(f"{self.path}: not an Atrium study's file. {_RESTORE}")
+        if (version := self.scalar("PRAGMA user_version")) > FORMAT_VERSION:
+            raise StudyError(
+                f"{self.path}: made by a newer Atrium (format {version}; this one reads up to "
+                f"{FORMAT_VERSION}). Upgrade Atrium to open it."
+            )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.ProgrammingError:
+            raise
+        except sqlite3.DatabaseError as error:
+            damaged = error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            raise StoreError(
+                f"{self.path}: {error}. {_RESTORE if damaged else ''}".strip()
+            ) from error

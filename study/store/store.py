@@ -1,0 +1,172 @@
+"""Reading and writing a study's records."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, fields
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from study.clips import Clip, Segment
+from study.errors import StudyError
+from study.records import Record, Source, Visit, derived_id, timestamp
+from study.store.database import Database
+
+ERASURE_PENDING = "erasure_pending"
+_CLIP_COLUMNS = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
+
+
+def deletion_digest(visit: str) -> str:
+    """What is kept of a deleted visit: enough to refuse it if a merge or import offers it again."""
+    return hashlib.sha256(visit.encode()).hexdigest()[:32]
+
+
+@cache
+def columns(kind: type[Record]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
+
+
+class Store(Database):
+    def add(self, *records: Record) -> int:
+        return self.add_all(records)
+
+    def add_all(self, records: Iterable[Record]) -> int:
+        """Store the records durably, all or none, and return how many were new.
+
+        Visits and clips come before the rows that name them. A record whose id is already stored
+        is passed over, as is one of a deleted visit.
+        """
+        added = 0
+        with self.transaction():
+            is_deleted = cache(self.is_deleted)
+            for kind, group in groupby(records, key=type):
+                kept = [r for r in group if not ((visit := _visit_of(r)) and is_deleted(visit))]
+                names = columns(kind)
+                added += self.connection.executemany(
+                    f"INSERT INTO {kind.table} ({', '.join(names)}) "
+                    f"VALUES ({', '.join('?' * len(names))}) ON CONFLICT (id) DO NOTHING",
+                    ([getattr(record, name) for name in names] for record in kept),
+                ).rowcount
+                for source in {r.source for r in kept if isinstance(r, Visit)}:
+                    self.require_kind(simulated=source == Source.SIMULATED)
+        return added
+
+    def update_visit(self, visit: str, **changes: object) -> None:
+        """Set fields of a stored `Visit`."""
+        assignments = ", ".join(f"{name} = ?" for name in changes)
+        self.query(f"UPDATE visits SET {assignments} WHERE id = ?", [*changes.values(), visit])
+
+    def exclude(self, visit: str, reason: str | None) -> None:
+        """Leave a visit out of every fit for this reason, or with None, take it back in."""
+        if reason is not None and not reason.strip():
+            raise StudyError("An exclusion needs a reason.")
+        if not self.query("SELECT 1 FROM visits WHERE id = ?", [visit]):
+            raise StudyError(f"{self.path.parent}: no participant has the id {visit!r}.")
+        self.update_visit(visit, excluded_reason=reason, exclusion_changed_at=timestamp())
+
+    def delete_visit(self, visit: str) -> None:
+        """Remove a visit's rows at once. `study.erasure.scrub` then clears the bytes left over."""
+        with self.transaction():
+            self.query("DELETE FROM visits WHERE id = ?", [visit])
+            self.query("INSERT OR IGNORE INTO deletions VALUES (?)", [deletion_digest(visit)])
+            self.set_note(ERASURE_PENDING, True)
+
+    def is_deleted(self, visit: str) -> bool:
+        return bool(
+            self.query("SELECT 1 FROM deletions WHERE digest = ?", [deletion_digest(visit)])
+        )
+
+    def is_simulated(self) -> bool:
+        return self._has_source(Source.SIMULATED)
+
+    def require_kind(self, *, simulated: bool) -> None:
+        """Refuse to mix real people and simulated ones."""
+        if simulated and (self._has_source(Source.KIOSK) or self._has_source(Source.IMPORTED)):
+            raise StudyError(
+                f"{self.path.parent}: holds real people's answers, so it cannot take simulated "
+                "ones. Use a new study."
+            )
+        if not simulated and self.is_simulated():
+            raise StudyError(
+                f"{self.path.parent}: holds simulated participants, so it cannot take real "
+                "people's answers. Use a new study."
+            )
+
+    def _has_source(self, source: Source) -> bool:
+        return bool(self.query("SELECT 1 FROM visits WHERE source = ? LIMIT 1", [source]))
+
+    def add_configuration(self, configuration: Mapping[str, Any]) -> str:
+        """Keep what a visit ran with, and return its id.
+
+        The keys are `settings`, `questionnaire` and `wording`, each a model dumped as JSON. An
+        import gives those that it knows.
+        """
+        text = json.dumps(configuration, sort_keys=True, ensure_ascii=False)
+        key = derived_id(text)
+        self.query("INSERT OR IGNORE INTO configurations VALUES (?, ?)", [key, text])
+        return key
+
+    def configurations(self) -> dict[str, dict[str, Any]]:
+        """Those that a stored visit ran with, oldest first."""
+        rows = self.query(
+            "SELECT id, json FROM configurations "
+            "WHERE id IN (SELECT configuration FROM visits) ORDER BY rowid"
+        )
+        return {key: json.loads(text) for key, text in rows}
+
+    def add_clip(self, clip: Clip, step_bytes: bytes | None = None) -> None:
+        """Keep a clip's description and per-step data, whatever later becomes of its folder."""
+        if self.query("SELECT 1 FROM clips WHERE id = ?", [clip.id]):
+            return
+        with self.transaction():
+            self.query(
+                f"INSERT OR IGNORE INTO clips ({', '.join(_CLIP_COLUMNS)}, had_video) "
+                f"VALUES ({'?, ' * len(_CLIP_COLUMNS)}?)",
+                [*(getattr(clip, name) for name in _CLIP_COLUMNS), clip.folder is not None],
+            )
+            if step_bytes := step_bytes or clip.read_step_bytes():
+                self.query("INSERT OR IGNORE INTO clip_steps VALUES (?, ?)", [clip.id, step_bytes])
+
+    def clips(self) -> list[Clip]:
+        """Every stored clip, with no folder: `Study.all_clips` finds the videos."""
+        rows = self.query(f"SELECT {', '.join(_CLIP_COLUMNS)} FROM clips ORDER BY rowid")
+        return [
+            Clip(name, task, agent, steps, fps, driver, None if won is None else bool(won), key)
+            for key, name, task, agent, steps, fps, driver, won in rows
+        ]
+
+    def step_bytes(self, clip: str) -> bytes | None:
+        packed: bytes | None = self.scalar("SELECT npz FROM clip_steps WHERE id = ?", [clip])
+        return packed
+
+    def set_suggestions(self, pairs: Iterable[tuple[Segment, Segment]]) -> None:
+        """Replace the queue of suggested pairs, best first."""
+        with self.transaction():
+            self.query("DELETE FROM suggestions")
+            self.connection.executemany(
+                "INSERT INTO suggestions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                ((*astuple(left), *astuple(right)) for left, right in pairs),
+            )
+
+    def suggestions(self) -> list[tuple[Segment, Segment]]:
+        rows = self.query("SELECT * FROM suggestions ORDER BY rank")
+        return [(Segment(*row[1:4]), Segment(*row[4:7])) for row in rows]
+
+    def drop_suggestion(self, left: Segment, right: Segment) -> None:
+        self.query(
+            "DELETE FROM suggestions WHERE (left_clip, left_start, left_stop, "
+            "right_clip, right_start, right_stop) = (?, ?, ?, ?, ?, ?)",
+            [*astuple(left), *astuple(right)],
+        )
+
+    def note(self, key: str) -> Any:
+        """A fact about the whole study, or None."""
+        return json.loads(self.scalar("SELECT json FROM notes WHERE key = ?", [key]) or "null")
+
+    def set_note(self, key: str, value: object) -> None:
+        self.query("INSERT OR REPLACE INTO notes VALUES (?, ?)", [key, json.dumps(value)])
+
+
+def _visit_of(record: Record) -> str | None:
+    return record.id if isinstance(record, Visit) else getattr(record, "visit", None)
