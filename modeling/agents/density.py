@@ -23,9 +23,9 @@ MAX_KERNELS = 4096
 _HELD_OUT_STEPS = 1000
 _NEIGHBOURS = 32
 _BLOCK = 128
-# A millimetre, or a milliradian. Without a floor, the jitter of a resting object would be scaled
-# up until it outweighed the motion of the arm.
-_SMALLEST_SCALE = 1e-3
+# Without a floor, the nudge of a resting object would be scaled up until it outweighed the motion of
+# the arm. At a centimetre, the nearest state best predicts a held-out demonstration's action.
+_SMALLEST_SCALE = 1e-2
 
 
 def state_actions(observations: Mapping[str, np.ndarray], actions: np.ndarray) -> np.ndarray:
