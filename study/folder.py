@@ -132,6 +132,15 @@ class Study:
         return Store(self.store_file)
 
 
+def default_study() -> Study:
+    """The ready study in the user's data folder, made on first use."""
+    from platformdirs import user_data_path
+
+    folder = user_data_path("atrium", appauthor=False) / "first-study"
+    with Study.open_or_create(folder):
+        return Study(folder)
+
+
 def copy_clip_folder(source: Path, target: Path) -> None:
     """Copy the content alone: an installed package's files may be read-only."""
     target.mkdir()

@@ -1,6 +1,6 @@
 """A study's one SQLite file."""
 
-from study.store.database import StoreError
+from study.store.database import DamageError, StoreError
 from study.store.store import Store
 
-__all__ = ["Store", "StoreError"]
+__all__ = ["DamageError", "Store", "StoreError"]

@@ -18,6 +18,10 @@ class StoreError(StudyError):
     """The file could not be read or written, so whatever was being saved was not saved."""
 
 
+class DamageError(StoreError):
+    """The file's content is broken, as opposed to out of reach."""
+
+
 class Database:
     """Use each from one thread. Any number may be open on one file, in any process."""
 
@@ -84,9 +88,20 @@ class Database:
             finally:
                 self.connection.rollback()
 
+    def damage(self) -> list[str]:
+        """What SQLite's own checks find wrong with the file."""
+        faults = [fault for (fault,) in self.query("PRAGMA integrity_check(3)") if fault != "ok"]
+        orphans = {table for table, *_ in self.query("PRAGMA foreign_key_check")}
+        return faults + [f"rows of {table} name rows that are missing" for table in sorted(orphans)]
+
+    def copy_into(self, target: sqlite3.Connection) -> None:
+        """Replace the target's content with this file's, as it is at one moment."""
+        with self._explained():
+            self.connection.backup(target)
+
     def _check_format(self) -> None:
         if self.scalar("PRAGMA application_id") != APPLICATION_ID:
-            raise StoreError(f"{self.path}: not an Atrium study's file. {_RESTORE}")
+            raise DamageError(f"{self.path}: not an Atrium study's file. {_RESTORE}")
         if (version := self.scalar("PRAGMA user_version")) > FORMAT_VERSION:
             raise StudyError(
                 f"{self.path}: made by a newer Atrium (format {version}; this one reads up to "
@@ -100,7 +115,6 @@ class Database:
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:
-            damaged = error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
-            raise StoreError(
-                f"{self.path}: {error}. {_RESTORE if damaged else ''}".strip()
-            ) from error
+            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise DamageError(f"{self.path}: damaged ({error}). {_RESTORE}") from error
+            raise StoreError(f"{self.path}: {error}.") from error

@@ -13,7 +13,7 @@ from study.errors import StudyError
 from study.records import Record, Source, Visit, derived_id, timestamp
 from study.store.database import Database
 
-ERASURE_PENDING = "erasure_pending"
+PLANTED_TRUTH = "planted_truth"
 _CLIP_COLUMNS = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
 
 
@@ -52,6 +52,15 @@ class Store(Database):
                     self.require_kind(simulated=source == Source.SIMULATED)
         return added
 
+    def visits(self) -> list[Visit]:
+        names = columns(Visit)
+        rows = self.query(f"SELECT {', '.join(names)} FROM visits ORDER BY rowid")
+        return [Visit(**dict(zip(names, row, strict=True))) for row in rows]
+
+    def require_visit(self, visit: str) -> None:
+        if not self.query("SELECT 1 FROM visits WHERE id = ?", [visit]):
+            raise StudyError(f"{self.path.parent}: no participant has the id {visit!r}.")
+
     def update_visit(self, visit: str, **changes: object) -> None:
         """Set fields of a stored `Visit`."""
         assignments = ", ".join(f"{name} = ?" for name in changes)
@@ -61,8 +70,7 @@ class Store(Database):
         """Leave a visit out of every fit for this reason, or with None, take it back in."""
         if reason is not None and not reason.strip():
             raise StudyError("An exclusion needs a reason.")
-        if not self.query("SELECT 1 FROM visits WHERE id = ?", [visit]):
-            raise StudyError(f"{self.path.parent}: no participant has the id {visit!r}.")
+        self.require_visit(visit)
         self.update_visit(visit, excluded_reason=reason, exclusion_changed_at=timestamp())
 
     def delete_visit(self, visit: str) -> None:
@@ -70,7 +78,21 @@ class Store(Database):
         with self.transaction():
             self.query("DELETE FROM visits WHERE id = ?", [visit])
             self.query("INSERT OR IGNORE INTO deletions VALUES (?)", [deletion_digest(visit)])
-            self.set_note(ERASURE_PENDING, True)
+
+    def deletions(self) -> set[str]:
+        """The `deletion_digest` of every deleted visit."""
+        return {digest for (digest,) in self.query("SELECT digest FROM deletions")}
+
+    def apply_deletions(self, digests: set[str]) -> int:
+        """Delete what another copy of the study deleted, and return how many visits were here."""
+        with self.transaction():
+            stored = self.query("SELECT id FROM visits")
+            found = [visit for (visit,) in stored if deletion_digest(visit) in digests]
+            for visit in found:
+                self.delete_visit(visit)
+            for digest in digests - self.deletions():
+                self.query("INSERT INTO deletions VALUES (?)", [digest])
+        return len(found)
 
     def is_deleted(self, visit: str) -> bool:
         return bool(
