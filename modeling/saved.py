@@ -52,7 +52,11 @@ class SavedModel:
             header = json.loads(str(arrays.pop(_HEADER)))
             is_newer = header["format"] > FORMAT_VERSION
             saved = cls(header["kind"], header["details"], arrays)
-        except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+        except FileNotFoundError as error:
+            raise ModelError(f"{path}: no such file.") from error
+        except (
+            Exception
+        ) as error:  # zipfile, zlib and numpy each fail in several ways of their own.
             raise ModelError(
                 f"{path}: not a model saved by Atrium, or damaged ({error})."
             ) from error

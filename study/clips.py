@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import tomllib
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 from study.errors import StudyError
+from study.tomlfiles import read_toml
 
 DESCRIPTION_FILE = "clip.toml"
 VIDEO_FILE = "video.mp4"
@@ -71,10 +71,7 @@ def write_description(folder: Path, clip: Clip) -> None:
 def read_clip(folder: Path) -> Clip:
     """Read a clip's folder and hash its content."""
     path = folder / DESCRIPTION_FILE
-    try:
-        description = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise StudyError(f"{path}: cannot be read: {error}") from error
+    description = read_toml(path)
     for key, value in description.items():
         if key not in {field.name for field in _DESCRIBED}:
             raise StudyError(f"{path}: unknown key {key!r}.")

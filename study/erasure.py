@@ -21,7 +21,9 @@ def delete_by_code(study: Study, code: str) -> None:
     """Letter case, spaces and dashes in the code do not matter."""
     typed = "".join(filter(str.isalnum, code)).upper()
     with study.open_store() as store:
-        participant = store.scalar("SELECT id FROM visits WHERE replace(code, '-', '') = ?", [typed])
+        participant = store.scalar(
+            "SELECT id FROM visits WHERE replace(code, '-', '') = ?", [typed]
+        )
     if participant is None:
         scrub(study)
         raise StudyError(

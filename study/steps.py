@@ -1,7 +1,6 @@
 """What is known of each step of a clip."""
 
 import io
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,7 +49,9 @@ class StepData:
         try:
             with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
                 arrays = {name: archive[name] for name in archive if name.startswith(only)}
-        except (zipfile.BadZipFile, EOFError, TypeError, ValueError) as error:
+        except (
+            Exception
+        ) as error:  # zipfile, zlib and numpy each fail in several ways of their own.
             raise StudyError(f"the per-step data is damaged ({error}).") from error
 
         def under(prefix: str) -> dict[str, np.ndarray]:

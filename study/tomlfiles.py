@@ -46,7 +46,10 @@ class MistakesError(StudyError):
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise StudyError(f"{path}: larger than the limit of 1 MiB.")
-    return decode(path.read_bytes(), path).replace("\r\n", "\n")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise StudyError(f"{path}: not saved as UTF-8, which TOML requires. Save it so.") from error
 
 
 def decode(content: bytes, source: object) -> str:

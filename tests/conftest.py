@@ -2,8 +2,14 @@ import os
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+from study.clips import Clip
+from study.folder import Study
+from study.records import Rating, Response, Source, TrialStatus, Visit, VisitStatus, deletion_code
+from study.steps import StepData
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -25,3 +31,36 @@ def charm_checkout(public_data, tmp_path_factory):
     with tarfile.open(public_data / "charm.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder / "CHARM"
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Study.create(tmp_path / "study")
+
+
+@pytest.fixture
+def add_visit():
+    """Stores a visit that rated windows of clip "a", whose reward at step i is i."""
+
+    def add(study, values=(1,), responses=None, **fields):
+        with study.open_store() as store, store.transaction():
+            clip = Clip("a", "stack", "scripted", 900, id="a")
+            store.add_clip(clip, StepData(reward=np.arange(900.0)).to_bytes())
+            configuration = store.add_configuration(
+                {
+                    "settings": study.settings().model_dump(mode="json"),
+                    "questionnaire": study.questionnaire().model_dump(mode="json"),
+                }
+            )
+            fields = {"source": Source.KIOSK, "status": VisitStatus.COMPLETED, **fields}
+            visit = Visit(configuration=configuration, code=deletion_code(), **fields)
+            store.add(visit)
+            for item, value in (responses or {}).items():
+                store.add(Response(visit=visit.id, item=item, value=value))
+            for i, value in enumerate(values):
+                status = TrialStatus.TIMED_OUT if value is None else TrialStatus.ANSWERED
+                window = {"clip": "a", "window": i, "start": 30 * i, "stop": 30 * i + 30}
+                store.add(Rating(visit=visit.id, position=i, status=status, value=value, **window))
+        return visit
+
+    return add
