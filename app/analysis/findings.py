@@ -10,6 +10,8 @@ from typing import Protocol
 
 from study.clips import Segment
 
+NEUTRAL = -1  # A `colour` for what is only there to compare with: chance, a floor, a diagonal.
+
 
 class Mark(StrEnum):
     LINE = "line"

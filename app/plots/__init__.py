@@ -1,0 +1,1 @@
+"""Drawing a `Figure` with pyqtgraph, on screen and into files."""
