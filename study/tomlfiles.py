@@ -52,17 +52,6 @@ def read_text(path: Path) -> str:
         raise StudyError(f"{path}: not saved as UTF-8, which TOML requires. Save it so.") from error
 
 
-def decode(content: bytes, source: object) -> str:
-    """Text as editors and spreadsheets save it."""
-    from charset_normalizer import from_bytes
-
-    # A free guess misreads short Windows files, and the default threshold refuses mixed scripts.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
-        raise StudyError(f"{source}: not text. Save it as UTF-8.")
-    return str(match)
-
-
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))

@@ -1,0 +1,216 @@
+"""A table of a user's file, whose cells are asked for as text, numbers or labels."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from study.errors import StudyError
+from study.importers.numbers import marks_shown, readings
+
+MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "<na>"))
+_LARGEST_WHOLE = 2**53
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "falsch", "faux", "falso"), False),
+}
+
+
+def column_key(name: str) -> str:
+    """`Delay (s)`, `delay s` and `delayS` are all `delay_s`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))
+    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_") or name
+
+
+def label_key(text: str) -> str:
+    """A label without its letter case, spacing and style of apostrophe."""
+    return " ".join(re.sub(r"_|(?<=\w)-", " ", text.casefold().replace("’", "'")).split())
+
+
+@dataclass
+class Table:
+    """`cells` holds trimmed text under each `column_key`, indexed by a spreadsheet's row numbers.
+
+    `headings` gives each column's name as the file spells it, and `notes` what a person should
+    know about how the file was read. `separator` is empty for a workbook.
+    """
+
+    path: Path
+    cells: pd.DataFrame
+    headings: dict[str, str]
+    separator: str = ""
+    qualtrics: bool = False
+    notes: list[str] = field(default_factory=list)
+    _read: set[str] = field(default_factory=set)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.headings
+
+    def find(self, *names: str) -> str | None:
+        """The column under the first name or, failing that, under just one of the others."""
+        spelt = {key.replace("_", ""): key for key in self.headings}
+        keys = [column_key(name) for name in names]
+        found = [key if key in self else spelt.get(key.replace("_", "")) for key in keys]
+        others = list(dict.fromkeys(filter(None, found)))
+        if not found[0] and len(others) > 1:
+            listed = " and ".join(repr(self.headings[key]) for key in others)
+            raise StudyError(
+                f"{self.path}: {listed} could each be {names[0]}. Name one {names[0]}."
+            )
+        return others[0] if others else None
+
+    def require(self, *names: str) -> str:
+        if column := self.find(*names):
+            return column
+        raise StudyError(
+            f"{self.path}: no column is named {names[0]}. "
+            f"The header has {listing(self.headings.values())}."
+        )
+
+    def unread(self) -> list[str]:
+        """The headings of the columns that nothing has asked for."""
+        return [heading for key, heading in self.headings.items() if key not in self._read]
+
+    def text(self, column: str | None, *, required: bool = False) -> pd.Series:
+        """Like every getter, it gives missing values for the column None."""
+        if column is None:
+            return pd.Series(None, index=self.cells.index, dtype=object).where(lambda s: s.notna())
+        self._read.add(column)
+        cells = self.cells[column]
+        empty = cells.to_numpy() == ""
+        if required:
+            self.refuse(empty, column, "is empty")
+        return cells.mask(empty)
+
+    def numbers(self, column: str | None, *, required: bool = False) -> pd.Series:
+        """Finite floats, NaN where a cell is empty or says NA."""
+        if column is None:
+            return pd.Series(np.nan, index=self.cells.index)
+        self._read.add(column)
+        codes, distinct = pd.factorize(self.cells[column].to_numpy())
+        values = self._plain_numbers(distinct)
+        if values is None:
+            values = self._written_numbers(column, distinct)
+        self.refuse(np.isinf(values)[codes], column, "is too large")
+        if required:
+            self.refuse(np.isnan(values)[codes], column, "is empty, and needs a number")
+        return pd.Series(values[codes], index=self.cells.index)
+
+    def whole_numbers(
+        self, column: str | None, *, required: bool = False, least: int = 0
+    ) -> pd.Series:
+        """Integers, with pandas' NA where a cell is empty."""
+        values = self.numbers(column, required=required)
+        wrong = (values % 1 > 0) | (values < least)
+        self.refuse(wrong, column, f"should be a whole number from {least} up")
+        self.refuse(values > _LARGEST_WHOLE, column, "is too large")
+        return values.astype("Int64")
+
+    def labelled(self, column: str | None, meanings: Mapping[str, Any], expected: str) -> pd.Series:
+        """What each cell means. A number matches however it is written: "+1", "1.0" or "1"."""
+        read = label_reader(meanings)
+        return self.converted(column, read, f"should be {expected}")
+
+    def converted(self, column: str | None, read: Callable[[str], Any], cause: str) -> pd.Series:
+        """Each cell through `read`, which raises KeyError or ValueError for a wrong one."""
+        if column is None:
+            return self.text(None)
+        self._read.add(column)
+        codes, distinct = pd.factorize(self.cells[column].to_numpy())
+        values = np.full(len(distinct), None, dtype=object)
+        for code, text in enumerate(distinct):
+            try:
+                values[code] = read(text)
+            except (KeyError, ValueError):
+                self.refuse(codes == code, column, cause)
+        return pd.Series(values[codes], index=self.cells.index, dtype=object)
+
+    def truths(self, column: str | None) -> pd.Series:
+        """Booleans, with pandas' NA where a cell is empty."""
+        return self.labelled(column, _TRUTHS, "true or false").astype("boolean")
+
+    def refuse(self, wrong: Any, column: str | None, cause: str) -> None:
+        """Stop at the first row where `wrong` is true, if any is, naming it and the cell."""
+        rows = np.flatnonzero(pd.array(wrong, dtype="boolean").to_numpy(bool, na_value=False))
+        if not len(rows):
+            return
+        place, subject = f"row {self.cells.index[rows[0]]}", ""
+        if column is not None:
+            cell = self.cells[column].iloc[rows[0]]
+            place += f", column {self.headings[column]!r}"
+            subject = f"{cell[:60]!r} " if cell else "the cell "
+            if cell:
+                cause = cause.replace("is empty", "is a missing value", 1)
+        more = f" The same goes for {len(rows) - 1:,} more." if len(rows) > 1 else ""
+        raise StudyError(f"{self.path}: {place}: {subject}{cause}.{more}")
+
+    def _plain_numbers(self, texts: np.ndarray) -> np.ndarray | None:
+        """The quick way, for a column that only has numbers as programs write them."""
+        joined = "\n".join(texts)
+        if self.separator == ";" and "," in joined and "." not in joined:
+            joined = joined.replace(",", ".")
+        elif self.separator not in ("", ",") and re.search(r"\.[0-9]{3}\b", joined):
+            return None
+        if re.search(r"[^0-9.eE+\-\n]", joined):
+            return None
+        try:
+            values = np.array([text or "nan" for text in joined.split("\n")], dtype=float)
+        except ValueError:
+            return None
+        return values if len(values) == len(texts) else None
+
+    def _written_numbers(self, column: str, texts: np.ndarray) -> np.ndarray:
+        values = np.full(len(texts), np.nan)
+        marks: set[str] | None = None
+        for index, text in enumerate(texts):
+            found = readings(text)
+            if len(set(found.values())) > 1:
+                marks = self._decimal_marks(texts) if marks is None else marks
+                if len(marks) != 1:
+                    cause = f"could be {found['.']:g} or {found[',']:g}. Write it without a "
+                    self.refuse(self.cells[column] == text, column, cause + _WHICH_MARK)
+                found = {mark: found[mark] for mark in marks}
+            if found:
+                values[index] = next(iter(found.values()))
+            elif text.casefold() not in MISSING:
+                self.refuse(self.cells[column] == text, column, "is not a number")
+        return values
+
+    def _decimal_marks(self, texts: np.ndarray) -> set[str]:
+        """What settles 1.250: the rest of its column, else of the table, else the separator."""
+        if shown := marks_shown(texts) or marks_shown(pd.unique(self.cells.to_numpy().ravel())):
+            return shown
+        usual = "," if self.separator == ";" else "."
+        other = "." if usual == "," else ","
+        return set() if any(other in text for text in texts) else {usual}
+
+
+_WHICH_MARK = "thousands separator, or with a fourth decimal"
+
+
+def label_reader(meanings: Mapping[str, Any]) -> Callable[[str], Any]:
+    """A function from a cell to its meaning: None if it is missing, KeyError if it has none."""
+    known = {label_key(label): meaning for label, meaning in meanings.items()}
+
+    def read(text: str) -> Any:
+        key = label_key(text)
+        if key in known or key in MISSING:
+            return known.get(key)
+        number = min(readings(text).values(), key=abs, default=np.nan)
+        return known[f"{number + 0.0:.17g}"]
+
+    return read
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    shown = ", ".join(repr(name[:40]) for name in names[:most])
+    return shown + (f" and {len(names) - most} more" if len(names) > most else "")

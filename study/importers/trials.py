@@ -1,0 +1,139 @@
+"""What tables of ratings and of comparisons have in common: who answered, and whether it counts."""
+
+import numpy as np
+import pandas as pd
+
+from study.errors import StudyError
+from study.importers.table import Table, label_key, listing
+from study.records import TrialStatus
+
+PARTICIPANT_NAMES = ("participant", "participant_id", "subject", "subject_id", "pid")
+_STATUSES = {
+    **{status.value: status.value for status in TrialStatus},
+    **dict.fromkeys(("timeout", "time out"), TrialStatus.TIMED_OUT.value),
+}
+UNANSWERED_LABELS = {
+    **{label: status for label, status in _STATUSES.items() if status != TrialStatus.ANSWERED},
+    **dict.fromkeys(("can't tell", "cannot tell"), TrialStatus.CANT_TELL.value),
+}
+
+
+def is_export(table: Table) -> bool:
+    """Whether Atrium wrote the table, so that its ids are those of a study."""
+    return "answer_id" in table and "simulated" in table
+
+
+def name_key(name: str) -> str:
+    """Spreadsheets change letter case and drop leading zeros, so neither tells two names apart."""
+    return name.lstrip("0") or "0" if name.isdecimal() else " ".join(name.casefold().split())
+
+
+def one_spelling(table: Table, names: pd.Series) -> pd.Series:
+    """The names, each as it was first spelt."""
+    first: dict[str, str] = {}
+    spelt = {name: first.setdefault(name_key(name), name) for name in names.dropna().unique()}
+    if changed := [name for name, spelling in spelt.items() if name != spelling]:
+        table.notes.append(
+            f"Names that differ only in case, spacing or leading zeros are one: {listing(changed)}."
+        )
+        return names.map(spelt).astype(object)
+    return names
+
+
+def require_rows(table: Table) -> None:
+    if not len(table) and not is_export(table):
+        raise StudyError(f"{table.path}: has a header, but no rows under it.")
+
+
+def read_people(table: Table, column: str | None) -> pd.DataFrame:
+    """A row for each of the table's: `participant`, `condition`, `simulated` and `left_out`."""
+    conditions = table.text(table.find("condition"))
+    people = pd.DataFrame(
+        {
+            "participant": one_spelling(table, table.text(column, required=True)),
+            "condition": one_spelling(table, conditions),
+            "simulated": table.truths(table.find("simulated")).fillna(False).astype(bool),
+            "left_out": table.text(table.find("left_out")).replace("NA", np.nan),
+        }
+    )
+    people.loc[table.truths(table.find("excluded")).fillna(False), "left_out"] = "excluded"
+    mixed = people["simulated"] != people["simulated"].any()
+    table.refuse(mixed, table.find("simulated"), "is in a table that also has simulated rows")
+    return people
+
+
+def read_trials(
+    table: Table, participant: str | None, answers: pd.Series, answer_column: str | None
+) -> pd.DataFrame:
+    """`read_people`'s columns, with `task`, `position`, `status`, `timed_out`, `practice`, `flag`.
+
+    `answers` holds each row's answer, or the status that its cell gave instead of one.
+    """
+    require_rows(table)
+    trials = read_people(table, participant)
+    trials["task"] = one_spelling(table, table.text(table.find("task")))
+    trials["position"] = table.whole_numbers(table.find("position") or _trial_numbers(table))
+    trials["status"] = _statuses(table, answers, answer_column)
+    trials["timed_out"] = trials["status"] == TrialStatus.TIMED_OUT
+    trials["practice"] = table.truths(table.find("practice")).fillna(False).astype(bool)
+    trials["flag"] = table.text("flag" if is_export(table) and "flag" in table else None)
+    unanswered = trials["status"].where(trials["status"] != TrialStatus.ANSWERED)
+    own_reason = unanswered.mask(trials["practice"], "practice")
+    trials["left_out"] = trials["left_out"].fillna(own_reason).astype("str")
+    return trials
+
+
+def read_steps(table: Table, prefix: str = "") -> tuple[pd.Series, pd.Series]:
+    """The first step shown and the one after the last, if the table gives both."""
+    given = prefix + "start" in table and prefix + "stop" in table
+    first, last = (prefix + "start", prefix + "stop") if given else (None, None)
+    start, stop = (table.whole_numbers(column, required=True) for column in (first, last))
+    table.refuse(stop <= start, last, f"should be above {first}")
+    return start, stop
+
+
+def seconds(table: Table, *names: str) -> pd.Series:
+    """A duration from the column named `NAME_s`, `NAME` or, in milliseconds, `NAME_ms`."""
+    spellings = [name + unit for name in names for unit in ("_s", "", "_sec", "_seconds", "_ms")]
+    column = table.find(*spellings)
+    values = table.numbers(column)
+    table.refuse(values < 0, column, "is a negative time")
+    if column and column.endswith("ms"):
+        return values / 1000
+    if column and not column.endswith(("s", "sec")) and (values.dropna() > 100).mean() > 0.5:
+        cause = f"may be in milliseconds. Name the column {names[0]}_s or {names[0]}_ms"
+        table.refuse(values > 100, column, cause)
+    return values
+
+
+def _trial_numbers(table: Table) -> str | None:
+    return "trial" if "trial" in table and table.cells["trial"].str.isdecimal().all() else None
+
+
+def _statuses(table: Table, answers: pd.Series, column: str | None) -> pd.Series:
+    if column is None:
+        return pd.Series(TrialStatus.ANSWERED.value, index=answers.index, dtype=object)
+    answered = answers.notna() & ~answers.isin(_STATUSES.values())
+    stated = table.labelled(_status_column(table), _STATUSES, listing(map(str, TrialStatus)))
+    timed_out = table.truths(table.find("timed_out"))
+    statuses = stated.fillna(answers.where(~answered))
+    statuses = statuses.mask(timed_out.fillna(False), TrialStatus.TIMED_OUT.value)
+    contradicted = answered & statuses.notna() & (statuses != TrialStatus.ANSWERED)
+    table.refuse(contradicted, column, "is an answer in a row marked as having none. Clear one")
+    promised = (statuses == TrialStatus.ANSWERED) | (statuses.isna() & timed_out.notna())
+    table.refuse(~answered & promised, column, "is empty, though the row did not time out")
+    statuses = statuses.mask(answered, TrialStatus.ANSWERED.value)
+    if blank := int(statuses.isna().sum()):
+        table.notes.append(
+            f"Rows with no {table.headings[column]} are kept as timeouts, and never fitted: "
+            f"{blank:,}, the first being row {statuses.isna().idxmax()}."
+        )
+    return statuses.fillna(TrialStatus.TIMED_OUT.value)
+
+
+def _status_column(table: Table) -> str | None:
+    """Other programs have a `status` too, which means something else."""
+    if "status" not in table:
+        return None
+    ours = set(map(label_key, _STATUSES))
+    return "status" if ours & set(map(label_key, table.cells["status"].unique())) else None
