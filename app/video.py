@@ -1,0 +1,227 @@
+"""A widget that shows a clip. Frames are decoded and scaled ahead of time, off the GUI thread."""
+
+import queue
+import threading
+import time
+import weakref
+from contextlib import closing, suppress
+
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from study.clips import Clip
+from study.errors import StudyError
+from study.playback import Picture, pictures
+from study.protocol.screens import Stretch
+
+# Beyond this many frames, seeking is quicker than decoding through them.
+_MOST_SKIPPED = 12
+_POLL_MS = 2
+
+
+class _Reel:
+    """A stretch's frames from step `first` on, round and round, so that a replay is ready too."""
+
+    def __init__(self, owner: QWidget, stretch: Stretch, first: int, room: list[int]) -> None:
+        self.stretch = stretch
+        self.next_step = first
+        self._ready: queue.Queue[Picture | StudyError] = queue.Queue(maxsize=1)
+        self._closed = threading.Event()
+        self.close = weakref.finalize(owner, self._close)
+        threading.Thread(target=self._decode, args=(first, room), daemon=True).start()
+
+    def _decode(self, first: int, room: list[int]) -> None:
+        clip, stop = self.stretch.clip, self.stretch.stop
+        try:
+            while not self._closed.is_set():
+                with closing(pictures(clip, first, stop, lambda: (room[0], room[1]))) as frames:
+                    for picture in frames:
+                        self._ready.put(picture)
+                        if self._closed.is_set():
+                            return
+                first = self.stretch.start
+        except StudyError as error:
+            if not self._closed.is_set():
+                self._ready.put(error)
+
+    def _close(self) -> None:
+        self._closed.set()
+        with suppress(queue.Empty):
+            self._ready.get_nowait()
+
+    def take(self) -> Picture | StudyError | None:
+        try:
+            taken = self._ready.get_nowait()
+        except queue.Empty:
+            return None
+        following = self.next_step + 1
+        self.next_step = following if following < self.stretch.stop else self.stretch.start
+        return taken
+
+
+class VideoView(QWidget):
+    """`load`, then either `play`, or `seek` to each step by a clock of your own.
+
+    `stepped` gives each step as it goes on screen. `failed` gives the clip and the reason.
+    """
+
+    stepped = Signal(int)
+    finished = Signal()
+    failed = Signal(object, str)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.stretch: Stretch | None = None
+        self.wanted = 0
+        self._picture: Picture | None = None
+        self._reel: _Reel | None = None
+        self._standby: _Reel | None = None
+        self._room = [640, 480]
+        self._loop = False
+        self._origin = 0.0
+        self._poll = self._timer()
+        self._poll.timeout.connect(self._collect)
+        self._clock = self._timer()
+        self._clock.timeout.connect(self._advance)
+
+    def _timer(self) -> QTimer:
+        return QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+
+    @property
+    def step(self) -> int | None:
+        """The step on screen, or None while there is no picture."""
+        return self._picture.step if self._picture else None
+
+    @property
+    def playing(self) -> bool:
+        return self._clock.isActive()
+
+    def load(self, clip: Clip, start: int = 0, stop: int | None = None) -> None:
+        """Show the first of the steps `start` to `stop` (exclusive), paused."""
+        stretch = Stretch(clip, start, clip.steps if stop is None else stop)
+        self._unload()
+        if self._standby and self._standby.stretch == stretch:
+            self._reel, self._standby = self._standby, None
+        self.stretch = stretch
+        self.seek(start)
+
+    def prepare(self, stretch: Stretch) -> None:
+        """Decode the start of what is to be loaded next, so that it appears at once."""
+        if self._standby and self._standby.stretch == stretch:
+            return
+        if self._standby:
+            self._standby.close()
+        self._standby = _Reel(self, stretch, stretch.start, self._room)
+
+    def clear(self) -> None:
+        """Show nothing, and let go of the files."""
+        self._unload()
+        if self._standby:
+            self._standby.close()
+            self._standby = None
+
+    def _unload(self) -> None:
+        self.pause()
+        self._poll.stop()
+        if self._reel:
+            self._reel.close()
+        self.stretch = self._reel = self._picture = None
+        self.update()
+
+    def play(self, *, loop: bool = False) -> None:
+        if not self.stretch:
+            return
+        self._loop = loop
+        self._clock.start(0)
+        self.seek(self.wanted if self.wanted < self.stretch.stop - 1 else self.stretch.start)
+
+    def pause(self) -> None:
+        self._clock.stop()
+
+    def seek(self, step: int) -> None:
+        """Show a step as soon as it is decoded. If playing, play on from there."""
+        if not self.stretch:
+            return
+        step = min(max(step, self.stretch.start), self.stretch.stop - 1)
+        self._origin = time.monotonic() - (step - self.stretch.start) / self.stretch.clip.fps
+        self._want(self.stretch, step)
+
+    def _advance(self) -> None:
+        if not (stretch := self.stretch):
+            return
+        played_s, frame_s = time.monotonic() - self._origin, 1 / stretch.clip.fps
+        if played_s >= stretch.seconds and not self._loop:
+            self._want(stretch, stretch.stop - 1)
+            self.finished.emit()
+            return
+        self._clock.start(int((frame_s - played_s % frame_s) * 1000) + 1)
+        if self.step != self.wanted:
+            self._origin += frame_s  # A slow machine plays slowly, rather than not at all.
+        elif played_s >= stretch.seconds:
+            self.seek(stretch.start)
+        else:
+            self._want(stretch, max(self.wanted, stretch.step_at(played_s)))
+
+    def _want(self, stretch: Stretch, step: int) -> None:
+        earlier, self.wanted = self.wanted, step
+        if step == self.step:
+            return
+        reel = self._reel
+        if reel and not 0 <= step - reel.next_step <= _MOST_SKIPPED + max(
+            0, earlier - reel.next_step
+        ):
+            reel.close()
+            reel = None
+        self._reel = reel or _Reel(self, stretch, step, self._room)
+        self._collect()
+
+    def _collect(self) -> None:
+        before = self.step
+        while self._reel and self.step != self.wanted:
+            taken = self._reel.take()
+            if taken is None:
+                self._poll.start(_POLL_MS)
+                break
+            if isinstance(taken, StudyError):
+                clip = self._reel.stretch.clip
+                self._unload()
+                self.failed.emit(clip, str(taken))
+                return
+            self._picture = taken
+        if self._picture and self.step != before:
+            self.update()
+            self.stepped.emit(self._picture.step)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        ratio = self.devicePixelRatioF()
+        self._room[:] = max(2, int(self.width() * ratio)), max(2, int(self.height() * ratio))
+
+    def picture_area(self) -> QRectF:
+        """Where the picture is drawn: as large as fits, in the middle."""
+        area = QRectF(self.rect())
+        if picture := self._picture:
+            ratio = self.devicePixelRatioF()
+            scale = min(self._room[0] / picture.width, self._room[1] / picture.height) / ratio
+            width, height = picture.width * scale, picture.height * scale
+            left, top = (area.width() - width) // 2, (area.height() - height) // 2
+            area = QRectF(left, top, width, height)
+        return area
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (picture := self._picture):
+            return
+        image = QImage(
+            picture.pixels,
+            picture.width,
+            picture.height,
+            picture.stride,
+            QImage.Format.Format_RGB32,
+        )
+        with QPainter(self) as painter:
+            if picture.width == self._room[0] or picture.height == self._room[1]:
+                image.setDevicePixelRatio(self.devicePixelRatioF())
+                painter.drawImage(self.picture_area().topLeft(), image)
+            else:
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.drawImage(self.picture_area(), image)

@@ -1,0 +1,88 @@
+"""Clocks, and noticing when they cannot be trusted."""
+
+import sys
+import time
+import typing
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+
+# Time services nudge the calendar clock by far less than this between two looks.
+_JUMP_S = 0.2
+
+
+class Clock(typing.Protocol):
+    def now(self) -> float:
+        """Monotonic seconds. Every delay and deadline is on this clock."""
+
+    def calendar(self) -> datetime:
+        """The date and time, with an offset, for time stamps alone."""
+
+    def asleep_s(self) -> float:
+        """How long the machine has been suspended in all, or 0 where that is not known."""
+
+
+class SystemClock:
+    def now(self) -> float:
+        return time.perf_counter()  # On Windows, `monotonic` moves in steps of 16 ms.
+
+    def calendar(self) -> datetime:
+        return datetime.now().astimezone()
+
+    def asleep_s(self) -> float:
+        if sys.platform == "linux":
+            return time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()
+        return 0.0
+
+
+@dataclass
+class ManualClock:
+    """Stands still until `seconds` is changed. `Protocol.wait` does so, deadline by deadline."""
+
+    start: datetime = datetime(2030, 1, 1, 9, tzinfo=UTC)
+    seconds: float = 0.0
+    slept_s: float = 0.0
+
+    def now(self) -> float:
+        return self.seconds
+
+    def calendar(self) -> datetime:
+        return self.start + timedelta(seconds=self.seconds + self.slept_s)
+
+    def asleep_s(self) -> float:
+        return self.slept_s
+
+
+class Flag(StrEnum):
+    """Why a trial's timing is not to be trusted."""
+
+    CLOCK_CHANGE = "clock_change"
+    SUSPEND = "suspend"
+    STALL = "stall"  # The kiosk or its video stood still.
+    FOCUS_LOST = "focus_lost"
+    INTERRUPTED = "interrupted"  # A dialogue covered the trial, which then began again.
+
+
+class Vigil:
+    """Compares the clocks with their last readings. A gap over `longest_gap_s` is a stall."""
+
+    def __init__(self, clock: Clock, longest_gap_s: float) -> None:
+        self._clock = clock
+        self._longest_gap_s = longest_gap_s
+        self._last = self._read()
+
+    def _read(self) -> tuple[float, float, float]:
+        return self._clock.now(), self._clock.calendar().timestamp(), self._clock.asleep_s()
+
+    def look(self) -> list[tuple[Flag, float]]:
+        """What has happened since the last look, and for how many seconds."""
+        before, self._last = self._last, self._read()
+        passed, calendar, asleep = (new - old for new, old in zip(self._last, before, strict=True))
+        found = []
+        if asleep > _JUMP_S:
+            found.append((Flag.SUSPEND, asleep))
+        if abs(jump := calendar - passed - asleep) > _JUMP_S:
+            found.append((Flag.CLOCK_CHANGE, jump))
+        if passed > self._longest_gap_s:
+            found.append((Flag.STALL, passed))
+        return found

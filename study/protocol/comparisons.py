@@ -1,0 +1,136 @@
+"""Two stretches side by side, and the choice between them."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from study.clips import Clip
+from study.protocol.clock import Flag
+from study.protocol.screens import Button, Pair, Stretch
+from study.protocol.stage import Press, Sitting, TrialStage
+from study.records import Choice, Comparison, Outcome, TrialStatus
+
+
+class PairStage(TrialStage):
+    """The pair is chosen as late as possible, so that suggestions are fresh."""
+
+    screen: Pair
+
+    def __init__(
+        self, sitting: Sitting, number: int, length_s: float, *, active: bool = False
+    ) -> None:
+        """Number 0 is the practice."""
+        super().__init__("comparisons", sitting, practice=number == 0)
+        self._number = number
+        self._length_s = length_s
+        self._active = active
+        self._timeout_s = sitting.setup.settings.comparisons.timeout_s
+        self._replays = 0
+
+    @cached_property
+    def _chosen(self) -> tuple[tuple[Stretch, ...], Choice | None]:
+        sitting = self.sitting
+        found = sitting.schedule.next_pair(sitting.seen, sitting.rng, active=self._active)
+        if found is None:
+            return (), None
+        pair, choice = found
+        if not self.practice:
+            sitting.seen.add(frozenset(pair))
+        clips = {clip.id: clip for clip in sitting.setup.clips}
+        return tuple(Stretch(clips[s.clip], s.start, s.stop) for s in pair), choice
+
+    def opening(self) -> tuple[Stretch, ...]:
+        return self._chosen[0]
+
+    def enter(self) -> None:
+        if any(side.clip.id in self.sitting.schedule.broken for side in self.opening()):
+            del self._chosen
+        self.done = not self.opening()
+        if not self.done:
+            left, right = self.opening()
+            total = self.sitting.plan.comparisons
+            self.screen = Pair(left, right, False, self.practice, self._number, total)
+            self._playing_s = max(left.seconds, right.seconds)
+
+    def shown(self, now: float) -> None:
+        if self.shown_at is None:
+            # The time to decide starts with the prompt's paint, as if the playing had just ended.
+            self.origin = now - self._playing_s if self.screen.asking else now
+        super().shown(now)
+
+    def played_s(self, now: float) -> float:
+        if self.origin is None:
+            return self._playing_s if self.screen.asking else 0.0
+        return min(now - self.origin, self._playing_s)
+
+    def deadline(self) -> float | None:
+        if self.origin is None:
+            return None
+        return self.origin + self._playing_s + self.screen.asking * self._timeout_s
+
+    def countdown(self) -> tuple[float, float] | None:
+        closes = self.deadline()
+        return (closes, self._timeout_s) if self.screen.asking and closes is not None else None
+
+    def expire(self) -> None:
+        if self.screen.asking:
+            self._record(TrialStatus.TIMED_OUT)
+        else:
+            self._show(asking=True)
+
+    def _show(self, *, asking: bool) -> None:
+        self.screen = replace(self.screen, asking=asking)
+        self.shown_at = self.origin = None
+
+    def press(self, press: Press) -> bool:
+        if not self.screen.asking:
+            return False
+        if press.choice == Button.REPLAY:
+            if self.played_s(press.at) < self._playing_s - 1e-6:
+                return False
+            self._replays += 1
+            self.origin = press.at
+            return True
+        if press.choice == Button.CANT_TELL:
+            self._record(TrialStatus.CANT_TELL, press)
+        elif isinstance(press.choice, Outcome):
+            self._record(TrialStatus.ANSWERED, press)
+        return self.done
+
+    def _record(self, status: TrialStatus, press: Press | None = None) -> None:
+        (left, right), choice = self._chosen
+        ledger = self.sitting.ledger
+        if choice == Choice.ACTIVE:
+            ledger.later(ledger.store.drop_suggestion, left.segment, right.segment)
+            ledger.later(ledger.store.drop_suggestion, right.segment, left.segment)
+        elif not self.practice:
+            self.sitting.schedule.count_random_pair((left.segment, right.segment))
+        ledger.add(
+            Comparison(
+                left_clip=left.clip.id,
+                left_start=left.start,
+                left_stop=left.stop,
+                right_clip=right.clip.id,
+                right_start=right.start,
+                right_stop=right.stop,
+                outcome=press.choice if press and isinstance(press.choice, Outcome) else None,
+                decision_s=self.elapsed_s(press),
+                replays=self._replays,
+                chosen_by=choice,
+                flag=self.flag,
+                **self.sitting.next_trial(status, press, practice=self.practice),
+            )
+        )
+        self.done = True
+
+    def skip(self, clip: Clip) -> None:
+        if clip in (self.screen.left.clip, self.screen.right.clip):
+            self._record(TrialStatus.SKIPPED)
+
+    def cover(self) -> None:
+        if self.screen.asking:
+            self.disturb(Flag.INTERRUPTED)
+            self._replays += 1
+        self._show(asking=False)
+
+    def remaining_s(self) -> float:
+        return self._length_s

@@ -1,0 +1,50 @@
+"""The writes that one step of the protocol makes: all are stored together, or none."""
+
+from collections.abc import Callable
+from functools import partial
+
+from study.protocol.clock import Clock
+from study.records import Event, Record, timestamp
+from study.store import Store, StoreError
+
+
+class Ledger:
+    def __init__(self, store: Store, clock: Clock, kiosk: str) -> None:
+        self.store = store
+        self.kiosk = kiosk
+        self._clock = clock
+        self._pending: list[Callable[[], object]] = []
+        self._file = store.path.stat().st_ino
+
+    def timestamp(self) -> str:
+        return timestamp(self._clock.calendar())
+
+    def later(self, write: Callable[..., object], *arguments: object, **keywords: object) -> None:
+        self._pending.append(partial(write, *arguments, **keywords))
+
+    def add(self, *records: Record) -> None:
+        self.later(self.store.add, *records)
+
+    def log(self, kind: str, visit: str | None = None, detail: str = "") -> None:
+        self.add(
+            Event(kind=kind, visit=visit, at=self.timestamp(), kiosk=self.kiosk, detail=detail)
+        )
+
+    def discard(self) -> None:
+        self._pending.clear()
+
+    def commit(self) -> None:
+        """On return everything is on disk. After a `StoreError`, none of it is."""
+        writes, self._pending = self._pending, []
+        if not writes:
+            return
+        # SQLite goes on writing to a file that was removed or replaced, where nobody will find it.
+        try:
+            moved = self.store.path.stat().st_ino != self._file
+        except OSError:
+            moved = True
+        if moved:
+            raise StoreError(f"{self.store.path}: was moved or removed while the kiosk ran.")
+        with self.store.transaction():
+            for write in writes:
+                write()

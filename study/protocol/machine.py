@@ -1,0 +1,231 @@
+"""The protocol as a view sees it: screens out; presses, paints and time in."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from study.clips import Clip
+from study.protocol.clock import Clock, Flag, ManualClock, Vigil
+from study.protocol.course import Course
+from study.protocol.ledger import Ledger
+from study.protocol.screens import (
+    Attract,
+    Button,
+    Consent,
+    Device,
+    Pressed,
+    Screen,
+    Stretch,
+    Trouble,
+)
+from study.protocol.setup import Setup
+from study.protocol.stage import Press, TrialStage
+from study.records import Source
+from study.store import Store, StoreError
+
+# The second half of a double click comes within this time, and no considered answer does.
+DOUBLE_PRESS_S = 0.4
+
+
+class Protocol:
+    """Runs one visit after another. Whatever a call decides is on disk before it returns.
+
+    A view that ticks often gives `longest_gap_s`: a longer silence then flags the trial.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        store: Store,
+        clock: Clock,
+        *,
+        source: Source = Source.KIOSK,
+        kiosk: str = "",
+        seed: int | None = None,
+        longest_gap_s: float = math.inf,
+    ) -> None:
+        self.setup = setup
+        self.clock = clock
+        self._ledger = Ledger(store, clock, kiosk)
+        self._course = Course(setup, self._ledger, source, seed)
+        self._vigil = Vigil(clock, longest_gap_s)
+        self._active_at = clock.now()
+        self._turned_at = -math.inf
+        self._focused = True
+
+    @property
+    def screen(self) -> Screen:
+        return self._course.stage.screen
+
+    @property
+    def visit(self) -> str | None:
+        """The id of the visit in progress."""
+        return self._course.sitting.id if self._course.sitting else None
+
+    @property
+    def code(self) -> str | None:
+        """The deletion code to show."""
+        return self._course.code
+
+    @property
+    def awaits_paint(self) -> bool:
+        return self._course.stage.shown_at is None
+
+    @property
+    def deadline(self) -> float | None:
+        """When `tick` next has something to do."""
+        if (due := self._course.stage.deadline()) is not None or isinstance(self.screen, Attract):
+            return due
+        times = self.setup.settings.kiosk
+        reading = isinstance(self.screen, Consent)
+        return self._active_at + (times.consent_idle_s if reading else times.idle_s)
+
+    def countdown(self) -> tuple[float, float] | None:
+        """The seconds left to answer, and the full time."""
+        if not (closes := self._course.stage.countdown()):
+            return None
+        return min(max(0.0, closes[0] - self.clock.now()), closes[1]), closes[1]
+
+    def progress(self) -> tuple[float, float] | None:
+        """The share of the visit that is done, and the seconds that the rest should take."""
+        course = self._course
+        if not course.sitting:
+            return None
+        left_s = sum(s.remaining_s() for s in (course.covered or course.stage, *course.ahead))
+        return 1 - left_s / course.length_s, left_s
+
+    def played_s(self) -> float:
+        """How far into its stretches a `Rollout` or a `Pair` is."""
+        stage = self._course.stage
+        return stage.played_s(self.clock.now()) if isinstance(stage, TrialStage) else 0.0
+
+    def upcoming(self) -> tuple[Stretch, ...]:
+        """The video that the next stage opens with. Asking settles which pair comes next."""
+        try:
+            return self._course.ahead[0].opening() if self._course.ahead else ()
+        except StoreError:
+            return ()  # The next step meets the same fault, and reports it.
+
+    def shown(self, at: float | None = None) -> None:
+        """The screen has been painted, video and all. Its clocks start at the first such call."""
+        if self.awaits_paint:
+            self._active_at = self.clock.now() if at is None else at
+            self._course.stage.shown(self._active_at)
+
+    def stir(self) -> None:
+        """Somebody is there: they scrolled, say, or touched nothing in particular."""
+        self._active_at = self.clock.now()
+
+    def tick(self) -> None:
+        with self._step():
+            self._catch_up(self.clock.now())
+
+    def press(self, choice: Pressed, device: Device | None = None, at: float | None = None) -> bool:
+        """Whether it was accepted. `at` is when the key or finger went down, if not just now."""
+        at = self.clock.now() if at is None else at
+        course, accepted = self._course, False
+        with self._step():
+            self._catch_up(at)
+            stage = course.stage
+            if choice == Button.STOP and course.sitting and not course.covered:
+                course.ask_to_stop(at)
+                accepted = True
+            elif stage.shown_at is not None and at >= max(
+                stage.shown_at, self._turned_at + DOUBLE_PRESS_S
+            ):
+                accepted = stage.press(Press(choice, at, device))
+            if accepted and course.sitting:
+                course.sitting.missed = 0
+            course.move_on(at)
+            self._active_at = max(self._active_at, at)
+            if accepted and self.awaits_paint:
+                self._turned_at = at
+            self._ledger.commit()
+            return accepted
+        return False
+
+    def focus(self, *, held: bool) -> None:
+        """The kiosk's window lost the focus, or has it again. Trials meanwhile are flagged."""
+        if held != self._focused:
+            with self._step():
+                self._focused = held
+                self._course.log("focus_regained" if held else Flag.FOCUS_LOST)
+                self._flag(Flag.FOCUS_LOST)
+
+    def video_stalled(self, lost_s: float) -> None:
+        """The video is so far behind. It takes up from there, and the trial is flagged."""
+        with self._step():
+            self._disturbed(Flag.STALL, lost_s)
+
+    def clip_failed(self, clip: Clip, reason: str) -> None:
+        """Skip the trial that shows this clip, and leave it out of those to come."""
+        course = self._course
+        with self._step():
+            if clip.id not in course.schedule.broken:
+                course.schedule.broken.add(clip.id)
+                self._ledger.log("clip_failed", detail=f"{clip.name}: {reason}")
+            if isinstance(course.stage, TrialStage):
+                course.stage.skip(clip)
+                course.move_on(self.clock.now())
+
+    def log(self, kind: str, detail: str = "") -> None:
+        """Store an event of the kiosk's own."""
+        with self._step():
+            self._ledger.log(kind, detail=detail)
+
+    def close(self) -> None:
+        """End the visit in progress, if any, as interrupted."""
+        with self._step():
+            self._course.interrupt()
+
+    def wait(self, seconds: float | None = None) -> None:
+        """On a `ManualClock`, let time pass with each screen painted the moment it is due.
+
+        With no `seconds`, wait for the next deadline: the end of a window or playing, say.
+        """
+        clock = self.clock
+        assert isinstance(clock, ManualClock)
+        self.shown()
+        until = (self.deadline or clock.seconds) if seconds is None else clock.seconds + seconds
+        while (due := self.deadline) is not None and due <= until:
+            clock.seconds = max(clock.seconds, due)
+            self.tick()
+            self.shown()
+        clock.seconds = max(clock.seconds, until)
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        course = self._course
+        visit = (self.visit, self.code) if self.visit and self.code else None
+        try:
+            for flag, seconds in self._vigil.look():
+                self._disturbed(flag, seconds)
+            if not self._focused:
+                self._flag(Flag.FOCUS_LOST)
+            yield
+            self._ledger.commit()
+        except StoreError as error:
+            self._ledger.discard()
+            course.break_down(Trouble.CANNOT_SAVE, str(error), self.clock.now(), visit)
+
+    def _flag(self, flag: Flag, lost_s: float = 0.0) -> None:
+        if isinstance(stage := self._course.stage, TrialStage):
+            stage.disturb(flag, lost_s)
+
+    def _disturbed(self, flag: Flag, seconds: float) -> None:
+        course = self._course
+        if course.sitting or flag != Flag.STALL:
+            course.log(flag, f"{seconds:.3f} s")
+        self._flag(flag, seconds if flag == Flag.STALL else 0.0)
+        if flag != Flag.CLOCK_CHANGE and course.code and seconds > self.setup.settings.kiosk.idle_s:
+            course.abandon()  # Whoever is there now may well be somebody else.
+
+    def _catch_up(self, now: float) -> None:
+        course = self._course
+        while (due := self.deadline) is not None and due <= now:
+            if course.stage.deadline() is None:
+                course.ask_still_there(now)
+            else:
+                course.stage.expire()
+                course.move_on(now)
+            self._active_at = now
