@@ -98,7 +98,7 @@ def loss_slopes(
     alpha: ArrayLike,
     beta: ArrayLike,
     tally: np.ndarray,
-    mistake_rate: float | np.ndarray = 0.0,
+    mistake_rate: float | np.ndarray | None = None,
     *,
     smoothing: float = 0.0,
     with_loss: bool = True,
@@ -110,17 +110,22 @@ def loss_slopes(
     """
     conflict = conflict_of(coordinates, smoothing)
     shares = outcome_shares(coordinates[0], conflict, alpha, beta)
-    answered = with_mistakes(shares, mistake_rate)
+    answered = shares if mistake_rate is None else with_mistakes(shares, mistake_rate)
     loss = np.zeros(conflict.shape[:-1])
     if with_loss:
         loss -= (tally * np.log(answered)).sum(axis=0).sum(axis=-1, dtype=float)
 
-    pull = np.divide(tally, answered, out=answered)
-    total_pull = pull.sum(axis=0)
-    mean_pull = np.einsum("o...,o...->...", pull, shares)
-    by_score = np.subtract(mean_pull, pull, out=pull)
-    by_score *= shares
-    by_score *= 1 - mistake_rate
+    if mistake_rate is None:
+        by_score = np.multiply(shares, tally.sum(axis=0), out=shares)
+        by_score -= tally
+        by_rate = np.zeros_like(loss)
+    else:
+        pull = np.divide(tally, answered, out=answered)
+        mean_pull = np.einsum("o...,o...->...", pull, shares)
+        by_rate = (mean_pull - pull.sum(axis=0) * 0.25).sum(axis=-1)
+        by_score = np.subtract(mean_pull, pull, out=pull)
+        by_score *= shares
+        by_score *= 1 - mistake_rate
 
     by_coordinate = np.empty_like(coordinates)
     by_coordinate[0] = (by_score[Outcome.LEFT] - by_score[Outcome.RIGHT]) * 0.5
@@ -129,5 +134,4 @@ def loss_slopes(
         np.multiply(coordinates[1:], by_score[Outcome.INCOMPARABLE], out=by_coordinate[1:])
         by_coordinate[1:] /= conflict
     by_alpha, by_beta = by_score[Outcome.EQUAL :].sum(axis=-1)
-    by_rate = (mean_pull - total_pull * 0.25).sum(axis=-1)
     return Slopes(loss, by_coordinate, by_alpha, by_beta, by_rate)

@@ -1,0 +1,88 @@
+"""Comparisons as the fits want them: free of units, and each distinct pair only once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from modeling.mobt.comparisons import Comparisons, Differences
+
+# Up to this width, a features × features matrix is cheap to invert.
+DENSE_FEATURES = 300
+_DENSE_ITEMS = 48
+
+
+def typical_sizes(differences: Differences) -> np.ndarray:
+    """How far each feature differs when it does: Σx² / Σ|x|, or 0 for one that never does.
+
+    A standard deviation would make a rare feature's few differences look enormous.
+    """
+    if not isinstance(differences, np.ndarray):
+        return np.ones(differences.shape[1])
+    sizes = np.abs(differences)
+    sizes /= np.where((largest := sizes.max(axis=0)) > 0, largest, 1.0)
+    return largest * np.einsum("ij,ij->j", sizes, sizes) / np.maximum(sizes.sum(axis=0), 1.0)
+
+
+@dataclass(frozen=True)
+class Design:
+    """`pairs` (distinct pairs, features) are differences multiplied by `per_unit`.
+
+    Row i of the comparisons is pair `pair_of_row[i]`. A weight on `pairs`, times `per_unit`, is
+    a weight on the features in their own units.
+    """
+
+    pairs: Differences
+    per_unit: np.ndarray
+    pair_of_row: np.ndarray
+    outcomes: np.ndarray
+
+    @classmethod
+    def of(cls, comparisons: Comparisons) -> "Design":
+        differences = comparisons.differences
+        sizes = typical_sizes(differences)
+        per_unit = np.divide(1.0, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+        if isinstance(differences, np.ndarray):
+            differences = differences * per_unit
+        # Single precision is twice as quick, and rounds away all trace of the original units.
+        scaled = differences.astype(np.float32)
+        fingerprints = scaled @ np.random.default_rng(0).normal(size=len(sizes))
+        _, first, pair_of_row = np.unique(
+            fingerprints.round(12), return_index=True, return_inverse=True
+        )
+        pairs = scaled[first]
+        if sparse.issparse(pairs) and len(sizes) <= _DENSE_ITEMS:
+            pairs = pairs.toarray()
+        return cls(pairs, per_unit, pair_of_row, comparisons.outcomes)
+
+    @property
+    def size(self) -> int:
+        return self.pairs.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.pairs.shape[1]
+
+    def tally(self, counts: np.ndarray) -> np.ndarray:
+        """(4, pairs): how often each outcome was given, counting row i `counts[i]` times."""
+        cells = self.outcomes * self.size + self.pair_of_row
+        return np.bincount(cells, counts, minlength=4 * self.size).reshape(4, -1)
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        """Σ weight · x xᵀ over the pairs."""
+        if isinstance(self.pairs, np.ndarray):
+            return (self.pairs.T * weights) @ self.pairs
+        return (self.pairs.T @ sparse.diags_array(weights) @ self.pairs).toarray()
+
+    def gram_diagonal(self, weights: np.ndarray) -> np.ndarray:
+        return weights @ self._squares
+
+    @cached_property
+    def typical_length(self) -> float:
+        """The root mean square of a pair's length."""
+        return max(float(np.sqrt(self._squares.sum() / self.size)), 1.0)
+
+    @cached_property
+    def _squares(self) -> Differences:
+        return self.pairs * self.pairs

@@ -1,0 +1,77 @@
+"""Intervals on what the answers identify, widened where one person's answers go together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri, stdtrit
+
+from modeling.mobt.comparisons import Comparisons, Differences
+from modeling.mobt.likelihood import conflict_of
+from modeling.mobt.model import Model
+
+LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def __getitem__(self, index: int | slice) -> "Interval":
+        return Interval(self.mean[index], self.low[index], self.high[index])
+
+
+class Uncertainty:
+    """Turns a quantity's value in each of a model's draws into a 90% interval.
+
+    The posterior takes answers as independent, which one person's are not. A bootstrap of whole
+    participants would show more variance than one of single answers, and the interval is widened
+    by that excess. Neither is run: an answer's influence on a posterior mean is its log
+    likelihood's covariance with the quantity (the infinitesimal jackknife of Giordano and
+    Broderick), which the draws already hold.
+    """
+
+    def __init__(self, model: Model, comparisons: Comparisons) -> None:
+        draws, people, counts = (
+            len(model.weight_draws),
+            comparisons.participants,
+            comparisons.counts,
+        )
+        self._excess = np.zeros((draws, draws))
+        self._people = 0 if people is None else len(np.unique(people))
+        if people is None or self._people < 3:
+            return
+        likelihoods = np.empty((len(counts), draws), dtype=np.float32)
+        for rows, shares in model.drawn_probabilities(comparisons.differences):
+            likelihoods[rows] = np.log(
+                shares[comparisons.outcomes[rows], np.arange(shares.shape[1])]
+            )
+        likelihoods -= likelihoods.mean(axis=1, keepdims=True)
+        likelihoods -= counts @ likelihoods / counts.sum()
+        by_person = sparse.csr_array((counts, (people, np.arange(len(counts))))) @ likelihoods
+        likelihoods *= np.sqrt(counts)[:, None]
+        self._excess = by_person.T @ by_person * self._people / (self._people - 1)
+        self._excess -= likelihoods.T @ likelihoods
+        self._excess /= draws**2
+
+    def interval(self, draws: np.ndarray) -> Interval:
+        """`draws` is (draws, ...)."""
+        tail = (1 - LEVEL) / 2
+        mean = draws.mean(axis=0)
+        low, high = np.quantile(draws, [tail, 1 - tail], axis=0)
+        spread = draws.std(axis=0)
+        centred = (draws - mean) / np.where(spread > 0, spread, 1.0)
+        excess = (centred * np.tensordot(self._excess, centred, 1)).sum(axis=0).clip(0)
+        # The excess is estimated from few people, which calls for Student's quantile.
+        few = stdtrit(max(self._people - 1, 2), tail) / ndtri(tail)
+        stretch = np.sqrt(1 + excess * few**2)
+        return Interval(mean, mean + stretch * (low - mean), mean + stretch * (high - mean))
+
+
+def conflict_index(model: Model, differences: Differences) -> np.ndarray:
+    """Each draw's mean of std(δ) over these pairs: the paper's index of conflict."""
+    blocks = model.drawn_coordinates(differences)
+    total = np.sum([conflict_of(coordinates).sum(axis=0) for _, coordinates in blocks], axis=0)
+    return total / differences.shape[0] / np.sqrt(model.objectives)

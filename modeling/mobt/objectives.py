@@ -1,0 +1,88 @@
+"""Choosing the number of objectives from held-out answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from modeling.mobt.held_out import Folds, Score
+from modeling.mobt.learner import fit_subsets
+from modeling.mobt.likelihood import Outcome
+
+MOST_TRIED = 5
+# One more objective must gain a standard error, and this many nats over all held-out answers.
+_LEAST_TOTAL_GAIN = 3.0
+# A further one is ruled out only if its gain is surely below this, in nats an answer, and there
+# were answers enough, for each of its weights, to have learned it.
+_NEGLIGIBLE_GAIN = 0.01
+_ANSWERS_A_WEIGHT = 20
+
+
+@dataclass(frozen=True)
+class ObjectiveChoice:
+    """`predicted[i]` is what i + 1 objectives predicted of the held-out answers."""
+
+    folds: Folds
+    predicted: tuple[np.ndarray, ...] = ()
+
+    def gain(self, objectives: int) -> Score:
+        """How much lower the held-out loss is with this many objectives than with one fewer."""
+        fewer, more = self.predicted[objectives - 2 : objectives]
+        gain = self.folds.score(fewer, less=more)
+        assert gain is not None
+        return gain
+
+    @property
+    def objectives(self) -> int:
+        least = _LEAST_TOTAL_GAIN / max(self.folds.test.sum(), 1.0)
+        for objectives in range(2, len(self.predicted) + 1):
+            gain = self.gain(objectives)
+            if gain.mean <= max(gain.error, least):
+                return objectives - 1
+        return max(len(self.predicted), 1)
+
+    @property
+    def could_be_fewer(self) -> bool:
+        if self.objectives == 1:
+            return False
+        gain = self.gain(self.objectives)
+        return gain.mean < 2 * gain.error
+
+    @property
+    def could_be_more(self) -> bool:
+        if self.objectives >= len(self.predicted):
+            return True
+        gain = self.gain(self.objectives + 1)
+        is_short = self.folds.comparisons.answers < self.answers_needed
+        return is_short or gain.mean + 2 * gain.error > _NEGLIGIBLE_GAIN
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self.could_be_fewer or self.could_be_more)
+
+    @property
+    def answers_needed(self) -> int:
+        """The fewest answers with which a further objective can be ruled out."""
+        return _ANSWERS_A_WEIGHT * (self.objectives + 1) * len(self.folds.comparisons.features)
+
+
+def try_objectives(
+    folds: Folds, *, learn_mistakes: bool = False, seed: int = 0
+) -> Iterator[ObjectiveChoice]:
+    """Add objectives until one fails to help, yielding the choice so far; the last is final.
+
+    Only `incomparable` answers can reveal a second objective, so with none, one is all it tries.
+    """
+    choice = ObjectiveChoice(folds)
+    yield choice
+    if not len(folds):
+        return
+    has_conflict = folds.comparisons.outcome_counts()[Outcome.INCOMPARABLE] > 0
+    for objectives in range(1, MOST_TRIED + 1 if has_conflict else 2):
+        models = fit_subsets(
+            folds.comparisons, folds.train, objectives, learn_mistakes=learn_mistakes, seed=seed
+        )
+        choice = ObjectiveChoice(folds, (*choice.predicted, folds.predict(models)))
+        yield choice
+        if choice.objectives < objectives:
+            return
