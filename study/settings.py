@@ -178,6 +178,18 @@ class AnalysisSettings(Section):
         title="Fit repeat visits",
         description="Fit the answers of people who said that they took part before.",
     )
+    objectives: int = Field(
+        0,
+        ge=0,
+        le=8,
+        title="MOBT's objectives",
+        description="How many objectives MOBT fits. 0 chooses from held-out answers.",
+    )
+    learn_mistakes: bool = Field(
+        False,
+        title="Allow for random answers",
+        description="Let MOBT learn what share of the comparisons was answered at random.",
+    )
 
 
 class Settings(Section):
