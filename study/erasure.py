@@ -69,6 +69,6 @@ def _rewrite(store: Store, erased: int) -> None:
     if store.scalar("PRAGMA wal_checkpoint(TRUNCATE)"):
         raise StoreError(
             f"{store.path}: the answers are deleted, but another program is reading the file, so "
-            "their traces are not yet erased. Close it and run `atrium delete` again."
+            "their traces are not yet erased. Close it and run `atrium delete STUDY`."
         )
     store.set_note(_ERASED, erased)

@@ -1,1 +1,127 @@
-"""Commands."""
+"""Commands that make, check and look after a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.groups import AsJson, StudyPath, root
+
+
+@root.command()
+def new(
+    study: StudyPath,
+    preset: Annotated[
+        str, typer.Option(metavar="NAME", help="default, charm, mobt or quick.")
+    ] = "default",
+) -> None:
+    """Make a study that runs as it is."""
+    from study.folder import Study
+
+    Study.create(study, preset.lower())
+    print(f"Made {study}. Open it with `atrium`, or start it with `atrium kiosk`.")
+
+
+@root.command()
+def check(study: StudyPath, as_json: AsJson = False) -> None:
+    """Check the settings, clips and stored answers."""
+    from app.cli.terminal import print_json
+    from study.check import check
+    from study.folder import Study
+
+    checked = check(Study.open(study))
+    if as_json:
+        clips = [
+            {
+                "name": c.name,
+                "task": c.task,
+                "agent": c.agent,
+                "steps": c.steps,
+                "video": bool(c.video),
+            }
+            for c in checked.clips
+        ]
+        print_json({**vars(checked), "clips": clips})
+    else:
+        print(checked)
+    raise typer.Exit(1 if checked.problems else 0)
+
+
+@root.command()
+def simulate(
+    study: StudyPath,
+    participants: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many.")],
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="Fixes their answers.")] = 0,
+    traits_matter: Annotated[
+        bool, typer.Option("--traits-matter", help="Let the questionnaire bear on the ratings.")
+    ] = False,
+    oracle: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A saved CHARM model that gives the ratings."),
+    ] = None,
+) -> None:
+    """Run simulated participants through the real protocol."""
+    from app.cli.terminal import follow
+    from app.simulation import simulate
+    from study.folder import Study
+
+    follow(simulate(Study.open(study), participants, seed, traits_matter, oracle))
+    print(f"Added {participants} simulated participants to {study}.")
+
+
+@root.command()
+def merge(
+    study: StudyPath,
+    others: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="The other studies.")],
+) -> None:
+    """Bring other kiosks' answers in. Safe to repeat."""
+    from study.folder import Study
+    from study.merge import merge
+
+    print(merge(Study.open(study), [Study.open(other) for other in others]))
+
+
+@root.command()
+def delete(
+    study: StudyPath,
+    code: Annotated[
+        str | None, typer.Argument(metavar="[CODE]", help="The code that the participant saw.")
+    ] = None,
+) -> None:
+    """Delete a participant's answers for good, backups included.
+
+    With no CODE, finish erasing what an interrupted deletion left.
+    """
+    from study.erasure import delete_by_code, scrub
+    from study.folder import Study
+
+    if code is None:
+        scrub(Study.open(study))
+        print("No trace of a deleted visit is left. To delete another, give its code.")
+    else:
+        delete_by_code(Study.open(study), code)
+        print("Deleted. Exports and copies of the folder made earlier still hold those answers.")
+
+
+@root.command()
+def backup(study: StudyPath) -> None:
+    """Back the answers up now, as the kiosk does by itself."""
+    from study.backups import back_up
+    from study.folder import Study
+
+    print(f"Backed up to {back_up(Study.open(study))}.")
+
+
+@root.command()
+def restore(
+    study: StudyPath,
+    backup: Annotated[
+        Path | None, typer.Argument(metavar="[BACKUP]", help="By default, the latest sound one.")
+    ] = None,
+) -> None:
+    """Bring the answers back from a backup."""
+    from study.backups import restore
+    from study.folder import Study
+
+    used, replaced = restore(Study.open(study), backup)
+    print(f"Restored {used}." + (f" What it replaced is now {replaced}." if replaced else ""))
