@@ -98,5 +98,5 @@ def _check_store(study: Study, checked: Checked) -> None:
         checked.clips += [clip for clip in store.clips() if clip.id not in shown]
         if awaits_erasure(store):
             checked.problems.append(
-                f"{store.path}: traces of deleted answers remain. `atrium delete STUDY` erases them."
+                f"{store.path}: deleted answers left traces. `atrium delete STUDY` erases them."
             )

@@ -1,0 +1,86 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from app.simulation import simulate
+from modeling.mobt.likelihood import OUTCOMES, probabilities
+from study.errors import StudyError
+from study.folder import Study
+from study.frames import fitted, read_frames
+from study.store.store import PLANTED_TRUTH
+from tests.films import write_clip
+
+
+def crowd(study, participants, **options):
+    list(simulate(study, participants, **options))
+    return study
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    return crowd(Study.create(tmp_path_factory.mktemp("crowd")), 60, traits_matter=True)
+
+
+def test_each_participant_finishes_the_whole_protocol(simulated):
+    with read_frames(simulated) as frames:
+        assert frames.simulated
+        assert frames.participants["status"].tolist() == ["completed"] * 60
+        assert frames.questionnaire().notna().all(axis=None)
+        assert (frames.comparisons.groupby("participant").size() == 1 + 15).all()
+        assert set(fitted(frames.ratings)["value"]) == {-2, -1, 0, 1, 2}
+        assert frames.ratings["timed_out"].any()
+
+
+def test_comparisons_follow_the_planted_reward(simulated):
+    with read_frames(simulated) as frames:
+        truth = frames.store.note(PLANTED_TRUTH)
+        features = {clip: frames.steps(clip).features for clip in frames.clips["clip"]}
+        rows = fitted(frames.comparisons)
+
+    def utility(side):
+        segments = rows[[f"{side}_clip", f"{side}_start", f"{side}_stop"]].to_numpy()
+        sums = [
+            [features[c][name][a:b].sum() for name in truth["features"]] for c, a, b in segments
+        ]
+        return np.array(sums) @ np.transpose(truth["weights"])
+
+    expected = probabilities(utility("left") - utility("right"), truth["alpha"], truth["beta"])
+    seen = rows["outcome"].to_numpy()[:, None] == np.array(OUTCOMES)
+    assert seen.mean(axis=0).min() > 0.1
+    assert expected[seen].mean() == pytest.approx((expected**2).sum(axis=1).mean(), abs=0.03)
+
+
+def test_where_traits_matter_trusting_people_rate_higher(simulated):
+    with read_frames(simulated) as frames:
+        trust = frames.questionnaire("score")[["Q1", "Q2", "Q3"]].mean(axis=1)
+        leniency = fitted(frames.ratings).groupby("participant")["value"].mean()
+    assert trust.corr(leniency.astype(float)) > 0.5
+
+
+def test_a_seed_fixes_the_answers_and_a_second_run_brings_new_people(tmp_path):
+    def delays(study):
+        with read_frames(study) as frames:
+            return fitted(frames.ratings)["delay_s"].round(6).tolist()
+
+    first, second = (crowd(Study.create(tmp_path / n, "quick"), 2, seed=7) for n in "ab")
+    assert delays(first) == delays(second)
+    assert delays(crowd(first, 2, seed=7)) != delays(second) * 2
+
+
+def test_videos_with_no_step_data_can_be_simulated(study):
+    shutil.rmtree(study.clips_folder)
+    for index in range(3):
+        write_clip(study.clips_folder / f"own-{index}", steps=100 + index)
+    study.change_settings({"ratings.conditions": ["paused", "unpaused"]})
+    with read_frames(crowd(study, 4)) as frames:
+        assert len(fitted(frames.comparisons)) == 4 * 3
+        assert frames.participants["condition"].value_counts().tolist() == [2, 2]
+
+
+def test_a_study_of_real_people_is_refused_untouched(study, add_visit):
+    add_visit(study)
+    with pytest.raises(StudyError, match="real people"):
+        crowd(study, 1)
+    with study.open_store() as store:
+        assert (len(store.visits()), store.note(PLANTED_TRUTH)) == (1, None)
