@@ -14,7 +14,7 @@ from study.folder import Study
 from study.questionnaire import Item, Questionnaire
 from study.records import Comparison, Event, Rating, Record, Response, Visit
 from study.selection import EVERYTHING, Selection
-from study.steps import StepData
+from study.steps import StepData, segment_sums
 from study.store import Store
 from study.store.store import columns
 
@@ -144,6 +144,22 @@ class Frames:
         packed = self.store.step_bytes(clip)
         return StepData.from_bytes(packed) if packed else StepData()
 
+    def features(self, comparisons: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Each feature's sum over the left and the right segment: (rows, 2), NaN where absent."""
+        clips, start, stop = (
+            comparisons[[f"left_{part}", f"right_{part}"]].to_numpy().ravel()
+            for part in ("clip", "start", "stop")
+        )
+        sums: dict[str, np.ndarray] = {}
+        for clip, rows in pd.Series(clips).groupby(clips).indices.items():
+            packed = self.store.step_bytes(str(clip))
+            features = StepData.from_bytes(packed, only="features").features if packed else {}
+            for name, values in features.items():
+                if name not in sums:
+                    sums[name] = np.full(len(clips), np.nan)
+                sums[name][rows] = segment_sums(values, start[rows], stop[rows])
+        return {name: values.reshape(-1, 2) for name, values in sums.items()}
+
     @cached_property
     def _questionnaires(self) -> dict[str, Questionnaire]:
         return {
@@ -190,10 +206,7 @@ class Frames:
             packed = self.store.step_bytes(str(clip))
             reward = StepData.from_bytes(packed, only="reward").reward if packed else None
             if reward is not None:
-                so_far = np.concatenate([[0.0], np.cumsum(reward, dtype=float)])
-                rewards[rows] = so_far.take(stop[rows], mode="clip") - so_far.take(
-                    start[rows], mode="clip"
-                )
+                rewards[rows] = segment_sums(reward, start[rows], stop[rows])
         return pd.Series(rewards, index=ratings.index)
 
     def _of_participant(self, rows: pd.DataFrame, column: str) -> pd.Series:

@@ -60,3 +60,12 @@ class StepData:
         return cls(
             under("features/"), arrays.get("reward"), arrays.get("actions"), under("observations/")
         )
+
+
+def segment_sums(values: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """`values[start[i]:stop[i]].sum()` for each i. A single step keeps its exact value."""
+    so_far = np.concatenate([[0.0], np.cumsum(values, dtype=float)])
+    sums = so_far.take(stop, mode="clip") - so_far.take(start, mode="clip")
+    single = (stop - start == 1) & (start < len(values))
+    sums[single] = values[start[single]]
+    return sums
