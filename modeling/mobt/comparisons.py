@@ -191,7 +191,7 @@ def feature_differences(left: ArrayLike, right: ArrayLike) -> np.ndarray:
     first, second = _numbers(left, "left features"), _numbers(right, "right features")
     if first.ndim != 2 or first.shape != second.shape or not first.shape[1]:
         raise ModelError(
-            f"Both sides must have one shape, (rows, features): not {first.shape} and {second.shape}."
+            f"Both sides must be (rows, features), not {first.shape} and {second.shape}."
         )
     if first.shape[1] > MAX_FEATURES:
         raise ModelError(f"There are {first.shape[1]:,} features; the limit is {MAX_FEATURES:,}.")

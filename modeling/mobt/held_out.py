@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Protocol
 
 import numpy as np
+from scipy.special import stdtrit
 
 from modeling.mobt.comparisons import Comparisons, Differences
 
@@ -38,6 +39,13 @@ class Score:
 
     mean: float
     error: float
+    units: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """90%, by Student's t on the number of independent units."""
+        reach = self.error * float(stdtrit(max(self.units - 1, 1), 0.95))
+        return self.mean - reach, self.mean + reach
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ class Folds:
 
     @classmethod
     def by_rollout(cls, comparisons: Comparisons, rollouts: np.ndarray, seed: int = 0) -> "Folds":
-        """`rollouts` (rows, 2) names each side's. A fold trains on no pair that shows one of its own.
+        """`rollouts` (rows, 2) names each side's. No fold trains on a pair with its own.
 
         Each answer is tested once, in the fold of its left rollout.
         """
@@ -124,9 +132,8 @@ class Folds:
             people = people[rows[seen]]
             units = len(np.unique(people))
             squares = (np.bincount(people, counts * (values - mean)) ** 2).sum()
-        return Score(
-            float(mean), float(np.sqrt(squares * units / max(units - 1, 1)) / counts.sum())
-        )
+        error = np.sqrt(squares * units / max(units - 1, 1)) / counts.sum()
+        return Score(float(mean), float(error), float(units))
 
 
 def _people(comparisons: Comparisons) -> np.ndarray | None:

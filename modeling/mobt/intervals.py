@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from modeling.mobt.comparisons import Comparisons, Differences
+from modeling.mobt.held_out import FOLDS
 from modeling.mobt.likelihood import conflict_of
 from modeling.mobt.model import Model
 
@@ -19,8 +20,8 @@ class Interval:
     low: np.ndarray
     high: np.ndarray
 
-    def __getitem__(self, index: int | slice) -> "Interval":
-        return Interval(self.mean[index], self.low[index], self.high[index])
+    def ends(self) -> tuple[list[float], list[float]]:
+        return self.low.tolist(), self.high.tolist()
 
 
 class Uncertainty:
@@ -41,7 +42,7 @@ class Uncertainty:
         )
         self._excess = np.zeros((draws, draws))
         self._people = 0 if people is None else len(np.unique(people))
-        if people is None or self._people < 3:
+        if people is None or self._people < FOLDS:
             return
         likelihoods = np.empty((len(counts), draws), dtype=np.float32)
         for rows, shares in model.drawn_probabilities(comparisons.differences):
@@ -70,8 +71,8 @@ class Uncertainty:
         return Interval(mean, mean + stretch * (low - mean), mean + stretch * (high - mean))
 
 
-def conflict_index(model: Model, differences: Differences) -> np.ndarray:
-    """Each draw's mean of std(δ) over these pairs: the paper's index of conflict."""
+def conflict_index(model: Model, differences: Differences, counts: np.ndarray) -> np.ndarray:
+    """Each draw's mean of std(δ) over pairs shown so often: the paper's index of conflict."""
     blocks = model.drawn_coordinates(differences)
-    total = np.sum([conflict_of(coordinates).sum(axis=0) for _, coordinates in blocks], axis=0)
-    return total / differences.shape[0] / np.sqrt(model.objectives)
+    total = np.sum([counts[rows] @ conflict_of(each) for rows, each in blocks], axis=0)
+    return total / counts.sum() / np.sqrt(model.objectives)

@@ -83,6 +83,11 @@ def probabilities(
     return np.moveaxis(with_mistakes(shares, mistake_rate), 0, -1)
 
 
+def divergence(true: np.ndarray, predicted: np.ndarray) -> float:
+    """The KL divergence of `predicted` from `true`, both (pairs, 4), in nats a pair."""
+    return float((true * np.log(true / predicted)).sum(axis=1).mean())
+
+
 class Slopes(NamedTuple):
     """The negative log-likelihood, summed over the pairs, and its derivatives."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,19 @@ class Model:
     alpha_draws: np.ndarray
     beta_draws: np.ndarray
     mistake_draws: np.ndarray
+
+    @classmethod
+    def of_estimate(
+        cls,
+        weights: ArrayLike,
+        alpha: float,
+        beta: float,
+        features: Sequence[str],
+        itemised: bool = False,
+    ) -> Model:
+        """A model with no uncertainty, from W (objectives, features)."""
+        offsets = np.array([[alpha], [beta], [0.0]])
+        return cls(tuple(features), itemised, np.array([weights], dtype=float), *offsets)
 
     def __repr__(self) -> str:
         what = "items" if self.itemised else "features"

@@ -10,7 +10,7 @@ from modeling.mobt.learner import fit_subsets
 from modeling.mobt.likelihood import Outcome
 
 MOST_TRIED = 5
-# One more objective must gain a standard error, and this many nats over all held-out answers.
+# One more objective must gain this many nats over all the held-out answers: odds of 20 to 1.
 _LEAST_TOTAL_GAIN = 3.0
 # A further one is ruled out only if its gain is surely below this, in nats an answer, and there
 # were answers enough, for each of its weights, to have learned it.
@@ -36,8 +36,7 @@ class ObjectiveChoice:
     def objectives(self) -> int:
         least = _LEAST_TOTAL_GAIN / max(self.folds.test.sum(), 1.0)
         for objectives in range(2, len(self.predicted) + 1):
-            gain = self.gain(objectives)
-            if gain.mean <= max(gain.error, least):
+            if self.gain(objectives).mean <= least:
                 return objectives - 1
         return max(len(self.predicted), 1)
 
@@ -59,6 +58,11 @@ class ObjectiveChoice:
     @property
     def is_settled(self) -> bool:
         return not (self.could_be_fewer or self.could_be_more)
+
+    def allows(self, objectives: int) -> bool:
+        """Whether this is the number chosen, or one more that the answers leave room for."""
+        is_next = objectives == self.objectives + 1 == len(self.predicted)
+        return objectives == self.objectives or (is_next and self.could_be_more)
 
     @property
     def answers_needed(self) -> int:

@@ -47,5 +47,5 @@ def fit_as_published(
         square += (1 - _DECAYS[1]) * (slope**2 - square)
         size = np.sqrt(square / (1 - _DECAYS[1] ** step)) + 1e-8
         values -= LEARNING_RATE * mean / (1 - _DECAYS[0] ** step) / size
-    offsets = values[-2:-1], values[-1:], np.zeros(1)
-    return Model(comparisons.features, comparisons.itemised, weights[None], *offsets)
+    alpha, beta = values[-2:]
+    return Model.of_estimate(weights, alpha, beta, comparisons.features, comparisons.itemised)

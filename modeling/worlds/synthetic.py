@@ -1,4 +1,4 @@
-"""A world with no dynamics: correlated Gaussian features, each of which counts in every objective."""
+"""A world with no dynamics: correlated Gaussian features, each counting in every objective."""
 
 import numpy as np
 

@@ -1,0 +1,130 @@
+"""The live reconstruction of a study's reward."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from app.analysis.findings import Finding, Progress
+from app.analysis.mobt import statements
+from app.analysis.mobt.answers import Answers, StudyReader
+from app.analysis.mobt.clip_figures import along_figures, front_figure
+from app.analysis.mobt.fitted import Fitted
+from app.analysis.mobt.history import History
+from app.analysis.mobt.outcome_figures import regions_figure, shares_table
+from app.analysis.mobt.reward_figures import (
+    identified_figure,
+    parameters_table,
+    steady_axes,
+    weights_figure,
+    weights_table,
+)
+from app.analysis.mobt.validation import validate
+from modeling.mobt import Learner
+from modeling.mobt.held_out import Folds
+from modeling.mobt.objectives import MOST_TRIED, ObjectiveChoice, try_objectives
+from study.folder import Study
+from study.selection import EVERYTHING, Selection
+from study.settings import AnalysisSettings
+
+# Cross-validation costs as much as dozens of updates, so it waits for this much growth.
+_REVALIDATION_GROWTH = 1.25
+
+
+class MobtAnalysis:
+    def __init__(self, folder: Path, selection: Selection = EVERYTHING) -> None:
+        self._reader = StudyReader(Study.open(folder), selection)
+        self._settings = AnalysisSettings()
+        self._ids: frozenset[str] = frozenset()
+        self._learner: Learner | None = None
+        self._choice: ObjectiveChoice | None = None
+        self._validation: list[Finding] = []
+        self._validated_answers = 0
+        self._history = History()
+        self._axes: np.ndarray | None = None
+        self._followed: dict[str, str] = {}
+
+    def update(self) -> Iterator[Finding]:
+        settings, answers = self._reader.study.settings().analysis, self._reader.read()
+        count = answers.comparisons.answers if answers else 0
+        if answers is None or count < statements.FEWEST_ANSWERS:
+            yield statements.too_few(count)
+            return
+        learner = self._learner
+        only_added = (
+            settings == self._settings
+            and self._ids <= answers.ids
+            and (learner and learner.model and learner.model.features)
+            == answers.comparisons.features
+        )
+        if not only_added:
+            # Nothing learned from an answer may outlast its exclusion or deletion.
+            self._validated_answers, self._history = 0, History()
+        self._settings, self._ids = settings, answers.ids
+        is_due = count >= _REVALIDATION_GROWTH * self._validated_answers
+
+        fitted = None
+        if only_added and learner:
+            fitted = yield from self._fit(learner, answers, only_added)
+        if is_due:
+            objectives = yield from self._choose(answers, learner if only_added else None)
+            wanted = objectives, settings.learn_mistakes
+            if not learner or (learner.objectives, learner.learn_mistakes) != wanted:
+                learner = Learner(objectives, learn_mistakes=settings.learn_mistakes)
+                self._learner, fitted = learner, None
+            fitted = fitted or (yield from self._fit(learner, answers, only_added=False))
+        assert fitted is not None
+        yield from statements.result(fitted, self._choice)
+        if is_due:
+            yield from self._validate(fitted)
+        else:
+            yield from self._validation
+        yield parameters_table(fitted)
+        yield shares_table(answers)
+        yield weights_table(fitted)
+        yield from statements.limits(fitted)
+        yield from statements.method(answers, not settings.objectives, settings.learn_mistakes)
+
+    def _choose(self, answers: Answers, shown: Learner | None) -> Generator[Finding, None, int]:
+        self._choice = None
+        if self._settings.objectives:
+            return self._settings.objectives
+        folds = Folds.by_participant(answers.comparisons)
+        for choice in try_objectives(folds, learn_mistakes=self._settings.learn_mistakes):
+            yield Progress(0.4 * len(choice.predicted) / MOST_TRIED, "Counting the objectives")
+        self._choice = choice
+        # Changing the number redraws every plot, so an objective goes only on clear evidence.
+        return shown.objectives if shown and choice.allows(shown.objectives) else choice.objectives
+
+    def _fit(
+        self, learner: Learner, answers: Answers, only_added: bool
+    ) -> Generator[Finding, None, Fitted]:
+        is_first = learner.model is None
+        yield Progress(0.4, "Fitting the reward")
+        for model in learner.stages(answers.comparisons, only_added=only_added):
+            fitted = Fitted(model, answers, rough=model is not learner.model)
+            # A finished picture is never swapped for a rough one.
+            if is_first or not fitted.rough:
+                yield weights_figure(fitted)
+                if answers.truth is not None:
+                    yield self._history.distance_figure(fitted)
+                yield self._history.loss_figure(fitted)
+        self._axes = steady_axes(fitted, self._axes)
+        yield regions_figure(fitted)
+        yield from along_figures(fitted, self._followed)
+        if answers.clips:
+            yield front_figure(fitted, self._axes)
+        yield identified_figure(fitted, self._axes)
+        return fitted
+
+    def _validate(self, fitted: Fitted) -> Iterator[Finding]:
+        answers, learn_mistakes = fitted.answers, self._settings.learn_mistakes
+        if answers.truth is not None:
+            self._history.look_back(fitted, learn_mistakes)
+            yield self._history.distance_figure(fitted)
+        self._validation = []
+        for finding in validate(answers, fitted.model.objectives, learn_mistakes, self._choice):
+            if not isinstance(finding, Progress):
+                self._validation.append(finding)
+            yield finding
+        self._validated_answers = answers.comparisons.answers

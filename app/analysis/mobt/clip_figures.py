@@ -1,0 +1,127 @@
+"""The clips as the learned reward sees them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from moocore import is_nondominated
+from scipy.ndimage import uniform_filter1d
+
+from app.analysis.findings import NEUTRAL, Axis, Figure, Mark, Series
+from app.analysis.mobt.fitted import Fitted
+from app.analysis.mobt.shelf import ShelvedClip
+from study.clips import Segment
+
+_SMOOTHING_S = 0.5
+_MOST_STEPS_DRAWN = 300
+_MOST_TASKS_DRAWN = 4
+
+
+def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
+    """`axes` are those of conflict, which place the clips when two axes cannot show them all."""
+    model, clips = fitted.model, fitted.answers.clips
+    if model.itemised:
+        of_item = dict(zip(model.features, model.weights.T, strict=True))
+        utilities, unit = np.array([of_item[shelved.name] for shelved in clips]), "log odds"
+    else:
+        # A mean, since adding a constant to the reward would reorder sums of unequal length.
+        features = np.array([shelved.steps(model.features).mean(axis=0) for shelved in clips])
+        features -= features.mean(axis=0)
+        utilities, unit = model.utilities(features), "reward a step"
+    tasks = np.array([shelved.clip.task for shelved in clips])
+    reading = (
+        "Each point is a clip, placed against the average one: click it to watch. No clip of its "
+        "task beats one on the front"
+    )
+    if model.objectives == 1:
+        x, y = np.argsort(np.argsort(utilities[:, 0])) + 1.0, utilities[:, 0]
+        labels, reading = ("Rank, from the worst", f"Utility ({unit})"), reading + "."
+    elif model.objectives == 2:
+        x, y = utilities.T
+        labels = f"Objective 1 ({unit})", f"Objective 2 ({unit})"
+        reading += " in both objectives."
+    else:
+        x, y = utilities @ axes[0], utilities.mean(axis=1)
+        labels = f"Conflict, axis 1 ({unit})", f"Overall quality ({unit})"
+        reading += (
+            " in every objective. The places are identified, but which clips are on the front "
+            "depends on the chosen orientation."
+        )
+
+    def points(label: str, rows: np.ndarray, colour: int) -> Series:
+        wholes = [Segment(clips[i].clip.id, 0, clips[i].clip.steps) for i in rows]
+        return Series(
+            label, Mark.POINTS, x[rows].tolist(), y[rows].tolist(), colour=colour, segments=wholes
+        )
+
+    series = []
+    on_front = np.zeros(len(clips), dtype=bool)
+    for colour, task in enumerate(np.unique(tasks)):
+        rows = np.flatnonzero(tasks == task)
+        best = utilities[rows]
+        front = rows[
+            is_nondominated(best, maximise=True, keep_weakly=True)
+            if model.objectives > 1
+            else best[:, 0] == best.max()
+        ]
+        on_front[front] = True
+        front = front[np.argsort(x[front])]
+        series.append(points(f"Pareto front, {task}".removesuffix(", "), front, colour))
+        if model.objectives == 2:
+            series.append(
+                Series("", Mark.LINE, x[front].tolist(), y[front].tolist(), colour=colour)
+            )
+            if fitted.truth is not None:
+                true = fitted.truth.utilities(features[rows])
+                true = true[is_nondominated(true, maximise=True)]
+                across, up = true[np.argsort(true[:, 0])].T.tolist()
+                mark = Mark.DASHED if len(true) > 1 else Mark.POINTS
+                label = f"Planted front, {task}".removesuffix(", ")
+                series.append(Series(label, mark, across, up, colour=len(set(tasks)) + colour))
+    series.append(points("Other clips", np.flatnonzero(~on_front), NEUTRAL))
+    title = "The clips, and their Pareto front"
+    return Figure("mobt.front", title, reading, Axis(labels[0]), Axis(labels[1]), series)
+
+
+def along_figures(fitted: Fitted, followed: dict[str, str]) -> Iterator[Figure]:
+    """One clip of each task. `followed` remembers which, by task, so that its video plays on."""
+    if fitted.model.itemised:
+        return
+    long = [shelved for shelved in fitted.answers.clips if shelved.clip.steps > 1]
+    for task in sorted({shelved.clip.task for shelved in long})[:_MOST_TASKS_DRAWN]:
+        clips = {shelved.clip.id: shelved for shelved in long if shelved.clip.task == task}
+        if followed.get(task) not in clips:
+            followed[task] = max(clips, key=lambda clip: _eventfulness(fitted, clips[clip]))
+        yield _along_figure(fitted, clips[followed[task]])
+
+
+def _eventfulness(fitted: Fitted, shelved: ShelvedClip) -> tuple[bool, float]:
+    rewards = fitted.model.utilities(shelved.steps(fitted.model.features))
+    return bool(shelved.clip.success), float(rewards.std(axis=0).sum())
+
+
+def _along_figure(fitted: Fitted, shelved: ShelvedClip) -> Figure:
+    model, clip = fitted.model, shelved.clip
+    stride = -(-clip.steps // _MOST_STEPS_DRAWN)
+    window = max(round(_SMOOTHING_S * clip.fps), stride)
+    features = uniform_filter1d(shelved.steps(model.features), window, axis=0)[::stride]
+    features -= features.mean(axis=0)
+    steps = range(0, stride * len(features), stride)
+    series = []
+    for row, name in enumerate(fitted.objective_names):
+        reward = fitted.uncertainty.interval(model.weight_draws[:, row] @ features.T)
+        series.append(
+            Series(name, Mark.LINE, steps, reward.mean.tolist(), *reward.ends(), colour=row)
+        )
+        if fitted.truth is not None:
+            planted = fitted.truth.utilities(features)[:, row].tolist()
+            series.append(Series(f"{name}, planted", Mark.DASHED, steps, planted, colour=row))
+    return Figure(
+        f"mobt.along.{clip.task}",
+        f"The reward along {shelved.name}",
+        f"The learned reward, averaged over {window} steps, with its 90% band. Only its rises and "
+        f"falls mean anything, so it is drawn about its mean.{fitted.orientation_caveat}",
+        Axis("Step"),
+        Axis("Reward a step (log odds)"),
+        series,
+        video=Segment(clip.id, 0, clip.steps),
+    )

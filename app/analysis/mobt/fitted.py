@@ -1,0 +1,60 @@
+"""A model together with the answers that it was fitted to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.analysis.mobt.answers import Answers
+from modeling.mobt import Model
+from modeling.mobt.comparisons import Differences
+from modeling.mobt.design import typical_sizes
+from modeling.mobt.intervals import Uncertainty
+from modeling.mobt.orientation import turn_towards
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A `rough` model comes from a fit that is still running, and has no intervals to show."""
+
+    model: Model
+    answers: Answers
+    rough: bool = False
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(self.model, self.answers.comparisons)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return typical_sizes(self.answers.comparisons.differences)
+
+    @cached_property
+    def probe(self) -> Differences:
+        return self.answers.comparisons.probe()
+
+    @cached_property
+    def truth(self) -> Model | None:
+        """The truth, turned to face the estimate, if both have the same number of objectives."""
+        truth = self.answers.truth
+        if truth is None or truth.objectives != self.model.objectives:
+            return None
+        return truth.turned(turn_towards(truth.weights, self.model.weights, self.probe))
+
+    @property
+    def objective_names(self) -> list[str]:
+        count = self.model.objectives
+        return ["Utility"] if count == 1 else [f"Objective {i + 1}" for i in range(count)]
+
+    @property
+    def orientation_caveat(self) -> str:
+        """What a figure that shows single objectives must say of them."""
+        if self.model.objectives == 1:
+            return ""
+        if self.model.objectives == 2:
+            return " Which objective is called the first is arbitrary."
+        return (
+            " The single objectives are a choice, not a finding: any rotation about overall "
+            "quality fits equally well. This one was the sparsest at the first fit, and is held "
+            "still since."
+        )

@@ -1,0 +1,70 @@
+"""Curves that grow: the loss as the fit runs, and the distance from the truth as answers come."""
+
+import numpy as np
+
+from app.analysis.findings import Axis, Figure, Mark, Series
+from app.analysis.mobt.answers import Answers
+from app.analysis.mobt.fitted import Fitted
+from modeling.mobt import Model
+from modeling.mobt.learner import fit_subsets
+from modeling.mobt.likelihood import divergence
+
+_MOST_LOSSES = 200
+_EARLIER_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+_FEWEST_DRAWN = 10
+
+
+class History:
+    def __init__(self) -> None:
+        self._losses: list[float] = []
+        self._distances: dict[int, float] = {}
+
+    def loss_figure(self, fitted: Fitted) -> Figure:
+        model, comparisons = fitted.model, fitted.answers.comparisons
+        self._losses = self._losses or [float(np.log(4))]
+        self._losses.append(model.log_loss(comparisons))
+        steps = range(len(self._losses))[-_MOST_LOSSES:]
+        return Figure(
+            "mobt.loss",
+            "The loss as the fit runs",
+            "It starts at a blind guess's and falls as the fit descends. Each later point is an "
+            "update on more answers. This is the loss on fitted answers, which flatters any model.",
+            Axis("Stage of the fit"),
+            Axis("Training log loss (nats an answer)"),
+            [Series("", Mark.LINE, steps, self._losses[-_MOST_LOSSES:])],
+        )
+
+    def look_back(self, fitted: Fitted, learn_mistakes: bool) -> None:
+        """Fit the answers that came first, where nobody watched the curve's start."""
+        comparisons = fitted.answers.comparisons
+        sizes = [round(share * comparisons.answers) for share in _EARLIER_SHARES]
+        sizes = [size for size in sizes if _FEWEST_DRAWN <= size < min(self._distances) / 1.5]
+        if sizes:
+            counts = comparisons.counts * (comparisons.counts.cumsum() <= np.c_[sizes])
+            objectives = fitted.model.objectives
+            models = fit_subsets(comparisons, counts, objectives, learn_mistakes=learn_mistakes)
+            for size, model in zip(sizes, models, strict=True):
+                self._distances[size] = _distance(model, fitted.answers)
+
+    def distance_figure(self, fitted: Fitted) -> Figure:
+        self._distances[fitted.answers.comparisons.answers] = _distance(
+            fitted.model, fitted.answers
+        )
+        sizes, distances = zip(*sorted(self._distances.items()), strict=True)
+        return Figure(
+            "mobt.convergence",
+            "Closing in on the planted truth",
+            "How far the model's predictions are from those of the planted reward. It levels off "
+            "above 0, since each simulated participant departs a little from that reward.",
+            Axis("Answers", log=True),
+            Axis("KL divergence from the truth (nats)", log=True),
+            [Series("", Mark.LINE, sizes, distances)],
+        )
+
+
+def _distance(model: Model, answers: Answers) -> float:
+    assert answers.truth is not None
+    pairs = answers.comparisons.probe()
+    return divergence(
+        answers.truth.probabilities(pairs), model.probabilities(pairs, mistakes=False)
+    )

@@ -1,0 +1,147 @@
+"""What is said in words of a fit: its result, what it lacks, its limits and its method."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from app.analysis.findings import Role, Statement
+from app.analysis.mobt.answers import Answers
+from app.analysis.mobt.fitted import Fitted
+from modeling.mobt import OUTCOMES
+from modeling.mobt.diagnosis import answers_needed, diagnose
+from modeling.mobt.held_out import FOLDS
+from modeling.mobt.likelihood import Outcome
+from modeling.mobt.objectives import ObjectiveChoice
+
+FEWEST_ANSWERS = 10
+
+
+def too_few(answers: int) -> Statement:
+    return Statement(
+        "mobt.shortfall",
+        Role.SHORTFALL,
+        f"MOBT starts at {FEWEST_ANSWERS} answered comparisons, and needs "
+        f"{FEWEST_ANSWERS - answers} more. A reward worth reporting takes a few hundred.",
+    )
+
+
+def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement]:
+    answers, objectives = fitted.answers, fitted.model.objectives
+    comparisons = answers.comparisons
+    text = (
+        f"MOBT fitted {_count(objectives, 'objective')} to {_count(comparisons.answers, 'answer')}"
+    )
+    if answers.participants:
+        who = "simulated participant" if answers.simulated else "participant"
+        text += f" from {_count(answers.participants, who)}"
+    elif answers.simulated:
+        text += " (simulated)"
+    if answers.left_out:
+        text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
+    yield Statement("mobt.result", Role.RESULT, f"{text}. {_settling(objectives, choice)}".strip())
+    needed = answers_needed(objectives, len(comparisons.features))
+    if comparisons.answers < needed:
+        yield Statement(
+            "mobt.shortfall",
+            Role.SHORTFALL,
+            f"The reward is still rough. About {needed:,} answers would pin it down: "
+            f"{needed - comparisons.answers:,} more.",
+        )
+
+
+def _settling(objectives: int, choice: ObjectiveChoice | None) -> str:
+    if choice is None:
+        return ""
+    if not choice.folds.comparisons.outcome_counts()[Outcome.INCOMPARABLE]:
+        return "Nobody answered “incomparable”, and only that answer can reveal a second."
+    if choice.is_settled:
+        return f"Held-out {choice.folds.unit} support that number, and no more."
+    can_be_fewer = choice.could_be_fewer or objectives > choice.objectives
+    doubt = " or ".join(["fewer"] * can_be_fewer + ["more"] * choice.could_be_more)
+    return f"These answers cannot settle the number of objectives: there may be {doubt}."
+
+
+def limits(fitted: Fitted) -> Iterator[Statement]:
+    model, answers = fitted.model, fitted.answers
+    comparisons = answers.comparisons
+    found = diagnose(comparisons)
+    texts = {f"note{i}": note for i, note in enumerate(answers.notes)}
+    if found.constant:
+        texts["constant"] = (
+            f"No pair differs in {_listed(found.constant)}, so nothing is learned of "
+            f"{'them' if found.constant[1:] else 'it'}."
+        )
+    if found.entangled:
+        texts["entangled"] = (
+            f"In these pairs, each of {_listed(found.entangled)} follows from the others. The "
+            "answers fix their joint effect, and only the prior splits it among them."
+        )
+    if found.apart:
+        texts["apart"] = (
+            f"No chain of comparisons joins {_listed(found.apart)} to the other items. Only the "
+            "prior says how they stand against those."
+        )
+    counts = comparisons.outcome_counts()
+    if unused := [f"“{name}”" for name, count in zip(OUTCOMES, counts, strict=True) if not count]:
+        texts["unused"] = f"Nobody answered {' or '.join(unused)}, so that is predicted to be rare."
+    if model.alpha <= max(0.0, model.beta):
+        texts["desideratum"] = (
+            "α does not exceed both 0 and β, so “equal” is not the likeliest answer to two "
+            "identical clips, which the MOBT paper asks of a rational judge."
+        )
+    if model.objectives > 2:
+        texts["orientation"] = (
+            "With three or more objectives the answers identify overall quality and the axes of "
+            "conflict, but neither the single objectives nor the Pareto front."
+        )
+    if answers.participants < FOLDS:
+        texts["people"] = (
+            f"With fewer than {FOLDS} known participants, single answers are held out and taken as "
+            "independent. The losses and intervals may not carry over to other people."
+        )
+    for key, text in texts.items():
+        yield Statement(f"mobt.limit.{key}", Role.LIMIT, text)
+
+
+def method(answers: Answers, is_chosen: bool, learn_mistakes: bool) -> Iterator[Statement]:
+    comparisons = answers.comparisons
+    utility = (
+        "a utility for each clip"
+        if comparisons.itemised
+        else f"utilities linear in {_listed(comparisons.features)}, summed over the steps shown"
+    )
+    unit = "participant" if answers.participants >= FOLDS else "answer"
+    yield Statement(
+        "mobt.method",
+        Role.METHOD,
+        f"Comparisons were fitted with the multi-objective Bradley-Terry model, with {utility}. "
+        "Estimates are posterior means, and 90% intervals are posterior quantiles, widened where "
+        f"a participant's answers go together. Held-out losses come from folds split by {unit}.",
+    )
+    departures = {
+        "fit": "MOBT's paper takes one unpenalised estimate, found by Adam. Here predictions are "
+        "averaged over a posterior, drawn by Hamiltonian Monte Carlo under a Student's t prior "
+        "whose scale and tails are learned."
+    }
+    if is_chosen:
+        departures["objectives"] = (
+            "MOBT's paper takes the number of objectives as known. Here held-out answers chose it."
+        )
+    if learn_mistakes:
+        departures["mistakes"] = "A learned share of the comparisons was taken to be random."
+    if active := round(float(np.sum(comparisons.counts * ~answers.at_random))):
+        departures["active"] = (
+            f"MOBT's paper draws pairs at random. Here {active:,} of the {comparisons.answers:,} "
+            "were chosen for what the model expected to learn from them."
+        )
+    for key, text in departures.items():
+        yield Statement(f"mobt.departure.{key}", Role.DEPARTURE, text)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

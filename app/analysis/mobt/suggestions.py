@@ -1,0 +1,91 @@
+"""Keeping the store's queue filled with the pairs that MOBT would learn most from."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import astuple
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from app.analysis.mobt.answers import StudyReader
+from app.analysis.mobt.statements import FEWEST_ANSWERS
+from modeling.mobt import Learner
+from modeling.mobt.active import choose_pairs
+from modeling.mobt.comparisons import differences_for
+from study.clips import Segment
+from study.folder import Study
+from study.schedule import Pair, comparable_groups, shown_clips
+from study.store import Store
+
+_POLL_S = 0.5
+_CANDIDATES = 2_000
+_SPARE_PAIRS = 20
+_LONGEST_QUEUE = 120
+# Unless the study says otherwise. One too many costs little, and lets it look for one more.
+_OBJECTIVES = 3
+_TRIAL_COLUMNS = [
+    f"{side}_{part}" for side in ("left", "right") for part in ("clip", "start", "stop")
+]
+
+
+class Suggester:
+    """Reads the settings and the clips once, as the kiosk does."""
+
+    def __init__(self, study: Study, seed: int = 0) -> None:
+        settings = study.settings()
+        with_video = (clip for clip in study.all_clips().values() if clip.folder)
+        self._clips = shown_clips(with_video, settings)
+        self._groups = comparable_groups(self._clips, settings)
+        # Nobody is shown a pair twice, so the queue must outlast a visit.
+        self._length = min(settings.comparisons.count + _SPARE_PAIRS, _LONGEST_QUEUE)
+        self._reader = StudyReader(study)
+        self._learner = Learner(
+            settings.analysis.objectives or _OBJECTIVES,
+            learn_mistakes=settings.analysis.learn_mistakes,
+            seed=seed,
+        )
+        self._rng = np.random.default_rng(seed)
+        self._ids: frozenset[str] | None = None
+
+    def refill(self, store: Store) -> None:
+        """Learn from the committed answers and replace the queue, unless they are unchanged."""
+        answers = self._reader.read(also=self._clips)
+        ids = answers.ids if answers else frozenset()
+        if ids == self._ids:
+            return
+        only_added, self._ids = (self._ids or frozenset()) <= ids, ids
+        if answers is None or answers.comparisons.answers < FEWEST_ANSWERS or not self._groups:
+            store.set_suggestions([])
+            return
+        model = self._learner.update(answers.comparisons, only_added=only_added)
+        pairs = _sample_pairs(self._groups, self._rng)
+        trials = pd.DataFrame([astuple(a) + astuple(b) for a, b in pairs], columns=_TRIAL_COLUMNS)
+        table = self._reader.shelf.table(trials, () if model.itemised else model.features)
+        candidates = differences_for(table, None, model.features, model.itemised)
+        store.set_suggestions([pairs[i] for i in choose_pairs(model, candidates, self._length)])
+
+
+def keep_suggesting(study: Study, stop: threading.Event) -> None:
+    suggester, seen = Suggester(study), None
+    with study.open_store() as store:
+        while not stop.is_set():
+            if (revision := store.revision()) != seen:
+                seen = revision
+                suggester.refill(store)
+            stop.wait(_POLL_S)
+
+
+def _sample_pairs(groups: Sequence[Sequence[Segment]], rng: np.random.Generator) -> list[Pair]:
+    """Every comparable pair or, of very many, a sample; in random order."""
+    sizes = np.array([comb(len(group), 2) for group in groups])
+    pairs: list[Pair] = []
+    if sizes.sum() <= _CANDIDATES:
+        pairs = [pair for group in groups for pair in combinations(group, 2)]
+    else:
+        for index in rng.choice(len(groups), _CANDIDATES, p=sizes / sizes.sum()):
+            first, second = np.sort(rng.choice(len(groups[index]), 2, replace=False))
+            pairs.append((groups[index][first], groups[index][second]))
+        pairs = list(dict.fromkeys(pairs))
+    return [pairs[i] for i in rng.permutation(len(pairs))]

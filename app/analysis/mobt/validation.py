@@ -1,0 +1,119 @@
+"""How well MOBT and the baselines predict answers that they did not see."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress, Series, Table
+from app.analysis.mobt.answers import Answers
+from modeling.mobt.contest import MOBT, Entry, contest
+from modeling.mobt.held_out import Folds, View
+from modeling.mobt.learner import fit_subsets
+from modeling.mobt.objectives import ObjectiveChoice
+
+VIEW_NAMES = {
+    View.ALL_FOUR: "All four",
+    View.INCOMPARABLE_DROPPED: "Incomparable dropped",
+    View.INCOMPARABLE_AS_EQUAL: "Incomparable as equal",
+    View.LEFT_OR_RIGHT: "Left or right",
+}
+_REPEATS = 3  # Clips repeat if each is shown this often, on average.
+
+
+def validate(
+    answers: Answers,
+    objectives: int,
+    learn_mistakes: bool,
+    choice: ObjectiveChoice | None,
+    seed: int = 0,
+) -> Iterator[Finding]:
+    """`choice`, if it was made on these answers, already holds MOBT's held-out predictions."""
+    comparisons = answers.comparisons
+
+    def held_out(folds: Folds) -> np.ndarray:
+        return folds.predict(
+            fit_subsets(
+                comparisons, folds.train, objectives, learn_mistakes=learn_mistakes, seed=seed
+            )
+        )
+
+    folds = choice.folds if choice else Folds.by_participant(comparisons, seed)
+    if not len(folds):
+        return
+    yield Progress(0.7, "Fitting the baselines")
+    is_known = choice is not None and objectives <= len(choice.predicted)
+    predicted = choice.predicted[objectives - 1] if choice and is_known else held_out(folds)
+    entries = contest(folds, predicted, objectives)
+    yield _figure(folds, entries)
+    yield _table(folds, entries)
+    if choice and len(choice.predicted) > 1:
+        yield _objectives_table(choice)
+    shown = answers.rollouts.max() + 1
+    if not comparisons.itemised and answers.rollouts.size >= _REPEATS * shown:
+        yield Progress(0.85, "Holding out rollouts")
+        by_rollout = Folds.by_rollout(comparisons, answers.rollouts, seed)
+        if len(by_rollout):
+            yield _table(by_rollout, contest(by_rollout, held_out(by_rollout), objectives))
+
+
+def _figure(folds: Folds, entries: list[Entry]) -> Figure:
+    ours, *others = entries
+    series = [Series("", Mark.DASHED, [-0.5, len(others) - 0.5], [0.0, 0.0], colour=NEUTRAL)]
+    for colour, (view, name) in enumerate(VIEW_NAMES.items()):
+        excess = {
+            place: score
+            for place, entry in enumerate(others)
+            if entry.views[0] is view
+            and (score := folds.score(entry.predicted, view, less=ours.predicted))
+        }
+        if excess:
+            means = [score.mean for score in excess.values()]
+            low, high = zip(*(score.interval for score in excess.values()), strict=True)
+            series.append(Series(name, Mark.POINTS, list(excess), means, low, high, colour))
+    return Figure(
+        "mobt.held_out",
+        "Held-out loss beside the baselines",
+        f"Above 0, MOBT predicts held-out {folds.unit} better than that model does, on the "
+        f"outcomes that the colour names. 90% intervals; {folds.comparisons.answers:,} answers.",
+        Axis("Model", [entry.short_name for entry in others]),
+        Axis("Log loss above MOBT's (nats an answer)"),
+        series,
+    )
+
+
+def _table(folds: Folds, entries: list[Entry]) -> Table:
+    def cell(entry: Entry, view: View) -> str:
+        score = folds.score(entry.predicted, view) if view in entry.views else None
+        return "" if score is None else f"{score.mean:.3f}"
+
+    reading = (
+        f"Nats an answer on {folds.comparisons.answers:,} answers; lower is better. Each column "
+        "scores other outcomes, so compare within a column only."
+    )
+    if folds.unit == "rollouts":
+        reading += f" Each answer is about a rollout that {MOBT} and the rest never saw."
+    return Table(
+        "mobt.held_out_rollouts" if folds.unit == "rollouts" else "mobt.held_out_table",
+        f"Log loss on held-out {folds.unit}",
+        reading,
+        ["Model", *VIEW_NAMES.values()],
+        [[entry.name, *(cell(entry, view) for view in VIEW_NAMES)] for entry in entries],
+    )
+
+
+def _objectives_table(choice: ObjectiveChoice) -> Table:
+    rows = []
+    for objectives, predicted in enumerate(choice.predicted, start=1):
+        loss = choice.folds.score(predicted)
+        assert loss is not None
+        gain = choice.gain(objectives) if objectives > 1 else None
+        worded = f"{gain.mean:.4f} ± {gain.error:.4f}" if gain else ""
+        rows.append([str(objectives), f"{loss.mean:.4f}", worded])
+    return Table(
+        "mobt.objectives_table",
+        "How many objectives",
+        f"Nats an answer on held-out {choice.folds.unit}. Objectives are added while each makes "
+        "those answers, taken together, 20 times as likely.",
+        ["Objectives", "Log loss", "Gain ± standard error"],
+        rows,
+    )

@@ -1,0 +1,43 @@
+"""MOBT and every baseline, each predicting the same held-out answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modeling.mobt.baselines import BASELINES
+from modeling.mobt.held_out import Folds, View
+from modeling.mobt.paper import fit_as_published
+
+MOBT = "MOBT"
+PAPER = "MOBT, the paper's method"
+SHARES = "Outcome shares alone"
+# Its thousand steps take long on more rows than this, where it no longer overfits anyway.
+_MOST_ROWS_FOR_ADAM = 10_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`predicted` is as `Folds.predict` gives it. The first of `views` tells the most."""
+
+    name: str
+    short_name: str
+    views: tuple[View, ...]
+    predicted: np.ndarray
+
+
+def contest(folds: Folds, predicted: np.ndarray, objectives: int) -> list[Entry]:
+    """`predicted` is the default fit's, which comes first."""
+    sets = folds.training_sets()
+    entries = [Entry(MOBT, MOBT, tuple(View), predicted)]
+    if len(folds.comparisons.counts) <= _MOST_ROWS_FOR_ADAM:
+        published = [fit_as_published(training, objectives) for training in sets]
+        entries.append(Entry(PAPER, "Paper's MOBT", tuple(View), folds.predict(published)))
+    counts = np.array([training.outcome_counts() + 0.5 for training in sets])
+    shares = (counts / counts.sum(axis=1, keepdims=True)).repeat((folds.test > 0).sum(axis=1), 0)
+    entries.append(Entry(SHARES, "Shares alone", tuple(View), shares))
+    for baseline in BASELINES:
+        models = [baseline.fit(training) for training in sets]
+        is_halved = baseline.incomparable_as_equal and not baseline.family.has_ties
+        short = baseline.family + ", ½ wins" * is_halved
+        entries.append(Entry(str(baseline), short, baseline.views, folds.predict(models)))
+    return entries
