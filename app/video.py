@@ -100,7 +100,7 @@ class VideoView(QWidget):
     def load(self, clip: Clip, start: int = 0, stop: int | None = None) -> None:
         """Show the first of the steps `start` to `stop` (exclusive), paused."""
         stretch = Stretch(clip, start, clip.steps if stop is None else stop)
-        self._unload()
+        self.unload()
         if self._standby and self._standby.stretch == stretch:
             self._reel, self._standby = self._standby, None
         self.stretch = stretch
@@ -116,12 +116,13 @@ class VideoView(QWidget):
 
     def clear(self) -> None:
         """Show nothing, and let go of the files."""
-        self._unload()
+        self.unload()
         if self._standby:
             self._standby.close()
             self._standby = None
 
-    def _unload(self) -> None:
+    def unload(self) -> None:
+        """Show nothing, but keep what `prepare` has made ready."""
         self.pause()
         self._poll.stop()
         if self._reel:
@@ -185,7 +186,7 @@ class VideoView(QWidget):
                 break
             if isinstance(taken, StudyError):
                 clip = self._reel.stretch.clip
-                self._unload()
+                self.unload()
                 self.failed.emit(clip, str(taken))
                 return
             self._picture = taken

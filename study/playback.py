@@ -1,7 +1,7 @@
 """Decoding a clip's video, frame by frame."""
 
 import filecmp
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -58,17 +58,6 @@ def verify(clip: Clip) -> None:
     with _opened(clip) as container:
         for _ in zip(range(clip.steps), _frames(container, clip, 0), strict=False):
             pass
-
-
-def verify_new(clips: Iterable[Clip], sound: Iterable[str]) -> list[str]:
-    """Verify the clips whose ids are not among `sound`, and return all their ids."""
-    known = set(sound)
-    ids = []
-    for clip in clips:
-        if clip.id not in known:
-            verify(clip)
-        ids.append(clip.id)
-    return ids
 
 
 def _is_bundled(clip: Clip) -> bool:

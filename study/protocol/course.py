@@ -6,6 +6,7 @@ from random import Random
 
 from study.protocol.ledger import Ledger
 from study.protocol.pages import ConsentStage, TimedStage
+from study.protocol.recovery import close_unfinished
 from study.protocol.screens import (
     Attract,
     Button,
@@ -47,7 +48,6 @@ class Course:
         self.ahead: deque[Stage] = deque()
         self.covered: Stage | None = None
         self.length_s = 0.0
-        self._unclosed: list[str] = []
         self._attract()
 
     def _attract(self) -> None:
@@ -176,21 +176,17 @@ class Course:
             self.abandon()
 
     def break_down(
-        self, trouble: Trouble, detail: str, now: float, visit: tuple[str, str] | None = None
+        self, trouble: Trouble, detail: str, now: float, code: str | None = None
     ) -> None:
-        """Stop taking answers. `visit` is the id and code of one that could not be closed."""
-        self.sitting = self.covered = self.code = None
+        """Stop taking answers. `code` is that of a visit which was cut short."""
+        self.sitting = self.covered = None
+        self.code = code
         self.ahead.clear()
-        if visit:
-            self._unclosed.append(visit[0])
-            self.code = visit[1]
         self.stage = TimedStage(OutOfOrder(trouble, detail), now, RETRY_S)
 
     def _retry(self) -> None:
         """If these writes fail too, the protocol breaks down again before anything is shown."""
-        for visit in self._unclosed:
-            self._ledger.later(self._ledger.store.update_visit, visit, status="interrupted")
-        self._ledger.later(self._unclosed.clear)
+        self._ledger.later(close_unfinished, self._ledger.store, self._ledger.kiosk)
         self._ledger.log("resumed")
         self.schedule.broken.clear()
         self._attract()

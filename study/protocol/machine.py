@@ -13,7 +13,9 @@ from study.protocol.screens import (
     Button,
     Consent,
     Device,
+    Pair,
     Pressed,
+    Rollout,
     Screen,
     Stretch,
     Trouble,
@@ -70,6 +72,19 @@ class Protocol:
     @property
     def awaits_paint(self) -> bool:
         return self._course.stage.shown_at is None
+
+    @property
+    def asking(self) -> bool:
+        """Whether a trial's prompt is open, or waits to be painted."""
+        screen = self.screen
+        rating = isinstance(screen, Rollout) and screen.prompt is not None
+        return rating or (isinstance(screen, Pair) and screen.asking)
+
+    @property
+    def playing(self) -> bool:
+        """Whether a trial's video is moving."""
+        stage, now = self._course.stage, self.clock.now()
+        return isinstance(stage, TrialStage) and stage.played_s(now + 1) > stage.played_s(now)
 
     @property
     def deadline(self) -> float | None:
@@ -196,7 +211,7 @@ class Protocol:
     @contextmanager
     def _step(self) -> Iterator[None]:
         course = self._course
-        visit = (self.visit, self.code) if self.visit and self.code else None
+        code = self.code if self.visit else None
         try:
             for flag, seconds in self._vigil.look():
                 self._disturbed(flag, seconds)
@@ -206,7 +221,7 @@ class Protocol:
             self._ledger.commit()
         except StoreError as error:
             self._ledger.discard()
-            course.break_down(Trouble.CANNOT_SAVE, str(error), self.clock.now(), visit)
+            course.break_down(Trouble.CANNOT_SAVE, str(error), self.clock.now(), code)
 
     def _flag(self, flag: Flag, lost_s: float = 0.0) -> None:
         if isinstance(stage := self._course.stage, TrialStage):

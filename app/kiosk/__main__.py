@@ -1,0 +1,136 @@
+"""The process that shows the screens. `atrium kiosk` starts it, and starts it again if it dies.
+
+It reads a pickled `Launch` from its standard input, and leaves when that input closes. It writes
+a `Report` a line to its standard output.
+"""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QApplication
+
+from app.kiosk.awake import reset_x11_screen_saver
+from app.kiosk.conductor import LONGEST_GAP_S, Conductor
+from app.kiosk.first_start import FirstStart
+from app.kiosk.launch import Launch, Report
+from app.kiosk.theme import font
+from app.kiosk.window import KioskWindow
+from study.errors import StudyError
+from study.protocol import Button, Protocol, SystemClock
+from study.store import Store
+
+_BEAT_MS = 500
+# Under the supervisor's patience, so that waiting on another writer is not taken for a hang.
+_BUSY_MS = 6000
+
+
+def report(kind: Report, detail: str = "") -> None:
+    with suppress(OSError):  # The supervisor has gone, and `_Orders` is about to notice.
+        os.write(sys.stdout.fileno(), f"{kind} {' '.join(detail.split())}\n".encode())
+
+
+def _die(
+    kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
+) -> None:
+    """Qt would carry on after an exception, in a state that nobody has thought about."""
+    traceback.print_exception(kind, error, trace)
+    report(Report.FAULT, f"{kind.__name__}: {error}")
+    os._exit(1)
+
+
+class _Orders(QObject):
+    ended = Signal()
+
+    def watch(self) -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        self.ended.emit()
+
+
+def _first_start(launch: Launch, orders: _Orders, beat: QTimer) -> None:
+    contact = launch.setup.settings.consent.contact
+    form = FirstStart(launch.study, contact, needs_pin=launch.pin is None)
+    orders.ended.connect(form.reject)
+    beat.timeout.connect(lambda: report(Report.BUSY))
+    threading.Thread(target=orders.watch, daemon=True).start()
+    report(Report.CONFIGURED if form.exec() else Report.CLOSED)
+
+
+def _conduct(launch: Launch, window: KioskWindow) -> Conductor:
+    store = Store(launch.store_file)
+    store.query(f"PRAGMA busy_timeout = {_BUSY_MS}")
+    protocol = Protocol(
+        launch.setup, store, SystemClock(), kiosk=launch.kiosk, longest_gap_s=LONGEST_GAP_S
+    )
+    conductor = Conductor(protocol, window)
+
+    def tell(choice: object) -> None:
+        if protocol.visit and not isinstance(choice, Button):
+            report(Report.ANSWERED)
+        elif protocol.visit:
+            report(Report.BUSY)
+        else:
+            report(Report.IDLE)
+
+    conductor.accepted.connect(tell)
+    return conductor
+
+
+def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -> None:
+    window = KioskWindow(
+        launch.setup, launch.pin if launch.locked else None, preview=launch.preview
+    )
+    conductor = None
+    if launch.notice:
+        window.present(launch.notice, lambda: None, None)
+    else:
+        try:
+            conductor = _conduct(launch, window)
+        except StudyError as error:
+            report(Report.CANNOT_SAVE, str(error))
+            return
+
+    def tend() -> None:
+        report(Report.BUSY if conductor and conductor.protocol.visit else Report.IDLE)
+        window.hold_screen()
+        if launch.locked and app.platformName() == "xcb":
+            reset_x11_screen_saver(app.nativeInterface().display())  # type: ignore[attr-defined]
+
+    beat.timeout.connect(tend)
+    orders.ended.connect(window.leave)
+    threading.Thread(target=orders.watch, daemon=True).start()
+    window.open()
+    QTimer.singleShot(0, tend)
+    app.exec()
+    report(Report.CLOSED)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is the supervisor's.
+    sys.excepthook = _die
+    threading.excepthook = lambda fault: _die(fault.exc_type, fault.exc_value, fault.exc_traceback)
+    app = QApplication(["atrium"])
+    font(12, bold=False)  # Finds the fonts while the supervisor is still checking the study.
+    try:
+        launch = pickle.load(sys.stdin.buffer)
+    except EOFError:
+        return
+    orders, beat = _Orders(), QTimer(interval=_BEAT_MS)
+    beat.start()
+    if launch.needs_first_start:
+        _first_start(launch, orders, beat)
+    else:
+        _exhibit(app, launch, orders, beat)
+    # Everything is on disk, and the decoders' threads have nothing to finish.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""The supervisor's handle on the process that shows the screens. It imports nothing heavy."""
+
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+
+def start_module(*arguments: str, stdout: int) -> "subprocess.Popen[bytes]":
+    """Run one of Atrium's modules. With -P, a user's folder called `study` shadows nothing."""
+    command = [sys.executable, "-P", "-m", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout)
+
+
+def dismiss(process: "subprocess.Popen[bytes]", patience_s: float) -> int:
+    """Close its input, which asks it to leave; kill it if it does not; give its exit status."""
+    if process.stdin:
+        with suppress(OSError):
+            process.stdin.close()
+    try:
+        return process.wait(patience_s)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return process.wait()
+
+
+class Screens:
+    """Starts at once, and loads Qt while it waits for `send`. None in `lines` marks its end."""
+
+    def __init__(self) -> None:
+        self.process = start_module("app.kiosk", stdout=subprocess.PIPE)
+        self.lines: queue.Queue[str | None] = queue.Queue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stdout is not None
+        with self.process.stdout as output:
+            for line in output:
+                self.lines.put(line.decode(errors="replace").strip())
+        self.lines.put(None)
+
+    def send(self, launch: object) -> None:
+        assert self.process.stdin is not None
+        with suppress(OSError):  # It has died already, as `lines` will show.
+            pickle.dump(launch, self.process.stdin)
+            self.process.stdin.flush()

@@ -1,0 +1,104 @@
+"""What all pages have in common."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QWidget
+
+from app.kiosk import theme
+from app.kiosk.buttons import Target, Tone
+from app.kiosk.gauges import Pane
+from app.kiosk.text import Label
+from app.kiosk.theme import Look
+from study.protocol import Setup
+from study.protocol.screens import Screen
+
+
+@dataclass(frozen=True)
+class Props:
+    """What a page is built from. The panes outlive pages, so that the next video can be ready."""
+
+    parent: QWidget
+    look: Look
+    setup: Setup
+    panes: tuple[Pane, Pane]
+    code: str | None
+
+    def contact_line(self) -> str:
+        contact = self.setup.settings.consent.contact.strip()
+        return contact and self.look.words("consent.contact", contact=self.look.verbatim(contact))
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What changes while a screen stays. `asked_s` is how long the prompt has been open."""
+
+    now: float
+    countdown: tuple[float, float] | None
+    asked_s: float
+
+
+class Page(QWidget):
+    """Covers the window. `default` is the button that Enter presses if no other has the focus."""
+
+    struck = Signal(object, object, float)
+    stirred = Signal()
+
+    def __init__(self, props: Props) -> None:
+        super().__init__(props.parent)
+        self.props = props
+        self.look = props.look
+        self.words = props.look.words
+        self.rtl = self.words.right_to_left
+        # Whether its buttons run from right to left, as the arrow keys then must.
+        self.mirrored = self.rtl
+        self.targets: list[Target] = []
+        self.default: Target | None = None
+
+    def label(self, text: str, size: float, colour: QColor = theme.PAPER, **style: bool) -> Label:
+        return Label(self, self.look, text, size, colour, **style)
+
+    def button(self, key: str, choice: object, tone: Tone = Tone.PLAIN, **style: Any) -> Target:
+        return self.adopt(Target(self, self.look, self.words(key), choice, tone, **style))
+
+    def adopt(self, target: Target) -> Target:
+        target.struck.connect(self.struck)
+        self.targets.append(target)
+        if target.tone == Tone.MAIN:
+            self.default = target
+        return target
+
+    def show_pane(self, index: int, area: QRect, name: str = "frame.video") -> None:
+        pane = self.props.panes[index]
+        pane.setAccessibleName(self.words(name))
+        pane.setGeometry(area)
+        pane.show()
+
+    def draw_card(self, painter: QPainter, area: QRect, colour: QColor = theme.CARD) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRoundedRect(area, self.look.px(22), self.look.px(22))
+
+    def arrange(self, area: QRect) -> None:
+        raise NotImplementedError
+
+    def begin(self) -> None:
+        """Called once it has been arranged, so that video is decoded at the right size."""
+
+    def follow(self, screen: Screen) -> bool:
+        """Show a new state of the same screen. False means that it needs a page of its own."""
+        return False
+
+    def animate(self, moment: Moment) -> float | None:
+        """Draw the moment, and say in how many seconds the next is due if that matters."""
+        return None
+
+    def acknowledge(self, choice: object) -> None:
+        """The protocol has accepted this choice, and stored it."""
+
+    def take_key(self, key: int, text: str) -> bool:
+        """Whether the page has a use of its own for the key."""
+        return False

@@ -1,0 +1,121 @@
+"""The pages on which a robot plays beside some words: the attract screen and a task's overview."""
+
+from itertools import cycle
+from random import shuffle
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QWidget
+
+from app.kiosk import theme
+from app.kiosk.buttons import Tone
+from app.kiosk.gauges import FaceRow
+from app.kiosk.geometry import REST, centred, columns, rows
+from app.kiosk.header import whole_minutes
+from app.kiosk.pages.page import Moment, Page, Props
+from app.kiosk.presses import age_s, device_of
+from study.protocol import Button, Device, visit_length_s
+from study.protocol.screens import Overview
+
+
+class _Showcase(Page):
+    def beside_video(self, area: QRect) -> QRect:
+        """Place the video, and give the area that is left for the words."""
+        px = self.look.px
+        if self.look.portrait:
+            video, words = rows(area, [area.width() * 3 // 4, REST], px(32))
+        else:
+            words, video = columns(area, [area.width() * 2 // 5, REST], px(40), rtl=self.rtl)
+        self.show_pane(0, video)
+        return words
+
+    def pile(self, area: QRect, parts: list[tuple[QWidget, int]]) -> None:
+        """Set widgets of these heights one under another, in the middle of the area."""
+        gap, heights = self.look.px(18), [height for _, height in parts]
+        column = centred(area, height=sum(heights) + gap * (len(parts) - 1))
+        for (widget, _), row in zip(parts, rows(column, heights, gap), strict=True):
+            widget.setGeometry(row)
+
+
+class AttractPage(_Showcase):
+    def __init__(self, props: Props) -> None:
+        super().__init__(props)
+        setup, words = props.setup, self.words
+        length_s = visit_length_s(setup.settings, setup.clips, len(setup.questionnaire.items))
+        self._faces = FaceRow(self)
+        self._title = self.label(words("attract.title"), 62, bold=True, centre=False)
+        self._subtitle = self.label(words("attract.subtitle"), 26, theme.MIST, centre=False)
+        self._start = self.button("attract.start", Button.NEXT, Tone.MAIN, size=38)
+        length = words("attract.length", minutes=whole_minutes(length_s))
+        self._hint = self.label(f"{length}\n{words('attract.hint')}", 20, theme.MIST)
+        examples = [setup.example(task) for task in {clip.task for clip in setup.clips}]
+        shuffle(examples)
+        self._examples = cycle(examples)
+        self._retry_at = 0.0
+
+    def arrange(self, area: QRect) -> None:
+        column, px = self.beside_video(area), self.look.px
+        width = column.width()
+        self.pile(
+            column,
+            [
+                (self._faces, px(84)),
+                (self._title, self._title.height_within(width, px(230))),
+                (self._subtitle, self._subtitle.height_within(width, px(120))),
+                (self._start, self.look.target(92)),
+                (self._hint, px(60)),
+            ],
+        )
+        faces = columns(self._faces.geometry(), [px(380), REST], rtl=self.rtl)[0]
+        self._faces.setGeometry(faces)
+
+    def animate(self, moment: Moment) -> float:
+        self._faces.move_to(moment.now)
+        pane = self.props.panes[0]
+        if not pane.playing and moment.now >= self._retry_at:
+            self._retry_at = moment.now + 1
+            pane.load(next(self._examples))
+            pane.play()
+        return 1 / 30
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.struck.emit(Button.NEXT, device_of(event), age_s(event))
+
+    def take_key(self, key: int, text: str) -> bool:
+        starts = key not in (
+            Qt.Key.Key_Tab,
+            Qt.Key.Key_Backtab,
+            Qt.Key.Key_Return,
+            Qt.Key.Key_Enter,
+        )
+        if starts:
+            self.struck.emit(Button.NEXT, Device.KEYBOARD, 0.0)
+        return starts
+
+
+class OverviewPage(_Showcase):
+    def __init__(self, props: Props, screen: Overview) -> None:
+        super().__init__(props)
+        self._example, task = screen.example, screen.example.task
+        heading = self.words("overview.heading")
+        self._heading = self.label(heading, 24, theme.AMBER, bold=True, centre=False)
+        self._name = self.label(self.words.task_name(task), 54, bold=True, centre=False)
+        self._goal = self.label(self.words.task_goal(task), 29, centre=False)
+        self._next = self.button("overview.next", Button.NEXT, Tone.MAIN, size=32)
+
+    def arrange(self, area: QRect) -> None:
+        column, px = self.beside_video(area), self.look.px
+        width = column.width()
+        self.pile(
+            column,
+            [
+                (self._heading, self._heading.height_within(width, px(60))),
+                (self._name, self._name.height_within(width, px(140))),
+                (self._goal, self._goal.height_within(width, px(250)) + px(16)),
+                (self._next, self.look.target(84)),
+            ],
+        )
+
+    def begin(self) -> None:
+        self.props.panes[0].load(self._example)
+        self.props.panes[0].play(loop=True)

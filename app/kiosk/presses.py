@@ -1,0 +1,45 @@
+"""When, and with what, a press was made."""
+
+import time
+
+from PySide6.QtGui import QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
+
+from study.protocol import Device
+
+_LONGEST_QUEUED_MS = 2000
+
+
+def age_s(event: QInputEvent) -> float:
+    """How long ago the event happened, so that time spent in a queue is not counted as delay.
+
+    X11 and Wayland stamp events in whole milliseconds of the monotonic clock, modulo 2³². A stamp
+    that is plainly on some other clock is not used.
+    """
+    age_ms = (time.monotonic() * 1000 - event.timestamp()) % 2**32
+    if not event.timestamp() or age_ms > _LONGEST_QUEUED_MS:
+        return 0.0
+    return max(0.0, age_ms - 1) / 1000
+
+
+def device_of(event: QInputEvent) -> Device:
+    if isinstance(event, QKeyEvent):
+        return Device.KEYBOARD
+    kinds = QInputDevice.DeviceType
+    direct = event.deviceType() in (kinds.TouchScreen, kinds.Stylus)
+    return Device.TOUCH if direct or isinstance(event, QTouchEvent) else Device.MOUSE
+
+
+class HeldKeys:
+    """Tells a fresh press from the repeats of a key that is held down."""
+
+    def __init__(self) -> None:
+        self._released: tuple[int, int] | None = None
+
+    def is_fresh(self, press: QKeyEvent) -> bool:
+        # X11 repeats a key as a release and a press with one time stamp. Qt marks the pair only
+        # if both have arrived by the time it looks.
+        twin = press.timestamp() and self._released == (press.key(), press.timestamp())
+        return not (press.isAutoRepeat() or twin)
+
+    def release(self, release: QKeyEvent) -> None:
+        self._released = release.key(), release.timestamp()
