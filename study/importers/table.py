@@ -15,6 +15,7 @@ from study.importers.numbers import marks_shown, readings
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "<na>"))
 _LARGEST_WHOLE = 2**53
+_SETTLE_IT = "Write it without a thousands separator, or with a fourth decimal"
 _TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "falsch", "faux", "falso"), False),
@@ -82,7 +83,7 @@ class Table:
     def text(self, column: str | None, *, required: bool = False) -> pd.Series:
         """Like every getter, it gives missing values for the column None."""
         if column is None:
-            return pd.Series(None, index=self.cells.index, dtype=object).where(lambda s: s.notna())
+            return pd.Series(None, index=self.cells.index, dtype=object)
         self._read.add(column)
         cells = self.cells[column]
         empty = cells.to_numpy() == ""
@@ -109,6 +110,12 @@ class Table:
     ) -> pd.Series:
         """Integers, with pandas' NA where a cell is empty."""
         values = self.numbers(column, required=required)
+        if column and self.separator not in ("", ","):
+            texts = self.cells[column].unique()
+            if not marks_shown(texts):
+                doubtful = [text for text in texts if len(set(readings(text).values())) > 1]
+                cause = "may have decimals or a thousands separator. Write it with neither"
+                self.refuse(self.cells[column].isin(doubtful), column, cause)
         wrong = (values % 1 > 0) | (values < least)
         self.refuse(wrong, column, f"should be a whole number from {least} up")
         self.refuse(values > _LARGEST_WHOLE, column, "is too large")
@@ -119,26 +126,38 @@ class Table:
         read = label_reader(meanings)
         return self.converted(column, read, f"should be {expected}")
 
-    def converted(self, column: str | None, read: Callable[[str], Any], cause: str) -> pd.Series:
-        """Each cell through `read`, which raises KeyError or ValueError for a wrong one."""
+    def converted(
+        self,
+        column: str | None,
+        read: Callable[[str], Any],
+        cause: str,
+        rows: pd.Index | None = None,
+    ) -> pd.Series:
+        """Each cell, or those in `rows`, through `read`: KeyError or ValueError refuses one."""
         if column is None:
             return self.text(None)
         self._read.add(column)
-        codes, distinct = pd.factorize(self.cells[column].to_numpy())
+        cells = self.cells[column] if rows is None else self.cells[column].loc[rows]
+        codes, distinct = pd.factorize(cells.to_numpy())
         values = np.full(len(distinct), None, dtype=object)
         for code, text in enumerate(distinct):
             try:
                 values[code] = read(text)
             except (KeyError, ValueError):
-                self.refuse(codes == code, column, cause)
-        return pd.Series(values[codes], index=self.cells.index, dtype=object)
+                self.refuse(cells == text, column, cause)
+        return pd.Series(values[codes], index=cells.index, dtype=object)
 
     def truths(self, column: str | None) -> pd.Series:
         """Booleans, with pandas' NA where a cell is empty."""
         return self.labelled(column, _TRUTHS, "true or false").astype("boolean")
 
     def refuse(self, wrong: Any, column: str | None, cause: str) -> None:
-        """Stop at the first row where `wrong` is true, if any is, naming it and the cell."""
+        """Stop at the first row where `wrong` is true, if any is, naming it and the cell.
+
+        `wrong` is an array over all rows, or a series over any of them.
+        """
+        if isinstance(wrong, pd.Series) and not wrong.index.equals(self.cells.index):
+            wrong = wrong.astype("boolean").groupby(level=0).any().reindex(self.cells.index)
         rows = np.flatnonzero(pd.array(wrong, dtype="boolean").to_numpy(bool, na_value=False))
         if not len(rows):
             return
@@ -175,8 +194,8 @@ class Table:
             if len(set(found.values())) > 1:
                 marks = self._decimal_marks(texts) if marks is None else marks
                 if len(marks) != 1:
-                    cause = f"could be {found['.']:g} or {found[',']:g}. Write it without a "
-                    self.refuse(self.cells[column] == text, column, cause + _WHICH_MARK)
+                    cause = f"could be {found['.']:g} or {found[',']:g}. {_SETTLE_IT}"
+                    self.refuse(self.cells[column] == text, column, cause)
                 found = {mark: found[mark] for mark in marks}
             if found:
                 values[index] = next(iter(found.values()))
@@ -191,9 +210,6 @@ class Table:
         usual = "," if self.separator == ";" else "."
         other = "." if usual == "," else ","
         return set() if any(other in text for text in texts) else {usual}
-
-
-_WHICH_MARK = "thousands separator, or with a fourth decimal"
 
 
 def label_reader(meanings: Mapping[str, Any]) -> Callable[[str], Any]:

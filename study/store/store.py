@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
 from functools import cache
 from itertools import groupby
@@ -43,14 +43,22 @@ class Store(Database):
             for kind, group in groupby(records, key=type):
                 kept = [r for r in group if not ((visit := _visit_of(r)) and is_deleted(visit))]
                 names = columns(kind)
-                added += self.connection.executemany(
-                    f"INSERT INTO {kind.table} ({', '.join(names)}) "
-                    f"VALUES ({', '.join('?' * len(names))}) ON CONFLICT (id) DO NOTHING",
-                    ([getattr(record, name) for name in names] for record in kept),
-                ).rowcount
+                rows = ([getattr(record, name) for name in names] for record in kept)
+                added += self.add_rows(kind, names, rows)
                 for source in {r.source for r in kept if isinstance(r, Visit)}:
                     self.require_kind(simulated=source == Source.SIMULATED)
         return added
+
+    def add_rows(
+        self, kind: type[Record], names: Sequence[str], rows: Iterable[Sequence[object]]
+    ) -> int:
+        """Store rows of the named fields in bulk, and return how many had new ids."""
+        with self.transaction():
+            return self.connection.executemany(
+                f"INSERT INTO {kind.table} ({', '.join(names)}) "
+                f"VALUES ({', '.join('?' * len(names))}) ON CONFLICT (id) DO NOTHING",
+                rows,
+            ).rowcount
 
     def visits(self) -> list[Visit]:
         names = columns(Visit)
