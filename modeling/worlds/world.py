@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from modeling.mobt.likelihood import probabilities
+from modeling.mobt import Comparisons, Model, probabilities
 
 # Every world's objectives are scaled to differ by this much (a standard deviation) between two
 # random trajectories. With these α and β, all four outcomes are then common.
@@ -30,6 +30,25 @@ class World:
     def totals(self) -> np.ndarray:
         """φ of each trajectory."""
         return self.steps.sum(axis=1)
+
+    @property
+    def truth(self) -> Model:
+        return Model.of_estimate(self.weights, self.alpha, self.beta, self.features)
+
+    def comparisons(
+        self, pairs: np.ndarray, tally: np.ndarray, people: np.ndarray | None = None
+    ) -> Comparisons:
+        """From the counts (pairs, 4) of each outcome."""
+        rows, outcomes = np.nonzero(tally)
+        left, right = self.totals[pairs[rows].T]
+        return Comparisons.of_features(
+            left,
+            right,
+            outcomes,
+            features=self.features,
+            counts=tally[rows, outcomes],
+            participants=None if people is None else people[rows],
+        )
 
     def random_pairs(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """(count, 2) indexes of two different trajectories."""
