@@ -2,15 +2,15 @@
 
 This is density-based reward modelling, CHARM's task statistic, with Student-t kernels:
 
-    r(x) = log mean_i (1 + |x − x_i|² / (ν h²))^(−(ν + d) / 2) / d
+    r(x) = log mean_i (1 + |x − x_i|² / (ν h²))^(−(ν + d) / 2) / d − c
 
-on standardised x of size d. The bandwidth h and the tail weight ν maximise the likelihood of each
-demonstration under the others. A large ν gives the usual Gaussian kernel. The constant of the
-density is left out, so a reward is at most 0, and falls as the robot strays from what was shown.
+on whitened x of size d. The bandwidth h and the tail weight ν maximise the likelihood of each
+demonstration under the others; a large ν gives the usual Gaussian kernel. With c, a held-out
+demonstration earns 0 on average, on any task, and a robot earns less the further it strays.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -23,9 +23,12 @@ MAX_KERNELS = 4096
 _HELD_OUT_STEPS = 1000
 _NEIGHBOURS = 32
 _BLOCK = 128
-# Without a floor, the nudge of a resting object would be scaled up until it outweighed the motion of
-# the arm. At a centimetre, the nearest state best predicts a held-out demonstration's action.
+_NEGLIGIBLE = 12  # Nats below the nearest kernel.
+# A centimetre, so that the jitter of a resting object is not scaled up to the motion of the arm.
 _SMALLEST_SCALE = 1e-2
+# Observations give each pose many times over. Whitening counts it once, and tells held-out
+# demonstrations from failures better the smaller this is, until about here.
+_SMALLEST_VARIANCE = 1e-3
 
 
 def state_actions(observations: Mapping[str, np.ndarray], actions: np.ndarray) -> np.ndarray:
@@ -35,14 +38,16 @@ def state_actions(observations: Mapping[str, np.ndarray], actions: np.ndarray) -
 
 @dataclass(frozen=True)
 class DensityReward:
-    """`kernels` is (kernels, size), standardised; `sources` names each one's demonstration."""
+    """`kernels` is (kernels, size), after `centre` and `whitening`;
+    `sources` names each one's demonstration."""
 
     centre: np.ndarray
-    scale: np.ndarray
+    whitening: np.ndarray
     kernels: np.ndarray
     sources: np.ndarray
     bandwidth: float
     tail: float
+    typical: float = 0.0
 
     @classmethod
     def fit(cls, demonstrations: Sequence[np.ndarray]) -> "DensityReward":
@@ -53,29 +58,38 @@ class DensityReward:
         steps = np.concatenate([_checked(steps, size) for steps in demonstrations])
         sources = np.repeat(np.arange(len(demonstrations)), [len(d) for d in demonstrations])
         centre, scale = steps.mean(axis=0), np.maximum(steps.std(axis=0), _SMALLEST_SCALE)
+        scores = (steps - centre) / scale
+        variances, axes = np.linalg.eigh(scores.T @ scores / len(steps))
+        whitening = axes / np.sqrt(variances + _SMALLEST_VARIANCE) / scale[:, None]
         kept = _evenly(len(steps), MAX_KERNELS)
-        kernels = ((steps[kept] - centre) / scale).astype(np.float32)
-        return cls(centre, scale, kernels, sources[kept], *_choose_kernel(kernels, sources[kept]))
+        kernels = ((steps[kept] - centre) @ whitening).astype(np.float32)
+        reward = cls(
+            centre, whitening, kernels, sources[kept], *_choose_kernel(kernels, sources[kept])
+        )
+        tried = _evenly(len(steps), _HELD_OUT_STEPS)
+        held_out = [
+            reward.score(steps[tried[sources[tried] == n]], n) for n in np.unique(sources[tried])
+        ]
+        return replace(reward, typical=float(np.concatenate(held_out).mean()))
 
     def score(self, steps: np.ndarray, without: int | None = None) -> np.ndarray:
         """The reward of each of (steps, size), leaving out the demonstration numbered `without`."""
         size = len(self.centre)
-        points = ((_checked(steps, size) - self.centre) / self.scale).astype(np.float32)
+        points = ((_checked(steps, size) - self.centre) @ self.whitening).astype(np.float32)
         kernels = self.kernels[self.sources != without]
         width, power = self.tail * self.bandwidth**2, (self.tail + size) / 2
+        left, right = _distance_factors(points, kernels, width)
         rewards = np.empty(len(points))
         for start in range(0, len(points), _BLOCK):
-            spread = _squared_distances(points[start : start + _BLOCK], kernels)
-            spread += width
-            nearest = spread.min(axis=1, keepdims=True)
-            # Far kernels add nothing, and clipping them avoids slow subnormal arithmetic.
-            spread /= nearest
-            np.log(spread, out=spread)
-            spread *= -power
-            np.exp(spread.clip(-60, None, out=spread), out=spread)
-            peak = -power * np.log(nearest[:, 0] / width)
-            rewards[start : start + _BLOCK] = peak + np.log(spread.mean(axis=1))
-        return rewards / size
+            spread = left[start : start + _BLOCK] @ right
+            nearest = np.maximum(spread.min(axis=1, keepdims=True), width)
+            # Only the few kernels nearly as close as the nearest add anything to the sum.
+            near = np.flatnonzero(spread < nearest * np.exp(_NEGLIGIBLE / power).item())
+            row = near // len(kernels)
+            ratios = np.maximum(spread.ravel()[near] / nearest[row, 0], 1)
+            total = np.bincount(row, np.exp(-power * np.log(ratios))) / len(kernels)
+            rewards[start : start + _BLOCK] = np.log(total) - power * np.log(nearest[:, 0] / width)
+        return rewards / size - self.typical
 
 
 def score_against_successes(
@@ -99,17 +113,19 @@ def _evenly(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def _squared_distances(points: np.ndarray, kernels: np.ndarray) -> np.ndarray:
-    distances = (-2 * points) @ kernels.T
-    distances += np.einsum("ij,ij->i", points, points)[:, None]
-    distances += np.einsum("ij,ij->i", kernels, kernels)
-    return distances.clip(0, None, out=distances)
+def _distance_factors(
+    points: np.ndarray, kernels: np.ndarray, plus: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two matrices whose product is each point's squared distance to each kernel, `plus` this."""
+    left = np.column_stack([points, np.vecdot(points, points) + plus, np.ones(len(points), "f")])
+    right = np.vstack([-2 * kernels.T, np.ones(len(kernels), "f"), np.vecdot(kernels, kernels)])
+    return left, np.ascontiguousarray(right)
 
 
 def _choose_kernel(kernels: np.ndarray, sources: np.ndarray) -> tuple[float, float]:
     """The bandwidth and tail weight under which held-out demonstrations are likeliest."""
     held_out, size = _evenly(len(kernels), _HELD_OUT_STEPS), kernels.shape[1]
-    distances = _squared_distances(kernels[held_out], kernels)
+    distances = np.matmul(*_distance_factors(kernels[held_out], kernels)).clip(0)
     distances[sources[held_out, None] == sources] = np.inf
     distances = np.sort(distances, axis=1)[:, :_NEIGHBOURS].astype(float)
 

@@ -16,9 +16,9 @@ def test_the_reward_is_a_student_mixtures_log_density_up_to_a_constant():
     reward = DensityReward.fit(arcs(3))
     steps = arcs(1, noise=0.3, seed=1)[0]
     kernel = multivariate_t(np.zeros(3), reward.bandwidth**2 * np.eye(3), df=reward.tail)
-    offsets = ((steps - reward.centre) / reward.scale)[:, None] - reward.kernels
+    offsets = ((steps - reward.centre) @ reward.whitening)[:, None] - reward.kernels
     expected = np.log(kernel.pdf(offsets).mean(axis=1)) - kernel.logpdf(np.zeros(3))
-    assert reward.score(steps) == pytest.approx(expected / 3, abs=1e-3)
+    assert reward.score(steps) == pytest.approx(expected / 3 - reward.typical, abs=1e-3)
 
 
 def test_the_further_a_rollout_strays_the_less_it_earns():
@@ -40,3 +40,9 @@ def test_a_success_is_not_rewarded_for_resembling_itself():
 def test_one_demonstration_is_too_few():
     with pytest.raises(ModelError, match="at least two"):
         DensityReward.fit(arcs(1))
+
+
+def test_a_new_demonstration_earns_about_nothing_however_noisy_the_task():
+    for noise in (0.02, 0.2):
+        reward = DensityReward.fit(arcs(10, noise))
+        assert abs(reward.score(np.concatenate(arcs(10, noise, seed=1))).mean()) < 0.08
