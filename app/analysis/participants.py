@@ -1,0 +1,184 @@
+"""Who took part, where people gave up, and which of their answers the models learn from."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from statistics import median
+
+import pandas as pd
+
+from app.analysis.findings import Axis, Figure, Finding, Mark, Role, Series, Statement, Table
+from app.analysis.visits import FLAG_RULES, LEFT_EARLY, Carelessness, VisitRow, in_words, visit_rows
+from study.folder import Study
+from study.frames import read_frames
+from study.records import VisitStatus
+from study.selection import EVERYTHING, Selection
+
+_STAGES = ("questionnaire", "overview", "ratings", "comparisons")
+_STAGE_NAMES = {"repeat": "First question", None: "Before any question"}
+_STATUSES = {
+    VisitStatus.COMPLETED: "Completed",
+    VisitStatus.STOPPED: "Chose to stop",
+    VisitStatus.ABANDONED: "Walked away",
+    VisitStatus.INTERRUPTED: "Cut short by the kiosk closing",
+    VisitStatus.IN_PROGRESS: "In progress",
+}
+_FATES = {
+    "fitted": "Fitted",
+    "excluded": "Participant excluded",
+    "repeat_visit": "Repeat visit",
+    "practice": "Practice",
+    "timed_out": "Timed out",
+    "unprompted": "Passed with no prompt",
+    "cant_tell": "Can't tell",
+    "skipped": "Clip could not be shown",
+    "short_window": "Window shorter than the rest",
+}
+
+
+class ParticipantsAnalysis:
+    def __init__(self, folder: Path, selection: Selection = EVERYTHING) -> None:
+        self._study, self._selection = Study.open(folder), selection
+
+    def update(self) -> Iterator[Finding]:
+        with read_frames(self._study, self._selection) as frames:
+            condition = self._selection.condition
+            visits = [v for v in visit_rows(frames.store) if condition in (None, v.condition)]
+            people = frames.participants
+            people = people[people["condition"] == condition] if condition else people
+            left_out = Counter(people["left_out"].dropna())
+            refusals, deletions, simulated = frames.refusals, frames.deletions, frames.simulated
+            fates = [self._fates(frames.ratings), self._fates(frames.comparisons)]
+        yield _summary(visits, left_out, refusals, deletions, simulated)
+        if not visits:
+            return
+        yield from _giving_up(visits)
+        yield _who(visits, left_out, refusals, deletions)
+        if any(fates):
+            yield Table(
+                "participants.answers",
+                "What became of each trial",
+                "Every trial stays in the exported data. Each is counted under its first reason.",
+                ("Trials", "Ratings", "Comparisons"),
+                [
+                    (_FATES.get(fate, in_words(fate)), *(f"{kind[fate]:,}" for kind in fates))
+                    for fate in dict.fromkeys([*_FATES, *fates[0], *fates[1]])
+                    if any(kind[fate] for kind in fates)
+                ],
+            )
+        if reasons := Counter(v.excluded_reason for v in visits if v.excluded_reason):
+            yield Table(
+                "participants.exclusions",
+                "Exclusions",
+                "The researcher's reasons. No fit uses these participants' answers.",
+                ("Reason", "Participants"),
+                [(reason, f"{count:,}") for reason, count in reasons.most_common()],
+            )
+
+    def _fates(self, trials: pd.DataFrame) -> Counter[str]:
+        for column in ("task", "condition"):
+            if wanted := getattr(self._selection, column):
+                trials = trials[trials[column] == wanted]
+        weights = trials.get("count", pd.Series(1, index=trials.index))
+        return Counter(weights.groupby(trials["left_out"].fillna("fitted")).sum().to_dict())
+
+
+def _summary(
+    visits: Sequence[VisitRow],
+    left_out: Counter[str],
+    refusals: int,
+    deletions: int,
+    simulated: bool,
+) -> Statement:
+    who = "simulated participant" if simulated else "participant"
+    completed = sum(visit.status == VisitStatus.COMPLETED for visit in visits)
+    text = (
+        f"{_counted(len(visits), who)} took part, of whom {completed:,} completed the visit. The "
+        f"fits leave out {_counted(left_out['excluded'], 'excluded participant')} and "
+        f"{_counted(left_out['repeat_visit'], 'repeat visit')}."
+        if visits
+        else "No visit is stored yet."
+    )
+    text += (
+        f" There {'was' if refusals == 1 else 'were'} {_counted(refusals, 'refusal')} of consent "
+        f"and {_counted(deletions, 'deletion')}."
+    )
+    return Statement("participants.summary", Role.RESULT, text)
+
+
+def _who(
+    visits: Sequence[VisitRow], left_out: Counter[str], refusals: int, deletions: int
+) -> Table:
+    statuses = Counter(visit.status for visit in visits)
+    flags = Counter(flag for visit in visits for flag in visit.flags)
+    conditions = Counter(visit.condition for visit in visits if visit.condition)
+    counts = [
+        ("Refused consent", refusals),
+        ("Deleted", deletions),
+        ("Stored", len(visits)),
+        *(
+            (f"– {name}", statuses[status])
+            for status, name in _STATUSES.items()
+            if statuses[status]
+        ),
+        *((f"In condition “{name}”", n) for name, n in conditions.items() if len(conditions) > 1),
+        *((f"Flagged: {flag}", flags[flag]) for flag in Carelessness),
+        ("Excluded", left_out["excluded"]),
+        ("Repeat visits left out", left_out["repeat_visit"]),
+        ("Eligible for the fits", len(visits) - left_out.total()),
+    ]
+    rows = [(name, f"{count:,}") for name, count in counts]
+    minutes = [
+        (datetime.fromisoformat(v.ended_at) - datetime.fromisoformat(v.started_at)).total_seconds()
+        / 60
+        for v in visits
+        if v.status == VisitStatus.COMPLETED and v.started_at and v.ended_at
+    ]
+    if minutes:
+        rows.append(("Median completed visit (min)", f"{median(minutes):.1f}"))
+    return Table("participants.who", "Who took part", FLAG_RULES, ("Visits", "Number"), rows)
+
+
+def _giving_up(visits: Sequence[VisitRow]) -> Iterator[Figure]:
+    left = Counter((v.status, v.stage) for v in visits if v.status in LEFT_EARLY)
+    if not left:
+        return
+    seen = [stage for _, stage in left]
+    stages = list(dict.fromkeys([*(s for s in (None, "repeat") if s in seen), *_STAGES, *seen]))
+    yield Figure(
+        "participants.giving_up",
+        "Where people give up",
+        "The last screen of each unfinished visit. A tall bar marks a part to shorten or explain.",
+        Axis("Last screen", [_STAGE_NAMES.get(stage) or in_words(stage) for stage in stages]),
+        Axis("Visits (count)"),
+        [
+            Series(
+                _STATUSES[status],
+                Mark.BARS,
+                range(len(stages)),
+                [left[status, stage] for stage in stages],
+                colour=colour,
+            )
+            for colour, status in enumerate(LEFT_EARLY)
+            if any(left[status, stage] for stage in stages)
+        ],
+    )
+    # An interruption is not the person's choice, and a visit in progress may yet be finished.
+    ended = (VisitStatus.COMPLETED, VisitStatus.STOPPED, VisitStatus.ABANDONED)
+    reached = [v.progress for v in visits if v.status in ended and v.progress is not None]
+    if reached:
+        shares = range(0, 101, 2)
+        staying = [100 * sum(100 * p >= share for p in reached) / len(reached) for share in shares]
+        yield Figure(
+            "participants.staying",
+            "How long people stay",
+            "A steep fall marks where many leave. One at the start means before the first trial.",
+            Axis("Trials done (% of the visit's)", limits=(0, 100)),
+            Axis("Still taking part (%)", limits=(0, 104)),
+            [Series("", Mark.LINE, shares, staying)],
+        )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,23 @@
+"""What a tab shows before there are any answers."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
+
+from app.lab.desk import Desk
+from app.lab.parts import STRETCH, button, card, label, row
+
+CROWD_TEXT = (
+    "A simulated crowd answers in a study of its own. It judges by a planted reward, and within a "
+    "minute you can watch the model find it."
+)
+
+
+def invitation(desk: Desk, heading: str, text: str) -> QFrame:
+    lines = [label(heading, "heading"), label(text, "muted"), label(CROWD_TEXT, "muted")]
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    crowd = button("Start a simulated crowd", desk.crowd_wanted.emit, "primary")
+    kiosk = button("Take part yourself", lambda: desk.kiosk_wanted.emit("--windowed"))
+    box = card(*lines, row(STRETCH, crowd, kiosk, STRETCH, margin=(0, 8)))
+    box.layout().setContentsMargins(24, 36, 24, 28)  # type: ignore[union-attr]
+    return box

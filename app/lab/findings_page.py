@@ -1,0 +1,135 @@
+"""A scrolling page of findings, each of which keeps its place as it is updated."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea
+
+from app.analysis.findings import Figure, Role, Statement, Table
+from app.lab.cards import Card, FigureCard, TableCard
+from app.lab.desk import Desk
+from app.lab.notices import Notice
+from app.lab.parts import STRETCH, card, column, frame, label
+
+Shown = Figure | Table | Statement
+_COLUMN_WIDTH = 430
+_MOST_COLUMNS = 3
+_NOTES = {Role.LIMIT: "Limits", Role.METHOD: "Method", Role.DEPARTURE: "Departures from the paper"}
+
+
+class FindingsPage(QScrollArea):
+    """Draws one finding at each turn of the event loop, and none while it is hidden."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._desk = desk
+        self.simulated = False
+        self.cards: dict[str, Card] = {}
+        self.statements: dict[str, Statement] = {}
+        self._waiting: dict[str, Shown] = {}
+        self._places: list[tuple[Card, int, int, int]] = []
+        self._shortfall = Notice("caution")
+        self._results = label()
+        self._result_card = card(self._results)
+        self._grid = QGridLayout(spacing=12)
+        self._notes: dict[Role, tuple[QFrame, QLabel]] = {}
+        for role, title in _NOTES.items():
+            text = label(kind="muted")
+            self._notes[role] = (card(label(title, "strong"), text), text)
+        notes = [box for box, _ in self._notes.values()]
+        page = column(self._shortfall, self._result_card, self._grid, *notes, STRETCH, spacing=12)
+        page.setContentsMargins(0, 0, 4, 12)
+        self.setWidget(frame(page))
+        self._turn = QTimer(self, singleShot=True, interval=1)
+        self._turn.timeout.connect(self._draw_next)
+        self._write_statements()
+
+    @property
+    def drawing(self) -> bool:
+        return bool(self._waiting)
+
+    def add(self, finding: Shown) -> None:
+        self._waiting[finding.key] = finding
+        self._turn.start()
+
+    def keep_only(self, keys: Collection[str] = ()) -> None:
+        self._waiting = {key: f for key, f in self._waiting.items() if key in keys}
+        self.statements = {key: s for key, s in self.statements.items() if key in keys}
+        for key in [key for key in self.cards if key not in keys]:
+            self._drop(key)
+        self._write_statements()
+        self._arrange()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._turn.start()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _draw_next(self) -> None:
+        if not (self._waiting and self.isVisible()):
+            return
+        finding = self._waiting.pop(next(iter(self._waiting)))
+        self._turn.start()
+        if isinstance(finding, Statement):
+            self.statements[finding.key] = finding
+            self._write_statements()
+            return
+        key = finding.key
+        if key in self.cards and type(self.cards[key].finding) is not type(finding):
+            self._drop(key)
+        if key not in self.cards:
+            self.cards[key] = (
+                FigureCard(self._desk, finding, self.simulated)
+                if isinstance(finding, Figure)
+                else TableCard(self._desk, finding, self.simulated)
+            )
+            self.cards[key].setParent(self.widget())
+            self.cards[key].ensurePolished()
+        self.cards[key].display(finding)
+        self._arrange()
+
+    def _drop(self, key: str) -> None:
+        gone = self.cards.pop(key)
+        self._grid.removeWidget(gone)
+        gone.hide()
+        gone.deleteLater()
+
+    def _write_statements(self) -> None:
+        def text(role: Role) -> str:
+            return "\n".join(s.text for s in self.statements.values() if s.role is role)
+
+        self._shortfall.say(text(Role.SHORTFALL))
+        for role, (box, words) in {
+            Role.RESULT: (self._result_card, self._results),
+            **self._notes,
+        }.items():
+            words.setText(text(role))
+            box.setVisible(bool(text(role)))
+
+    def _arrange(self) -> None:
+        """Fill rows in order. A narrow card goes back to fill a gap left before a wide one."""
+        columns = min(max(self.viewport().width() // _COLUMN_WIDTH, 1), _MOST_COLUMNS)
+        free: list[int] = []
+        places = []
+        for shown in self.cards.values():
+            span = min(2 if shown.wide else 1, columns)
+            line = next((i for i, room in enumerate(free) if room >= span), len(free))
+            if line == len(free):
+                free.append(columns)
+            places.append((shown, line, columns - free[line], span))
+            free[line] -= span
+        for i in range(_MOST_COLUMNS):
+            self._grid.setColumnStretch(i, i < columns)
+        for place in places:
+            if place not in self._places:
+                shown, line, first, span = place
+                self._grid.removeWidget(shown)
+                self._grid.addWidget(shown, line, first, 1, span)
+                shown.show()
+        self._places = places

@@ -1,0 +1,67 @@
+"""Editing one of the study's files as text."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from app.lab.notices import Notice
+from app.lab.parts import STRETCH, ask, button, column, row
+from app.lab.setup.editors import whole_text
+from study.errors import StudyError
+from study.tomlfiles import read_text, write_text
+
+
+class FileDialog(QDialog):
+    """Nothing is saved until `read`, the file's own reader, accepts it."""
+
+    def __init__(self, parent: QWidget, path: Path, read: Callable[[Path], object]) -> None:
+        self._text = read_text(path) if path.exists() else ""
+        super().__init__(parent)
+        self.setWindowTitle(path.name)
+        self._path, self._read = path, read
+        self.editor = QPlainTextEdit(self._text, accessibleName=path.name)
+        self.editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.problem = Notice("failure")
+        buttons = row(
+            STRETCH, button("Cancel", self.reject), button("Save", self.accept, "primary")
+        )
+        self.setLayout(column(self.editor, self.problem, buttons, margin=14))
+        self.resize(900, 620)
+        self.problem.say(self._mistake())
+
+    def accept(self) -> None:
+        self.problem.say(mistake := self._mistake())
+        if mistake:
+            return
+        try:
+            now = read_text(self._path) if self._path.exists() else ""
+            if now == self._text or may_overwrite(self, self._path):
+                write_text(self._path, whole_text(self.editor))
+                super().accept()
+        except (OSError, StudyError) as error:
+            self.problem.say(str(error))
+
+    def reject(self) -> None:
+        question = f"Discard your changes to {self._path.name}?"
+        if whole_text(self.editor) == self._text or ask(
+            self, "Unsaved changes", question, "Discard"
+        ):
+            super().reject()
+
+    def _mistake(self) -> str:
+        with TemporaryDirectory() as scratch:
+            trial = Path(scratch, self._path.name)
+            trial.write_text(whole_text(self.editor), encoding="utf-8")
+            try:
+                self._read(trial)
+            except StudyError as error:
+                return str(error).replace(f"{trial}: ", "")
+        return ""
+
+
+def may_overwrite(parent: QWidget, path: Path) -> bool:
+    question = f"Another program has changed {path.name} since you began. Replace its changes?"
+    return bool(ask(parent, "Changed elsewhere", question, "Replace"))

@@ -1,0 +1,98 @@
+"""The chosen visits: what they answered, and the buttons that exclude or delete them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from app.analysis.findings import Figure, Table
+from app.analysis.visits import LEFT_EARLY, VisitRow, in_words
+from app.lab.desk import Desk
+from app.lab.findings_page import FindingsPage
+from app.lab.parts import STRETCH, Line, ask, button, card, column, label, row
+from app.lab.visits_model import name_of, notes_on, started
+from app.lab.work import errands, watching
+
+_REASONS = ("Careless answers", "A test by the research team", "Did not understand the task")
+
+
+class VisitView(QWidget):
+    closed = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.visits: Sequence[VisitRow] = ()
+        self._name, self._facts = Line("heading"), label(kind="muted")
+        self.exclude = button("Exclude…", self._exclude)
+        self.include = button("Include again", lambda: self._set_reason(self.visits, None))
+        self.delete = button("Delete…", self._delete)
+        top = row(self._name, button("Back to everyone", self.closed.emit, "quiet"))
+        top.setStretch(0, 1)
+        about = card(top, self._facts, row(self.exclude, self.include, self.delete, STRETCH))
+        self.page = FindingsPage(desk)
+        header = column(about)
+        header.setContentsMargins(0, 0, 16, 0)
+        self.setLayout(column(header, self.page, spacing=12))
+
+    def display(self, visits: Sequence[VisitRow]) -> None:
+        if visits == self.visits:
+            return
+        if [visit.id for visit in visits] != [visit.id for visit in self.visits]:
+            self.page.keep_only()
+        self.visits = visits
+        self.exclude.setVisible(any(not visit.excluded_reason for visit in visits))
+        self.include.setVisible(any(visit.excluded_reason for visit in visits))
+        self.delete.setVisible(len(visits) == 1)
+        if len(visits) != 1:
+            self._name.setText(f"{len(visits):,} visits")
+            self._facts.setText("Choose one alone to see its answers.")
+            return
+        visit = visits[0]
+        self._name.setText(f"Participant {name_of(visit)}")
+        self._facts.setText(_facts(visit))
+        self.page.simulated = self._desk.open.snapshot.simulated
+        self._desk.open.ask(watching.open_visit, visit.id, then=partial(self._draw, visits))
+
+    def _draw(self, visits: Sequence[VisitRow], findings: list[Figure | Table]) -> None:
+        if visits is self.visits:
+            for finding in findings:
+                self.page.add(finding)
+
+    def _exclude(self) -> None:
+        visits = [visit for visit in self.visits if not visit.excluded_reason]
+        used = (visit.excluded_reason for visit in self._desk.open.snapshot.visits)
+        reasons = list(dict.fromkeys([*filter(None, used), *_REASONS]))
+        question = "Fits and reports will leave the answers out, and count them.\nThe reason:"
+        reason, agreed = QInputDialog.getItem(self, "Exclude", question, reasons)
+        if agreed:
+            self._set_reason(visits, reason.strip())
+
+    def _set_reason(self, visits: Sequence[VisitRow], reason: str | None) -> None:
+        ids = [visit.id for visit in visits if bool(visit.excluded_reason) == (reason is None)]
+        self._desk.open.ask(watching.exclude, ids, reason, then=lambda _: None)
+
+    def _delete(self) -> None:
+        confirm_deletion(self._desk, self.visits[0])
+
+
+def confirm_deletion(desk: Desk, visit: VisitRow) -> None:
+    question = (
+        f"Delete participant {name_of(visit)} for good, from the backups too?\n\n{_facts(visit)}"
+        "\n\nThis cannot be undone. To leave answers out of the fits, exclude them instead."
+    )
+    if ask(desk.window, "Delete a visit", question, "Delete"):
+        desk.start("Deleting", errands.delete, visit.id)
+
+
+def _facts(visit: VisitRow) -> str:
+    at = f" at: {visit.stage}" if visit.status in LEFT_EARLY and visit.stage else ""
+    about = {"Condition": visit.condition, "Kiosk": visit.kiosk, "Code": visit.code}
+    first = [started(visit), in_words(visit.status) + at]
+    first += [f"{name}: {value}" for name, value in about.items() if value]
+    counts = (
+        f"Questionnaire answers: {visit.responses:,} · Ratings: {visit.ratings:,} · "
+        f"Comparisons: {visit.comparisons:,} · Timeouts: {visit.timeouts:,}"
+    )
+    return "\n".join(filter(None, [" · ".join(filter(None, first)), counts, notes_on(visit)]))

@@ -1,0 +1,1 @@
+"""What runs in the window's worker processes. No Qt, and heavy libraries only once needed."""

@@ -1,0 +1,71 @@
+"""Keeping an analysis alive between updates, and passing on only what has changed."""
+
+import pickle
+import pkgutil
+from collections.abc import Generator, Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from app.analysis.findings import Analysis, Figure, Finding, Progress, Statement, Table
+from study.selection import Selection
+
+Changes = Generator[Finding, None, set[str]]
+
+
+class Sent:
+    """What the window shows of one stream of findings."""
+
+    def __init__(self) -> None:
+        self._shown: dict[str, tuple[bytes, int]] = {}
+
+    def changes(self, findings: Iterable[Finding]) -> Changes:
+        """Yield the findings that differ from those shown, and return the keys of all.
+
+        A table or figure that is built up piece by piece would shrink and regrow at each update,
+        so one smaller than what is shown waits until it has caught up or the update is over.
+        """
+        keys: set[str] = set()
+        held: dict[str, Figure | Table | Statement] = {}
+        for finding in findings:
+            if isinstance(finding, Progress):
+                yield finding
+                continue
+            keys.add(finding.key)
+            held[finding.key] = finding
+            if _size(finding) >= self._shown.get(finding.key, (b"", 0))[1]:
+                yield from self._if_new(held.pop(finding.key))
+        for finding in held.values():
+            yield from self._if_new(finding)
+        self._shown = {key: self._shown[key] for key in keys}
+        return keys
+
+    def _if_new(self, finding: Figure | Table | Statement) -> Iterable[Finding]:
+        # Pickles, since findings may hold arrays, which `==` does not compare.
+        content = pickle.dumps(finding)
+        if content != self._shown.get(finding.key, (b"", 0))[0]:
+            self._shown[finding.key] = (content, _size(finding))
+            yield finding
+
+
+def _size(finding: Figure | Table | Statement) -> int:
+    if isinstance(finding, Figure):
+        return len(finding.series) + len(finding.x.categories)
+    return len(finding.rows) if isinstance(finding, Table) else 0
+
+
+@lru_cache(maxsize=1)
+def _living(name: str, folder: Path, selection: Selection) -> tuple[Analysis, Sent]:
+    return pkgutil.resolve_name(name)(folder, selection), Sent()
+
+
+def update(name: str, folder: Path, selection: Selection, *, afresh: bool) -> Changes:
+    """`name` is an `Analysis` class as `module:Class`, so that the window need not import it."""
+    if afresh:
+        _living.cache_clear()
+    analysis, sent = _living(name, folder, selection)
+    return (yield from sent.changes(analysis.update()))
+
+
+def once(name: str, *arguments: object, **options: object) -> Changes:
+    """Run a generator function of findings, named as `module:function`."""
+    return (yield from Sent().changes(pkgutil.resolve_name(name)(*arguments, **options)))

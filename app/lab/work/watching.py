@@ -1,0 +1,129 @@
+"""The open study as the window shows it, read again only where something has changed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from app.analysis.findings import Finding
+from app.analysis.visits import VisitRow, visit_findings, visit_rows
+from study.clips import Clip, clip_folders, read_clip
+from study.errors import StudyError
+from study.folder import Study
+from study.store import Store
+
+Stamp = tuple[tuple[object, ...], ...]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`clips` are those with a video. `files` differs whenever an editable file has changed."""
+
+    visits: tuple[VisitRow, ...] = ()
+    refusals: int = 0
+    deletions: int = 0
+    simulated: bool = False
+    tasks: tuple[str, ...] = ()
+    store_problem: str = ""
+    clips: tuple[Clip, ...] = ()
+    clip_problems: tuple[str, ...] = ()
+    files: Stamp = ()
+
+
+class _Watch:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.snapshot = Snapshot()
+        self._store: Store | None = None
+        self._file_id = self._revision = 0
+        self._clips: Stamp = ()
+
+    def look(self) -> Snapshot:
+        study = self.study
+        files = _stamp((study.settings_file, study.questionnaire_file, study.wording_file))
+        self.snapshot = replace(self.snapshot, files=files)
+        if (clips := _stamp(sorted(study.clips_folder.glob("[!.]*/*")))) != self._clips:
+            self._clips = clips
+            self._read_clips()
+        try:
+            self._read_store()
+        except (StudyError, OSError) as error:
+            self._close()
+            self.snapshot = replace(self.snapshot, visits=(), store_problem=str(error))
+        return self.snapshot
+
+    def _read_clips(self) -> None:
+        clips, problems = [], []
+        for folder in clip_folders(self.study.clips_folder):
+            try:
+                clips.append(read_clip(folder))
+            except StudyError as error:
+                problems.append(str(error))
+        self.snapshot = replace(self.snapshot, clips=tuple(clips), clip_problems=tuple(problems))
+
+    def _read_store(self) -> None:
+        path = self.study.store_file
+        # A restore may have put another file in its place.
+        if not path.exists() or path.stat().st_ino != self._file_id:
+            self._close()
+        if self._store is None:
+            self._store, self._file_id = self.study.open_store(), path.stat().st_ino
+        elif self._store.revision() == self._revision:
+            return
+        store, self._revision = self._store, self._store.revision()
+        with store.transaction(write=False):
+            self.snapshot = replace(
+                self.snapshot,
+                visits=tuple(visit_rows(store)),
+                refusals=store.scalar("SELECT count(*) FROM refusals"),
+                deletions=store.scalar("SELECT count(*) FROM deletions"),
+                simulated=store.is_simulated(),
+                tasks=tuple(task for (task,) in store.query(_ANSWERED_TASKS)),
+                store_problem="",
+            )
+
+    def _close(self) -> None:
+        if self._store:
+            self._store.close()
+        self._store = None
+
+
+_ANSWERED_TASKS = """
+    SELECT DISTINCT task FROM clips
+    WHERE id IN (SELECT clip FROM ratings) OR id IN (SELECT left_clip FROM comparisons)
+    ORDER BY task"""
+
+
+@lru_cache(maxsize=1)
+def _watch(folder: Path) -> _Watch:
+    return _Watch(Study(folder))
+
+
+def look(folder: Path, *, always: bool = False) -> Snapshot | None:
+    """The study as it is, or None if that is what the last look gave."""
+    watch = _watch(folder)
+    before = watch.snapshot
+    now = watch.look()
+    return now if always or now != before else None
+
+
+def open_visit(folder: Path, visit: str) -> list[Finding]:
+    with Study(folder).open_store() as store:
+        return visit_findings(store, visit)
+
+
+def exclude(folder: Path, visits: Iterable[str], reason: str | None) -> None:
+    with Study(folder).open_store() as store, store.transaction():
+        for visit in visits:
+            store.exclude(visit, reason)
+
+
+def _stamp(paths: Iterable[Path]) -> Stamp:
+    stamp = []
+    for path in paths:
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        stamp.append((str(path), status.st_mtime_ns, status.st_size))
+    return tuple(stamp)
