@@ -19,9 +19,9 @@ _STAGES = ("questionnaire", "overview", "ratings", "comparisons")
 _STAGE_NAMES = {"repeat": "First question", None: "Before any question"}
 _STATUSES = {
     VisitStatus.COMPLETED: "Completed",
-    VisitStatus.STOPPED: "Chose to stop",
-    VisitStatus.ABANDONED: "Walked away",
-    VisitStatus.INTERRUPTED: "Cut short by the kiosk closing",
+    VisitStatus.STOPPED: "Stopped by choice",
+    VisitStatus.ABANDONED: "Abandoned",
+    VisitStatus.INTERRUPTED: "Interrupted by the kiosk closing",
     VisitStatus.IN_PROGRESS: "In progress",
 }
 _FATES = {

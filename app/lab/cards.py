@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QMenu
 
 from app.analysis.findings import Figure, Table
@@ -15,7 +16,8 @@ from app.lab.player import Player
 from app.lab.work import errands
 from app.plots.plot import Plot
 
-PLOT_HEIGHT = 250
+_PLOT_HEIGHT = 300
+_DATA_HEIGHT = 190
 
 
 class Card(QFrame):
@@ -81,9 +83,8 @@ class FigureCard(Card):
         assert isinstance(finding, Figure)
         video_before = self.finding.video if self.player else None
         super().display(finding)
-        if not self._large:
-            self.plot.setFixedHeight(max(PLOT_HEIGHT, 90 + 17 * len(finding.y.categories)))
         self.plot.draw(finding)
+        self._fit_height()
         if finding.video != video_before:
             self._load_video()
         if self._enlarged:
@@ -100,6 +101,16 @@ class FigureCard(Card):
         dialog.finished.connect(self._forget_enlarged)
         dialog.resize(self.window().size() * 0.85)
         dialog.open()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        """Slanted names and a long legend add to the height, and take none from the data."""
+        if not self._large:
+            data = max(_DATA_HEIGHT, 17 * len(self.finding.y.categories))
+            self.plot.setFixedHeight(max(_PLOT_HEIGHT, data + self.plot.margin_height))
 
     def _forget_enlarged(self) -> None:
         self._enlarged = None

@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea
 from app.analysis.findings import Figure, Role, Statement, Table
 from app.lab.cards import Card, FigureCard, TableCard
 from app.lab.desk import Desk
-from app.lab.notices import Notice
 from app.lab.parts import STRETCH, card, column, frame, label
 
 Shown = Figure | Table | Statement
-_COLUMN_WIDTH = 430
+_COLUMN_WIDTH = 520
 _MOST_COLUMNS = 3
 _NOTES = {Role.LIMIT: "Limits", Role.METHOD: "Method", Role.DEPARTURE: "Departures from the paper"}
 
@@ -27,20 +26,22 @@ class FindingsPage(QScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._desk = desk
         self.simulated = False
+        self._promise = ""
         self.cards: dict[str, Card] = {}
         self.statements: dict[str, Statement] = {}
         self._waiting: dict[str, Shown] = {}
         self._places: list[tuple[Card, int, int, int]] = []
-        self._shortfall = Notice("caution")
-        self._results = label()
-        self._result_card = card(self._results)
+        self._shortfall, self._results = label(kind="shortfall"), label()
+        self._summary = frame(
+            column(self._results, self._shortfall, spacing=3, margin=(14, 9)), "card"
+        )
         self._grid = QGridLayout(spacing=12)
         self._notes: dict[Role, tuple[QFrame, QLabel]] = {}
         for role, title in _NOTES.items():
             text = label(kind="muted")
             self._notes[role] = (card(label(title, "strong"), text), text)
         notes = [box for box, _ in self._notes.values()]
-        page = column(self._shortfall, self._result_card, self._grid, *notes, STRETCH, spacing=12)
+        page = column(self._summary, self._grid, *notes, STRETCH, spacing=12)
         page.setContentsMargins(0, 0, 4, 12)
         self.setWidget(frame(page))
         self._turn = QTimer(self, singleShot=True, interval=1)
@@ -54,6 +55,11 @@ class FindingsPage(QScrollArea):
     def add(self, finding: Shown) -> None:
         self._waiting[finding.key] = finding
         self._turn.start()
+
+    def promise(self, text: str) -> None:
+        """Hold the summary's place with this text until it arrives."""
+        self._promise = text
+        self._write_statements()
 
     def keep_only(self, keys: Collection[str] = ()) -> None:
         self._waiting = {key: f for key, f in self._waiting.items() if key in keys}
@@ -69,6 +75,8 @@ class FindingsPage(QScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._summary.setMinimumHeight(0)
         self._arrange()
 
     def _draw_next(self) -> None:
@@ -101,16 +109,22 @@ class FindingsPage(QScrollArea):
         gone.deleteLater()
 
     def _write_statements(self) -> None:
-        def text(role: Role) -> str:
-            return "\n".join(s.text for s in self.statements.values() if s.role is role)
-
-        self._shortfall.say(text(Role.SHORTFALL))
-        for role, (box, words) in {
-            Role.RESULT: (self._result_card, self._results),
+        said = [statement for statement in self.statements.values() if statement.text]
+        texts = {role: "\n".join(s.text for s in said if s.role is role) for role in Role}
+        if not texts[Role.SHORTFALL]:
+            texts[Role.RESULT] = texts[Role.RESULT] or self._promise
+        # The summary does not shrink between updates, or every plot below it would move.
+        keeps_height = self.cards and self._summary.isVisible()
+        self._summary.setMinimumHeight(self._summary.height() if keeps_height else 0)
+        self._summary.setVisible(bool(texts[Role.RESULT] or texts[Role.SHORTFALL] or keeps_height))
+        parts = {
+            Role.RESULT: (self._results, self._results),
+            Role.SHORTFALL: (self._shortfall, self._shortfall),
             **self._notes,
-        }.items():
-            words.setText(text(role))
-            box.setVisible(bool(text(role)))
+        }
+        for role, (box, words) in parts.items():
+            words.setText(texts[role])
+            box.setVisible(bool(texts[role]))
 
     def _arrange(self) -> None:
         """Fill rows in order. A narrow card goes back to fill a gap left before a wide one."""

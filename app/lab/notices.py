@@ -19,7 +19,7 @@ Offer = tuple[str, Callable[[], object]]
 
 
 class Notice(QFrame):
-    """A strip of text. `kind` is news, caution or failure; each offer is a button."""
+    """A strip of text. `kind` is news or failure; each offer is a button."""
 
     def __init__(self, kind: str, text: str = "", *offers: Offer) -> None:
         super().__init__()

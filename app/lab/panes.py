@@ -75,6 +75,7 @@ class Pane(QWidget):
 
     def _show_state(self, text: str, action: str | None) -> None:
         self.state.setText(text)
+        self.page.promise("Working…" if self.worker.busy else "")
         self._bar.setVisible(self.worker.busy)
         self.switch.setText(action or "")
         self.switch.setVisible(action is not None)

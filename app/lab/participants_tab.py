@@ -63,7 +63,7 @@ class ParticipantsTab(QStackedWidget):
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
         self.splitter.addWidget(frame(left))
         self.splitter.addWidget(self._right)
-        self.splitter.setSizes([780, 540])
+        self.splitter.setSizes([860, 470])
         whole = column(self.splitter)
         whole.setContentsMargins(16, 12, 4, 0)
         self.addWidget(frame(whole))

@@ -40,6 +40,7 @@ class VisitView(QWidget):
         if visits == self.visits:
             return
         if [visit.id for visit in visits] != [visit.id for visit in self.visits]:
+            self.page.promise("")
             self.page.keep_only()
         self.visits = visits
         self.exclude.setVisible(any(not visit.excluded_reason for visit in visits))
@@ -57,6 +58,7 @@ class VisitView(QWidget):
 
     def _draw(self, visits: Sequence[VisitRow], findings: list[Figure | Table]) -> None:
         if visits is self.visits:
+            self.page.promise("" if findings else "This visit has no ratings or comparisons.")
             for finding in findings:
                 self.page.add(finding)
 

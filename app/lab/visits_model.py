@@ -66,7 +66,7 @@ COLUMNS = (
     _count("Ratings", 74, "ratings"),
     _count("Pairs", 60, "comparisons"),
     _count("Timeouts", 86, "timeouts"),
-    Column("Notes", 100, notes_on),
+    Column("Notes", 60, notes_on),
 )
 STARTED = 1
 

@@ -46,4 +46,4 @@ DARK = Scheme(
 
 
 def symbol(index: int) -> str:
-    return "+" if index == NEUTRAL else _SYMBOLS[index % len(_SYMBOLS)]
+    return "o" if index == NEUTRAL else _SYMBOLS[index % len(_SYMBOLS)]

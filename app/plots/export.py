@@ -72,7 +72,6 @@ def _laid_out(figure: Figure, simulated: bool, size: tuple[int, int]) -> Iterato
 
 def _paint(plot: Plot, painter: QPainter, scale: int = 1) -> None:
     whole = QRectF(plot.rect())
-    painter.fillRect(whole, pg.mkColor(LIGHT.paper))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for item in plot.scene().items():
         if isinstance(item, pg.GraphicsItem):

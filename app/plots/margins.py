@@ -16,7 +16,14 @@ from PySide6.QtGui import QFont, QFontMetricsF, QImage, QPainter
 
 from app.analysis.findings import Axis, Figure, Heatmap, Mark, Series
 from app.plots.colours import Scheme, symbol
-from app.plots.marks import MOST_POINTS, REGION_OPACITY, heat_colours, heat_range, line_pen
+from app.plots.marks import (
+    MOST_POINTS,
+    REGION_OPACITY,
+    heat_colours,
+    heat_range,
+    line_pen,
+    point_style,
+)
 from app.plots.ranges import Range, log_ticks, tick_text, ticks
 
 SIMULATED_STAMP = "SIMULATED DATA"
@@ -57,6 +64,7 @@ class Margins:
         x_label = self._wrapped_height(figure.x.label, size.width() - left - right)
         self._x_label_top = size.height() - x_label - 2
         bottom = self._x_label_top - names_height - 2 * _GAP
+        self.height = top + size.height() - bottom
         self.area = QRectF(left, top, max(size.width() - left - right, 10), max(bottom - top, 10))
 
     def paint(self, painter: QPainter, scheme: Scheme, x_range: Range, y_range: Range) -> None:
@@ -186,7 +194,9 @@ class Margins:
         self, painter: QPainter, scheme: Scheme, text: str, left: float, depth: float
     ) -> None:
         length = self._size.height() - self.area.top() - self._line
-        middle = max(self.area.center().y(), min(self._width(text), length) / 2 + 2)
+        middle = max(
+            self.area.center().y(), self.area.top() + min(self._width(text), length) / 2 - 6
+        )
         painter.save()
         painter.setPen(pg.mkColor(scheme.ink))
         painter.translate(left, middle)
@@ -204,8 +214,10 @@ class Margins:
             elif series.mark is Mark.POINTS:
                 painter.save()
                 painter.translate(middle)
-                brush = pg.mkBrush(scheme.colour(entry.colour))
-                drawSymbol(painter, symbol(entry.colour), 9, pg.mkPen(None), brush)
+                pen, brush, _ = point_style(series, self._figure, scheme)
+                pen.setCosmetic(False)
+                pen.setWidthF(pen.widthF() / 9)
+                drawSymbol(painter, symbol(entry.colour), 9, pen, brush)
                 painter.restore()
             else:
                 pen = line_pen(series, scheme)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPen
+from PySide6.QtGui import QBrush, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
-from app.analysis.findings import Figure, Heatmap, Mark, Series
+from app.analysis.findings import NEUTRAL, Figure, Heatmap, Mark, Series
 from app.plots.colours import Scheme, symbol
 from app.plots.ranges import Range, bar_slot, placed
 
@@ -73,6 +73,20 @@ def line_pen(series: Series, scheme: Scheme) -> QPen:
     return pg.mkPen(scheme.colour(series.colour), width=1.8, style=style)
 
 
+def point_style(series: Series, figure: Figure, scheme: Scheme) -> tuple[QPen, QBrush, int]:
+    """Outline, fill and size. Crowded points shrink and fade; on bars, points are hollow."""
+    count = sum(len(other.x) for other in figure.series if other.mark is Mark.POINTS)
+    colour = scheme.colour(series.colour)
+    if count > 150 and len(series.x) > 12:
+        faded = pg.mkBrush(scheme.colour(series.colour, 0.55))
+        return pg.mkPen(None), faded, 6 if count <= 1200 else 4
+    if any(other.mark is Mark.BARS for other in figure.series):
+        return pg.mkPen(scheme.ink, width=1.2), pg.mkBrush(scheme.paper), 8
+    if series.colour == NEUTRAL:
+        return pg.mkPen(colour, width=1.4), pg.mkBrush(scheme.paper), 8
+    return pg.mkPen(scheme.paper, width=0.8), pg.mkBrush(colour), 10
+
+
 def series_items(layer: Layer, figure: Figure, scheme: Scheme) -> Iterator[QGraphicsItem]:
     series, x, y = layer.series, layer.x, layer.y
     known = np.isfinite(x) & np.isfinite(y)
@@ -90,17 +104,10 @@ def series_items(layer: Layer, figure: Figure, scheme: Scheme) -> Iterator[QGrap
     if len(series.low) and len(series.high):
         yield from _interval(layer, figure, scheme)
     if series.mark is Mark.POINTS or (series.mark is not Mark.BARS and known.sum() == 1):
-        count = sum(len(other.x) for other in figure.series if other.mark is Mark.POINTS)
-        few = count <= 150
-        over_bars = any(other.mark is Mark.BARS for other in figure.series)
+        pen, brush, size = point_style(series, figure, scheme)
+        shape = symbol(series.colour)
         points = pg.ScatterPlotItem(
-            x=x[known],
-            y=y[known],
-            symbol=symbol(series.colour),
-            size=9 if few or known.sum() <= 12 else 6 if count <= 1200 else 4,
-            brush=scheme.colour(series.colour, 1.0 if few or known.sum() <= 12 else 0.55),
-            pen=pg.mkPen((scheme.ink if over_bars else scheme.paper) if few else None, width=0.8),
-            antialias=True,
+            x[known], y[known], symbol=shape, size=size, brush=brush, pen=pen, antialias=True
         )
         points.setZValue(2)
         yield points

@@ -51,6 +51,8 @@ class Plot(pg.GraphicsView):
         self._pressed_at = QPointF()
         self.ranges: tuple[Range, Range] = ((0.0, 1.0), (0.0, 1.0))
         self.setAntialiasing(True)
+        # pyqtgraph caches the background, which here holds the axes and must follow the data.
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.box = pg.ViewBox(enableMenu=False, enableMouse=zoomable, defaultPadding=0.0)
         self.box.disableAutoRange()
@@ -101,6 +103,11 @@ class Plot(pg.GraphicsView):
         if x is not None:
             self._cursor.setValue(x)
 
+    @property
+    def margin_height(self) -> int:
+        """What the legend and the x axis take."""
+        return round(self._margins.height) if self._margins else 0
+
     def pixel_of(self, x: float, y: float) -> QPointF:
         (left, right), (bottom, top) = self.box.viewRange()
         area = self.box.geometry()
@@ -109,7 +116,8 @@ class Plot(pg.GraphicsView):
             area.bottom() - (y - bottom) / (top - bottom) * area.height(),
         )
 
-    def drawBackground(self, painter: QPainter, _: QRectF | QRect) -> None:
+    def drawBackground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
+        painter.fillRect(exposed, pg.mkColor(self._scheme.paper))
         if self._margins:
             painter.save()
             self._margins.paint(painter, self._scheme, *self.box.viewRange())

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QPla
 from app.analysis.visits import in_words
 from app.lab.parts import STRETCH, row
 
-_TICKS_IN_A_ROW = 3
+_TICKS_IN_A_ROW = 5
 _DECIMAL_COMMA = re.compile(r"-?(\d+,\d{1,2}|0,\d+)")
 
 

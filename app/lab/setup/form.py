@@ -32,7 +32,7 @@ class Form(QFrame):
         name, about = label(title, wrap=False), label(description, "muted")
         name.setContentsMargins(0, 6, 0, 0)
         if isinstance(editor, Number | OneOf | Switch):
-            beside = row(editor, about, spacing=12 if not isinstance(editor, Switch) else 4)
+            beside = row(editor, about, spacing=10)
             beside.setStretch(1, 1)
             editor.setFixedWidth(editor.sizeHint().width())
             cell = column(beside, self.mistakes[key], spacing=3)

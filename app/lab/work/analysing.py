@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from app.analysis.findings import Analysis, Figure, Finding, Progress, Statement, Table
+from app.analysis.findings import Analysis, Figure, Finding, Progress, Role, Statement, Table
 from study.selection import Selection
 
 Changes = Generator[Finding, None, set[str]]
@@ -17,6 +17,7 @@ class Sent:
 
     def __init__(self) -> None:
         self._shown: dict[str, tuple[bytes, int]] = {}
+        self._shortfalls: set[str] = set()
 
     def changes(self, findings: Iterable[Finding]) -> Changes:
         """Yield the findings that differ from those shown, and return the keys of all.
@@ -30,6 +31,10 @@ class Sent:
             if isinstance(finding, Progress):
                 yield finding
                 continue
+            if finding.key not in self._shown or _role(finding) is Role.RESULT:
+                yield from self._withdraw(self._shortfalls - keys - {finding.key})
+            if _role(finding) is Role.SHORTFALL:
+                self._shortfalls.add(finding.key)
             keys.add(finding.key)
             held[finding.key] = finding
             if _size(finding) >= self._shown.get(finding.key, (b"", 0))[1]:
@@ -37,7 +42,13 @@ class Sent:
         for finding in held.values():
             yield from self._if_new(finding)
         self._shown = {key: self._shown[key] for key in keys}
+        self._shortfalls &= keys
         return keys
+
+    def _withdraw(self, shortfalls: set[str]) -> Iterable[Finding]:
+        """What the study lacked at the last update must not stand beside a newer result."""
+        for key in shortfalls:
+            yield from self._if_new(Statement(key, Role.SHORTFALL, ""))
 
     def _if_new(self, finding: Figure | Table | Statement) -> Iterable[Finding]:
         # Pickles, since findings may hold arrays, which `==` does not compare.
@@ -45,6 +56,10 @@ class Sent:
         if content != self._shown.get(finding.key, (b"", 0))[0]:
             self._shown[finding.key] = (content, _size(finding))
             yield finding
+
+
+def _role(finding: Finding) -> Role | None:
+    return finding.role if isinstance(finding, Statement) else None
 
 
 def _size(finding: Figure | Table | Statement) -> int:
