@@ -1,6 +1,7 @@
 """`fit mobt`, `reproduce mobt`, and the kiosk's worker that suggests pairs."""
 
 import os
+import re
 import sys
 import threading
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.groups import AsJson, SaveTo, StudyPath, fit, root
+from app.analysis.mobt.catalogue import EXPERIMENTS, OF_THE_PAPER
+from app.cli.groups import AsJson, SaveTo, StudyPath, fit, reproduce, root
 
 
 @fit.command("mobt")
@@ -54,6 +56,60 @@ def fit_mobt(
         terminal.print_json(summary.as_json())
     else:
         terminal.show(terminal.follow(summary.findings()))
+
+
+@reproduce.command(
+    "mobt", epilog="\b\n" + "\n".join(f"{e.name:<12}{e.summary}" for e in EXPERIMENTS)
+)
+def reproduce_mobt(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[EXPERIMENT]...", help="Or `all`. By default, the paper's five."),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="A preview in seconds.")] = False,
+    figures: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where the figures go, as PNG and SVG.")
+    ] = Path("mobt-figures"),
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Keeps finished runs. By default, the user's cache."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=0, help="Processes. 0 is one for each core.")] = 0,
+    seed: Annotated[int | None, typer.Option(min=0, help="The first seed.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the MOBT paper's experiments, and those beyond it. An interrupted run resumes."""
+    from dataclasses import asdict
+
+    from platformdirs import user_cache_path
+
+    from app.analysis.findings import Figure, Statement, Table
+    from app.analysis.mobt import experiments
+    from app.cli import terminal
+    from app.plots.export import png, svg
+
+    names = names or [experiment.name for experiment in OF_THE_PAPER]
+    names = [e.name for e in EXPERIMENTS] if names == ["all"] else names
+    cache = cache or user_cache_path("atrium", appauthor=False) / "mobt"
+    runs = {name: experiments.run(name, quick, cache, jobs or -1, seed) for name in names}
+    figures.mkdir(parents=True, exist_ok=True)
+    tables, notes = {}, {}
+    for name, run in runs.items():
+        findings = terminal.follow(run)
+        for figure in (found for found in findings if isinstance(found, Figure)):
+            stem = "-".join(re.findall(r"\w+", f"{name} {figure.title}".lower()))
+            (figures / f"{stem}.png").write_bytes(png(figure, simulated=True))
+            (figures / f"{stem}.svg").write_text(svg(figure, simulated=True), "utf-8")
+        tables[name] = [asdict(found) for found in findings if isinstance(found, Table)]
+        notes |= {found.key: found for found in findings if isinstance(found, Statement)}
+        if not as_json:
+            terminal.show(found for found in findings if isinstance(found, Table))
+    if as_json:
+        said = [note.text for note in notes.values()]
+        terminal.print_json({"experiments": tables, "figures": str(figures), "notes": said})
+    else:
+        terminal.show(notes.values())
+        print(f"The figures are in {figures}.")
 
 
 @root.command(hidden=True)

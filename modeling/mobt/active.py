@@ -5,6 +5,8 @@ import numpy as np
 from modeling.mobt.comparisons import Differences
 from modeling.mobt.model import Model
 
+# More candidates than this take longer to weigh, and gain little.
+CANDIDATES = 3_000
 _DIRECTIONS = 80
 _TYPICAL_PAIRS = 500
 _SHORTLIST = 300

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from modeling.mobt import Learner, Model, choose_objectives, fit, fit_as_published
-from modeling.mobt.active import choose_pairs
+from modeling.mobt.active import CANDIDATES, choose_pairs
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.comparisons import Comparisons, Differences
 from modeling.mobt.diagnosis import parameter_count
@@ -27,7 +27,6 @@ _COVERED_PAIRS = 100
 _POPULATION = 200
 _BATCH = 20
 _RANDOM_IN_A_BATCH = 4
-_CANDIDATES = 2_000
 
 Result = dict[str, float]
 
@@ -126,7 +125,7 @@ def active_learning(world: World, seed: int, pairs: int) -> dict[str, dict[int, 
             active[len(asked)] = _test_kl(model, world, test)
         if len(asked) >= pairs:
             break
-        candidates = world.random_pairs(_CANDIDATES, rng)
+        candidates = world.random_pairs(CANDIDATES, rng)
         best = choose_pairs(model, world.differences(candidates), _BATCH - _RANDOM_IN_A_BATCH)
         batch = np.concatenate([candidates[best], world.random_pairs(_RANDOM_IN_A_BATCH, rng)])
         asked = np.concatenate([asked, batch])

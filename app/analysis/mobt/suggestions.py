@@ -12,7 +12,7 @@ import pandas as pd
 from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.statements import FEWEST_ANSWERS
 from modeling.mobt import Learner
-from modeling.mobt.active import choose_pairs
+from modeling.mobt.active import CANDIDATES, choose_pairs
 from modeling.mobt.comparisons import differences_for
 from study.clips import Segment
 from study.folder import Study
@@ -20,7 +20,6 @@ from study.schedule import Pair, comparable_groups, shown_clips
 from study.store import Store
 
 _POLL_S = 0.5
-_CANDIDATES = 2_000
 _SPARE_PAIRS = 20
 _LONGEST_QUEUE = 120
 # Unless the study says otherwise. One too many costs little, and lets it look for one more.
@@ -81,10 +80,10 @@ def _sample_pairs(groups: Sequence[Sequence[Segment]], rng: np.random.Generator)
     """Every comparable pair or, of very many, a sample; in random order."""
     sizes = np.array([comb(len(group), 2) for group in groups])
     pairs: list[Pair] = []
-    if sizes.sum() <= _CANDIDATES:
+    if sizes.sum() <= CANDIDATES:
         pairs = [pair for group in groups for pair in combinations(group, 2)]
     else:
-        for index in rng.choice(len(groups), _CANDIDATES, p=sizes / sizes.sum()):
+        for index in rng.choice(len(groups), CANDIDATES, p=sizes / sizes.sum()):
             first, second = np.sort(rng.choice(len(groups[index]), 2, replace=False))
             pairs.append((groups[index][first], groups[index][second]))
         pairs = list(dict.fromkeys(pairs))

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress, Series, Table
 from app.analysis.mobt.answers import Answers
-from modeling.mobt.contest import MOBT, Entry, contest
+from modeling.mobt.contest import Entry, contest
 from modeling.mobt.held_out import Folds, View
 from modeling.mobt.learner import fit_subsets
 from modeling.mobt.objectives import ObjectiveChoice
@@ -45,7 +45,7 @@ def validate(
     predicted = choice.predicted[objectives - 1] if choice and is_known else held_out(folds)
     entries = contest(folds, predicted, objectives)
     yield _figure(folds, entries)
-    yield _table(folds, entries)
+    yield losses_table(folds, entries, "mobt.held_out_table")
     if choice and len(choice.predicted) > 1:
         yield _objectives_table(choice)
     shown = answers.rollouts.max() + 1
@@ -53,7 +53,8 @@ def validate(
         yield Progress(0.85, "Holding out rollouts")
         by_rollout = Folds.by_rollout(comparisons, answers.rollouts, seed)
         if len(by_rollout):
-            yield _table(by_rollout, contest(by_rollout, held_out(by_rollout), objectives))
+            entries = contest(by_rollout, held_out(by_rollout), objectives)
+            yield losses_table(by_rollout, entries, "mobt.held_out_rollouts")
 
 
 def _figure(folds: Folds, entries: list[Entry]) -> Figure:
@@ -81,19 +82,19 @@ def _figure(folds: Folds, entries: list[Entry]) -> Figure:
     )
 
 
-def _table(folds: Folds, entries: list[Entry]) -> Table:
+def losses_table(folds: Folds, entries: list[Entry], key: str) -> Table:
     def cell(entry: Entry, view: View) -> str:
         score = folds.score(entry.predicted, view) if view in entry.views else None
         return "" if score is None else f"{score.mean:.3f}"
 
     reading = (
-        f"Nats an answer on {folds.comparisons.answers:,} answers; lower is better. Each column "
+        f"Nats an answer on {folds.test.sum():,.0f} answers; lower is better. Each column "
         "scores other outcomes, so compare within a column only."
     )
     if folds.unit == "rollouts":
-        reading += f" Each answer is about a rollout that {MOBT} and the rest never saw."
+        reading += " Each answer is about a rollout that no model saw."
     return Table(
-        "mobt.held_out_rollouts" if folds.unit == "rollouts" else "mobt.held_out_table",
+        key,
         f"Log loss on held-out {folds.unit}",
         reading,
         ["Model", *VIEW_NAMES.values()],

@@ -1,0 +1,48 @@
+"""The paper's experiments and our own, each a generator of findings."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from app.analysis.findings import Finding, Role, Statement
+from app.analysis.mobt.experiments import beyond, curves, rewards
+from app.analysis.mobt.experiments.bench import FIRST_SEED, Bench
+from modeling.errors import ModelError
+from modeling.worlds.sweep import Sweep
+
+_EXPERIMENTS = {
+    "reward": rewards.reward,
+    "samples": curves.samples,
+    "baselines": rewards.baselines,
+    "lqr": curves.lqr_front,
+    "mistakes": curves.mistakes,
+    "accuracy": beyond.accuracy,
+    "teachers": beyond.teachers,
+    "objectives": beyond.objectives,
+    "intervals": beyond.intervals,
+    "active": beyond.active,
+    "people": beyond.people,
+}
+
+
+def run(
+    name: str,
+    quick: bool = False,
+    cache: Path | None = None,
+    jobs: int = -1,
+    first_seed: int | None = None,
+) -> Iterator[Finding]:
+    """Finished runs are kept under `cache`, so that an interrupted experiment resumes."""
+    if name not in _EXPERIMENTS:
+        raise ModelError(f"No experiment {name!r}. They are: {', '.join(_EXPERIMENTS)}.")
+    seed = FIRST_SEED if first_seed is None else first_seed
+    return _findings(Bench(name, quick, Sweep(cache, 1 if quick else jobs), seed))
+
+
+def _findings(bench: Bench) -> Iterator[Finding]:
+    yield from _EXPERIMENTS[bench.name](bench)
+    if bench.lacked_hopper:
+        text = "MO-Hopper was left out. It needs: pip install 'atrium-study[sim]'"
+        yield Statement("mobt.hopper", Role.SHORTFALL, text)
+    if bench.quick:
+        text = "This is the quick size, with few labels and one seed: a preview, not a measurement."
+        yield Statement("mobt.quick", Role.LIMIT, text)
