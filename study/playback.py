@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from study.clips import DESCRIPTION_FILE, VIDEO_FILE, Clip
+from study.clips import DESCRIPTION_FILE, STEPS_FILE, VIDEO_FILE, Clip
 from study.errors import StudyError
 from study.folder import BUNDLED_CLIPS
 
@@ -52,19 +52,42 @@ def pictures(
 
 
 def verify(clip: Clip) -> None:
-    """Raise a `StudyError` unless every step decodes. A copy of a bundled clip is known to."""
+    """Raise a `StudyError` unless every step has its frame and its data.
+
+    A copy of a bundled clip is known to be sound.
+    """
     if _is_bundled(clip):
         return
     with _opened(clip) as container:
         for _ in zip(range(clip.steps), _frames(container, clip, 0), strict=False):
             pass
+    _verify_steps(clip)
+
+
+def _verify_steps(clip: Clip) -> None:
+    import numpy as np  # Most starts of the kiosk have no new clip, and so need no numpy.
+
+    from study.steps import StepData
+
+    if not (clip.folder and (packed := clip.read_step_bytes())):
+        return
+    path = clip.folder / STEPS_FILE
+    try:
+        arrays = StepData.from_bytes(packed).arrays()
+    except StudyError as error:
+        raise StudyError(f"{path}: {error}") from error
+    for name, values in arrays.items():
+        if values.shape[:1] != (clip.steps,):
+            raise StudyError(f"{path}: {name} does not have a row for each of {clip.steps} steps.")
+        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            raise StudyError(f"{path}: {name} holds something other than finite numbers.")
 
 
 def _is_bundled(clip: Clip) -> bool:
     original = BUNDLED_CLIPS / clip.name
     if clip.folder is None or clip.folder == original:
         return False
-    names = [DESCRIPTION_FILE, VIDEO_FILE]
+    names = [DESCRIPTION_FILE, VIDEO_FILE, STEPS_FILE]
     filecmp.clear_cache()
     return filecmp.cmpfiles(original, clip.folder, names, shallow=False)[0] == names
 

@@ -4,6 +4,7 @@ It reads a pickled `Launch` from its standard input, and leaves when that input 
 a `Report` a line to its standard output.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -106,6 +107,7 @@ def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -
     beat.timeout.connect(tend)
     orders.ended.connect(window.leave)
     threading.Thread(target=orders.watch, daemon=True).start()
+    gc.freeze()  # A full collection of all that is loaded by now would cost a frame.
     window.open()
     QTimer.singleShot(0, tend)
     app.exec()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from app.kiosk.pages.page import Moment
 from app.kiosk.window import KioskWindow
 from study.clips import Clip
+from study.errors import StudyError
 from study.protocol import Device, Protocol
 from study.protocol.screens import Attract, Pair, Pressed, Rollout, Stretch
 
@@ -111,6 +112,12 @@ class Conductor(QObject):
         played_s, ready = self.protocol.played_s(), True
         for pane, stretch in zip(self._window.panes, stretches, strict=False):
             if pane.stretch != stretch:
+                try:
+                    self.protocol.setup.require_unchanged(stretch.clip)
+                except StudyError as error:
+                    pane.unload()
+                    pane.failed.emit(stretch.clip, str(error))
+                    return False
                 pane.load(stretch.clip, stretch.start, stretch.stop)
             pane.seek(stretch.step_at(played_s))
             ready &= pane.step == pane.wanted

@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtGui import QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
+from PySide6.QtGui import QGuiApplication, QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
 
 from study.protocol import Device
 
@@ -38,8 +38,8 @@ class HeldKeys:
     def is_fresh(self, press: QKeyEvent) -> bool:
         # X11 repeats a key as a release and a press with one time stamp. Qt marks the pair only
         # if both have arrived by the time it looks.
-        twin = press.timestamp() and self._released == (press.key(), press.timestamp())
-        return not (press.isAutoRepeat() or twin)
+        twin = self._released == (press.key(), press.timestamp())
+        return not (press.isAutoRepeat() or (twin and QGuiApplication.platformName() == "xcb"))
 
     def release(self, release: QKeyEvent) -> None:
         self._released = release.key(), release.timestamp()

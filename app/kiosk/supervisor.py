@@ -13,6 +13,7 @@ from app.kiosk.awake import desktop_kept_awake
 from app.kiosk.child import Screens, dismiss, start_module
 from app.kiosk.launch import Launch, Report
 from app.kiosk.upkeep import Upkeep, log_event
+from study.clips import DESCRIPTION_FILE, VIDEO_FILE
 from study.errors import StudyError
 from study.folder import Study
 from study.occupancy import occupy
@@ -28,6 +29,7 @@ _START_S = 60
 # A fault recurs if it ends this many short lives in a row, in none of which anybody answered.
 _MOST_FAULTS = 3
 _SHORT_LIFE_S = 60.0
+_SUGGEST_AGAIN_S = 300.0
 _SOUND_CLIPS = "sound_clips"
 
 
@@ -44,13 +46,19 @@ class Life:
 
 def prepare(study: Study, *, preview: bool) -> Setup:
     """Raise a `StudyError` for whatever would spoil a visit. A clip is decoded whole only once."""
+    for video in study.clips_folder.glob(f"[!.]*/{VIDEO_FILE}"):
+        if not (description := video.with_name(DESCRIPTION_FILE)).exists():
+            raise StudyError(f"{description}: missing. Put it back, or remove the clip's folder.")
     setup = Setup.read(study)
     with study.open_store() as store:
         if not preview:
             store.require_kind(simulated=False)
         sound = set(store.note(_SOUND_CLIPS) or ())
+        began = time.monotonic()
         for clip in setup.clips:
             if clip.id not in sound:
+                if time.monotonic() - began > 1:
+                    print(f"Checking the new clip {clip.name}…", file=sys.stderr)
                 verify(clip)
         if not preview:
             store.set_note(_SOUND_CLIPS, [clip.id for clip in setup.clips])
@@ -64,6 +72,8 @@ class Supervisor:
         self._locked = locked
         self._preview = preview
         self._upkeep: Upkeep | None = None
+        self._suggester: subprocess.Popen[bytes] | None = None
+        self._suggest_at = 0.0
 
     def run(self, screens: Screens) -> None:
         """Returns when the researcher closes the kiosk. `screens` has been started already."""
@@ -84,7 +94,6 @@ class Supervisor:
                 self._tidy("kiosk_started")
             if self._locked:
                 stack.enter_context(desktop_kept_awake())
-            self._suggester: subprocess.Popen[bytes] | None = None
             stack.callback(self._dismiss_all)
             self._keep_alive(launch)
 
@@ -163,6 +172,13 @@ class Supervisor:
     def _suggest(self, launch: Launch) -> None:
         """Start the worker that suggests pairs. Without it, the pairs are simply random."""
         comparisons = launch.setup.settings.comparisons
-        if comparisons.active and comparisons.count and self._suggester is None:
+        running = self._suggester is not None and self._suggester.poll() is None
+        if (
+            comparisons.active
+            and comparisons.count
+            and not running
+            and time.monotonic() > self._suggest_at
+        ):
+            self._suggest_at = time.monotonic() + _SUGGEST_AGAIN_S
             folder = str(self._study.folder.absolute())
             self._suggester = start_module("app", "suggest", folder, stdout=subprocess.DEVNULL)

@@ -1,11 +1,14 @@
 """Plain text in any script, set as large as fits its area."""
 
+import unicodedata
+
 from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextLayout, QTextOption
 from PySide6.QtWidgets import QLabel, QWidget
 
 from app.kiosk.theme import PAPER, Look, font
 
+_Direction = Qt.LayoutDirection
 _SMALLEST_PX = 5
 # A word is broken across lines only when keeping it whole would take smaller type than this.
 _WHOLE_WORDS_PX = 14
@@ -21,6 +24,12 @@ class Typeset:
         side = Qt.AlignmentFlag.AlignRight if rtl else Qt.AlignmentFlag.AlignLeft
         option = QTextOption(
             Qt.AlignmentFlag.AlignHCenter if centre else side | Qt.AlignmentFlag.AlignAbsolute
+        )
+        # A sentence that opens with a Latin name still runs its own language's way, and one that
+        # was left in English runs left to right.
+        turned = rtl and any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text)
+        option.setTextDirection(
+            _Direction.RightToLeft if turned else _Direction.LayoutDirectionAuto
         )
         self._layout = QTextLayout(text.replace("\n", "\u2028"), font(pixels, bold=bold))
         self._lay_out(option, QTextOption.WrapMode.WordWrap, width)

@@ -17,6 +17,7 @@ from study.protocol.screens import (
     Pressed,
     Rollout,
     Screen,
+    StillThere,
     Stretch,
     Trouble,
 )
@@ -54,6 +55,7 @@ class Protocol:
         self._active_at = clock.now()
         self._turned_at = -math.inf
         self._focused = True
+        self._just_disturbed = False
 
     @property
     def screen(self) -> Screen:
@@ -213,8 +215,10 @@ class Protocol:
         course = self._course
         code = self.code if self.visit else None
         try:
-            for flag, seconds in self._vigil.look():
+            disturbances = self._vigil.look()
+            for flag, seconds in disturbances:
                 self._disturbed(flag, seconds)
+            self._just_disturbed = bool(disturbances)
             if not self._focused:
                 self._flag(Flag.FOCUS_LOST)
             yield
@@ -229,9 +233,13 @@ class Protocol:
 
     def _disturbed(self, flag: Flag, seconds: float) -> None:
         course = self._course
-        if course.sitting or flag != Flag.STALL:
+        # On a slow disk, logging one stall would cause the next, for ever.
+        if flag != Flag.STALL or (course.sitting and not self._just_disturbed):
             course.log(flag, f"{seconds:.3f} s")
-        self._flag(flag, seconds if flag == Flag.STALL else 0.0)
+        if flag != Flag.STALL:
+            self._flag(flag)
+        elif self.asking or not self.awaits_paint:
+            self._flag(flag, seconds)
         if flag != Flag.CLOCK_CHANGE and course.code and seconds > self.setup.settings.kiosk.idle_s:
             course.abandon()  # Whoever is there now may well be somebody else.
 
@@ -244,3 +252,5 @@ class Protocol:
                 course.stage.expire()
                 course.move_on(now)
             self._active_at = now
+            if isinstance(self.screen, StillThere):
+                self._turned_at = now  # A press meant for the prompt that has just closed.

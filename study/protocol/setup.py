@@ -1,9 +1,11 @@
 """What visits run with."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from study.clips import Clip
+from study.clips import Clip, read_clip
+from study.errors import StudyError
 from study.folder import Study
 from study.questionnaire import Questionnaire
 from study.schedule import require_enough, shown_clips
@@ -19,6 +21,7 @@ class Setup:
     questionnaire: Questionnaire
     wording: Wording
     clips: tuple[Clip, ...]
+    stamps: Mapping[str, object] = field(default_factory=dict)
 
     @classmethod
     def read(cls, study: Study) -> "Setup":
@@ -30,6 +33,7 @@ class Setup:
             study.questionnaire() if settings.visit.questionnaire else Questionnaire(),
             read_wording(study.wording_file),
             tuple(shown_clips(clips, settings)),
+            {clip.id: _stamp(clip) for clip in clips},
         )
 
     def configuration(self) -> dict[str, Any]:
@@ -39,7 +43,24 @@ class Setup:
             "wording": dict(self.wording.texts),
         }
 
+    def require_unchanged(self, clip: Clip) -> None:
+        """Refuse a replaced video, whose answers would be filed under the old one."""
+        if (
+            clip.folder
+            and _stamp(clip) != self.stamps.get(clip.id)
+            and read_clip(clip.folder) != clip
+        ):
+            raise StudyError(f"{clip.folder}: changed while the kiosk ran.")
+
     def example(self, task: str) -> Clip:
         """The clip that best shows what a task is: a success, and the same one for everybody."""
         clips = [clip for clip in self.clips if clip.task == task]
         return min(clips, key=lambda clip: (not clip.success, clip.agent != "well", clip.name))
+
+
+def _stamp(clip: Clip) -> tuple[int, int] | None:
+    try:
+        status = clip.video.stat() if clip.video else None
+    except OSError:
+        return None
+    return status and (status.st_size, status.st_mtime_ns)

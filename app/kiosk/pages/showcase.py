@@ -23,7 +23,7 @@ class _Showcase(Page):
         """Place the video, and give the area that is left for the words."""
         px = self.look.px
         if self.look.portrait:
-            video, words = rows(area, [area.width() * 3 // 4, REST], px(32))
+            _, video, words = rows(area, [px(50), area.width() * 3 // 4, REST], px(12))
         else:
             words, video = columns(area, [area.width() * 2 // 5, REST], px(40), rtl=self.rtl)
         self.show_pane(0, video)

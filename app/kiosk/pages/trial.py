@@ -19,7 +19,7 @@ class Badge(Label):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(self.colour)
-            painter.drawRoundedRect(self.rect(), self.height() / 2, self.height() / 2)
+            painter.drawRoundedRect(self.rect(), self.look.px(8), self.look.px(8))
             self.typeset().draw_within(painter, self.rect(), theme.NIGHT)
 
 

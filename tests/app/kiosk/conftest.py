@@ -1,0 +1,105 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from app.kiosk.buttons import Target
+from app.kiosk.conductor import Conductor
+from app.kiosk.window import KioskWindow
+from study.folder import Study
+from tests.visits import opened, tiny_study, usual_choice
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    return tiny_study(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def study(template, tmp_path):
+    return Study(shutil.copytree(template.folder, tmp_path / "study"))
+
+
+class Kiosk:
+    """A real window on a manual clock, and a visitor's three ways of pressing things."""
+
+    def __init__(self, protocol, size, pin):
+        self.protocol = protocol
+        self.window = KioskWindow(protocol.setup, pin)
+        self.window.hold_screen = lambda: None
+        self.window.resize(*size)
+        self.window.show()
+        QTest.qWaitForWindowActive(self.window)
+        self.conductor = Conductor(protocol, self.window)
+        self._glass = QTest.createTouchDevice()
+
+    def settle(self):
+        for _ in range(5000):
+            self.conductor.pulse()
+            QApplication.processEvents()
+            if not self.protocol.awaits_paint:
+                return
+            QTest.qWait(1)
+        raise TimeoutError(f"{self.protocol.screen} was never painted")
+
+    def wait(self, seconds=None):
+        """By default, until the next deadline."""
+        self.settle()
+        clock = self.protocol.clock
+        clock.seconds = self.protocol.deadline if seconds is None else clock.seconds + seconds
+        self.settle()
+
+    def visible(self, kind=Target):
+        return [widget for widget in self.window.findChildren(kind) if widget.isVisible()]
+
+    def target(self, choice):
+        return next(target for target in self.visible() if target.choice == choice)
+
+    def point(self, choice):
+        target = self.target(choice)
+        return target.mapTo(self.window, target.rect().center())
+
+    def mouse(self, choice):
+        QTest.mouseClick(self.window.windowHandle(), Qt.LeftButton, pos=self.point(choice))
+
+    def touch(self, choice):
+        point, handle = self.point(choice), self.window.windowHandle()
+        QTest.touchEvent(handle, self._glass).press(0, point).commit()
+        QTest.touchEvent(handle, self._glass).release(0, point).commit()
+
+    def key(self, key, modifier=Qt.NoModifier):
+        QTest.keyClick(self.window.windowHandle(), key, modifier)
+
+    def keyboard(self, choice):
+        for _ in range(20):
+            if self.target(choice).hasFocus():
+                return self.key(Qt.Key_Return)
+            self.key(Qt.Key_Tab)
+        raise AssertionError(f"Tab never reaches {choice}")
+
+    def walk(self, until, device="mouse", inspect=lambda: None):
+        reached = (lambda screen: isinstance(screen, until)) if isinstance(until, type) else until
+        self.settle()
+        while inspect() or not reached(screen := self.protocol.screen):
+            if (choice := usual_choice(screen)) is None:
+                self.wait()
+            else:
+                self.wait(0.5)
+                getattr(self, device)(choice)
+                self.settle()
+                assert self.protocol.screen != screen
+
+
+@pytest.fixture
+def start(study, qtbot):
+    def start(changes=None, size=(1366, 768), pin=None):
+        kiosk = Kiosk(stack.enter_context(opened(study, changes)), size, pin)
+        stack.callback(kiosk.window.deleteLater)
+        stack.callback(kiosk.window.leave)
+        return kiosk
+
+    with ExitStack() as stack:
+        yield start

@@ -1,0 +1,66 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from study.clips import Clip, Segment
+from study.errors import StudyError
+from study.schedule import (
+    comparable_groups,
+    comparable_pairs,
+    comparisons_per_visit,
+    require_enough,
+    windows,
+)
+from study.settings import Settings
+
+
+def clip(name, steps=180, task="stack", fps=20.0):
+    return Clip(name, task, "agent", steps, fps, id=name)
+
+
+def test_pairs_are_the_same_stage_of_two_clips_of_one_task():
+    clips = [clip("a", 180), clip("b", 140), clip("c", task="pour")]
+    assert list(comparable_pairs(clips, Settings())) == [
+        (Segment("a", 0, 90), Segment("b", 0, 90)),
+        (Segment("a", 45, 135), Segment("b", 45, 135)),
+    ]
+
+
+def test_a_clip_shorter_than_a_segment_is_compared_whole_and_only_once():
+    groups = comparable_groups([clip("a", 40), clip("b")], Settings())
+    assert groups == [[Segment("a", 0, 40), Segment("b", 0, 90)]]
+    assert comparisons_per_visit(groups, Settings()) == 1
+
+
+def test_a_clip_at_another_frame_rate_shows_the_same_seconds():
+    groups = comparable_groups([clip("a"), clip("b"), clip("c", 540, fps=60)], Settings())
+    assert groups[1] == [Segment("a", 45, 135), Segment("b", 45, 135), Segment("c", 135, 405)]
+
+
+def test_a_copy_of_a_clip_is_not_compared_with_itself():
+    assert comparable_groups([clip("a"), clip("a")], Settings()) == []
+
+
+@given(st.integers(1, 400), st.integers(1, 100))
+def test_windows_tile_a_rollout_but_for_a_sliver(steps, length):
+    parts = windows(clip("a", steps), Settings(ratings={"window_steps": length}))
+    assert parts[0].start == 0
+    assert all(a.stop == b.start == a.start + length for a, b in pairwise(parts))
+    assert 0 <= steps - parts[-1].stop < length / 3
+
+
+@pytest.mark.parametrize(
+    ("clips", "settings", "cause"),
+    [
+        ([], {}, "no clips"),
+        ([clip("a")], {}, "two clips of one task"),
+        ([clip("a"), clip("b")], {"visit": {"tasks": ["stak"]}}, "no clip has 'stak'.*stack"),
+        ([clip("a"), clip("b")], {"ratings": {"agents": ["well"]}}, "ratings.agents"),
+        ([clip("a")], {"ratings": {"rollouts": 0}, "comparisons": {"count": 0}}, "both 0"),
+    ],
+)
+def test_settings_that_the_clips_cannot_serve_are_refused(clips, settings, cause):
+    with pytest.raises(StudyError, match=cause):
+        require_enough(clips, Settings(**settings), "study.toml")

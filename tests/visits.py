@@ -1,0 +1,82 @@
+"""Studies of tiny clips, and a way to walk a protocol through them."""
+
+import shutil
+from contextlib import contextmanager
+
+from study.folder import Study
+from study.protocol import Button, Device, ManualClock, Protocol, Setup
+from study.protocol.screens import Consent, Pair, Question, RepeatQuestion, Rollout
+from study.records import Outcome
+from tests.films import write_clip
+
+TASKS = "nut_assembly", "coffee_preparation"
+AGENTS = "minimal", "medium", "well"
+BARE = {"visit.questionnaire": False, "visit.ask_repeat": False, "visit.practice": False}
+RATINGS_ONLY = BARE | {"comparisons.count": 0}
+PAIRS_ONLY = BARE | {"ratings.rollouts": 0}
+
+
+def tiny_study(folder):
+    """Twelve clips of 300 steps: two for each task and agent."""
+    study = Study.create(folder)
+    shutil.rmtree(study.clips_folder)
+    for task in TASKS:
+        for agent in AGENTS:
+            for take in "12":
+                name = f"{task}-{agent}-{take}"
+                write_clip(study.clips_folder / name, task=task, agent=agent, steps=300)
+    return study
+
+
+@contextmanager
+def opened(study, changes=None, **options):
+    if changes:
+        study.change_settings(changes)
+    with study.open_store() as store:
+        store.query("PRAGMA synchronous = OFF")
+        protocol = Protocol(
+            Setup.read(study), store, ManualClock(), kiosk="hall", seed=1, **options
+        )
+        protocol.rows = store.query
+        protocol.store = store
+        yield protocol
+
+
+def usual_choice(screen):
+    """None where there is nothing to do but watch."""
+    match screen:
+        case Rollout(prompt=None) | Pair(asking=False):
+            return None
+        case Rollout() | Question():
+            return 1
+        case Pair():
+            return Outcome.LEFT
+        case Consent(ticked) if not all(ticked):
+            return ticked.index(False)
+        case RepeatQuestion():
+            return Button.NO
+    return Button.NEXT
+
+
+def press(protocol, choice, after_s=1.0):
+    protocol.wait(after_s)
+    assert protocol.press(choice, Device.TOUCH), protocol.screen
+
+
+def walk(protocol, until):
+    """Answer until the screen is of this type, or passes this test. Gives the screens seen."""
+    reached = (lambda screen: isinstance(screen, until)) if isinstance(until, type) else until
+    seen = [protocol.screen]
+    while not reached(protocol.screen):
+        assert len(seen) < 3000, "never reached"
+        if (choice := usual_choice(protocol.screen)) is None:
+            protocol.wait()
+        else:
+            press(protocol, choice)
+        seen.append(protocol.screen)
+    protocol.shown()
+    return seen
+
+
+def asking(screen):
+    return bool(getattr(screen, "prompt", None) or getattr(screen, "asking", None))
