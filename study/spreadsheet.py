@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s|\s$')
-_ROWS_AT_ONCE = 50_000
+_PLAIN = re.compile(r"(?:\0[0-9A-Za-z][0-9A-Za-z_.:+-]*+)*+")  # Ids and times, checked in one go.
+_ROWS_AT_ONCE = 20_000
 
 
 def write_rows(
@@ -60,8 +61,12 @@ def _cells(column: "pd.Series") -> list[str]:
     if column.dtype == object:  # Mixed types cannot be pooled: True equals 1.
         return [_cell(value) for value in column.where(column.notna(), None)]
     codes, distinct = column.factorize()
-    spell = repr if column.dtype.kind in "iuf" else _cell
-    spelt: list[str] = np.array([*map(spell, distinct.tolist()), ""], dtype=object)[codes].tolist()
+    values = distinct.tolist()
+    if column.dtype.kind in "iuf":
+        values = map(repr, values)
+    elif column.dtype != "str" or not _PLAIN.fullmatch("\0" + "\0".join(values)):
+        values = map(_cell, values)
+    spelt: list[str] = np.array([*values, ""], dtype=object)[codes].tolist()
     return spelt
 
 

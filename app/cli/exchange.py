@@ -34,10 +34,10 @@ def export(
     ] = False,
 ) -> None:
     """Write the CSV logs and their codebook."""
-    from study.export import exporting
+    from study.export import export as write_export
     from study.folder import Study
 
-    print(exporting.export(Study.open(study), folder, publication=publication))
+    print(write_export(Study.open(study), folder, publication=publication))
 
 
 def _add_import_command(kind: str, summary: str) -> None:

@@ -1,1 +1,5 @@
-"""A study as tidy CSV files with a Psych-DS codebook: see `study.export.exporting`."""
+"""A study as tidy CSV files with a Psych-DS codebook."""
+
+from study.export.exporting import Exported, export
+
+__all__ = ["Exported", "export"]

@@ -1,7 +1,5 @@
 """From a table of ratings or comparisons to the rows that a study stores."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from study.importers.comparisons import SIDES, clean_comparisons
@@ -17,9 +15,9 @@ from study.records import Choice, TrialStatus
 _REASONS_KEPT = ("excluded", "repeat_visit", "practice", "short_window", "zero_count", *TrialStatus)
 
 
-def plan_ratings(table: Table, people: People, items: Items, names: Sequence[str]) -> pd.DataFrame:
+def plan_ratings(table: Table, people: People, items: Items) -> pd.DataFrame:
     """Every rating in the table that the study may take, with `new` true if it lacks it."""
-    rows = clean_ratings(table, names)
+    rows = clean_ratings(table, people.names)
     gist = _gist(rows, ["task", "agent", "clip"], ["window", "start", "stop", "value"])
     ids = rows["clip"] if is_export(table) else None
     rows["found"] = items.find(rows["clip"], ids)
@@ -30,11 +28,9 @@ def plan_ratings(table: Table, people: People, items: Items, names: Sequence[str
     return items.place_ratings(rows, items.study.settings().ratings.window_steps)
 
 
-def plan_comparisons(
-    table: Table, people: People, items: Items, names: Sequence[str]
-) -> pd.DataFrame:
+def plan_comparisons(table: Table, people: People, items: Items) -> pd.DataFrame:
     """Every comparison in the table that the study may take, with `new` true if it lacks it."""
-    rows, features = clean_comparisons(table, names)
+    rows, features = clean_comparisons(table, people.names)
     steps = [f"{side}_{end}" for side in SIDES for end in ("start", "stop")]
     gist = _gist(rows, ["task", *SIDES], [*steps, "outcome"])
     for side in SIDES:

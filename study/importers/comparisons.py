@@ -18,6 +18,7 @@ from study.importers.trials import (
     one_spelling,
     read_steps,
     read_trials,
+    require_rows,
     seconds,
 )
 from study.records import Outcome, TrialStatus
@@ -65,6 +66,7 @@ def clean_comparisons(
     table: Table, people: Sequence[str] = PARTICIPANT_NAMES, *, need_outcome: bool = True
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The comparisons, and their feature columns."""
+    require_rows(table)
     named = _item_columns(table)
     features = _features(table, named)
     if not named and features.columns.empty:
@@ -77,6 +79,8 @@ def clean_comparisons(
     left, right = spelt.iloc[: len(table)], spelt.iloc[len(table) :]
     find = table.require if need_outcome else table.find
     column = find("outcome", "choice", "preference", "winner")
+    if not need_outcome and table.text(column).isna().all():
+        column = None
     outcomes = _outcomes(table, column, left, right)
     comparisons = read_trials(table, table.find(*people), outcomes, column)
     comparisons["outcome"] = outcomes.where(comparisons["status"] == TrialStatus.ANSWERED)

@@ -18,7 +18,7 @@ from study.export import layout
 from study.importers.plan import plain_rows
 from study.importers.reader import read_table
 from study.importers.sheets import MAX_BYTES
-from study.importers.table import Table, listing
+from study.importers.table import MISSING, Table, listing
 from study.importers.trials import is_export
 from study.questionnaire import Questionnaire
 from study.records import Source, Visit, VisitStatus
@@ -77,9 +77,11 @@ def export_around(table: Table) -> Export | None:
 
 def times(table: Table, column: str | None) -> pd.Series:
     def read(text: str) -> str | None:
-        if text and datetime.fromisoformat(text).tzinfo is None:
+        if text.casefold() in MISSING:
+            return None
+        if datetime.fromisoformat(text).tzinfo is None:
             raise ValueError(text)
-        return text or None
+        return text
 
     return table.converted(column, read, "should be an ISO 8601 time with its offset")
 
@@ -115,6 +117,10 @@ def _visits(table: Table) -> list[Visit]:
         if name not in fields:
             read = times if name.endswith("_at") else Table.text
             fields[name] = read(table, table.find(name))
+    unexplained = (
+        table.truths(table.find("excluded")).fillna(False) & fields["excluded_reason"].isna()
+    )
+    fields["excluded_reason"] = fields["excluded_reason"].mask(unexplained, "no reason given")
     return [
         Visit(**dict(zip(fields, row, strict=True))) for row in plain_rows(pd.DataFrame(fields))
     ]
@@ -122,7 +128,7 @@ def _visits(table: Table) -> list[Visit]:
 
 def _seed(text: str) -> int | None:
     """Exact as written. A spreadsheet rounds a long one to a form like 1.2E+18, which is lost."""
-    return int(text) if text and "E+" not in text else None
+    return None if text.casefold() in MISSING or "e+" in text.casefold() else int(text)
 
 
 def _clips(table: Table) -> dict[str, Clip]:

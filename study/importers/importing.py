@@ -99,9 +99,10 @@ def import_table(
         if not dry_run:
             plan.carry_out(store)
     columns, shown = _first_rows(rows, KINDS[kind].shown)
-    known = len(rows) - len(plan.rows)
+    added = _answers(plan.rows)
+    known = _answers(rows) - added
     notes = tuple(dict.fromkeys(table.notes))
-    return Imported(kind, len(plan.rows), known, len(plan.visits), notes, columns, shown, dry_run)
+    return Imported(kind, added, known, len(plan.visits), notes, columns, shown, dry_run)
 
 
 @contextmanager
@@ -118,12 +119,12 @@ def _plan(
     table: Table, study: Study, store: Store, plan: Plan, names: tuple[str, ...]
 ) -> pd.DataFrame:
     export = export_around(table)
-    people = People(table, store, plan, export)
+    people = People(table, store, plan, export, names)
     if plan.kind is Response:
-        rows = questionnaire.plan_responses(table, people, study.questionnaire(), names)
+        rows = questionnaire.plan_responses(table, people, study.questionnaire())
     else:
         read = plan_ratings if plan.kind is Rating else plan_comparisons
-        rows = read(table, people, Items(table, study, plan, export), names)
+        rows = read(table, people, Items(table, study, plan, export))
     if is_export(table):
         recorded = {
             "id": table.text("answer_id", required=True),
@@ -147,6 +148,10 @@ def _plan(
         )
     plan.rows = rows[rows["new"]]
     return rows
+
+
+def _answers(rows: pd.DataFrame) -> int:
+    return int(rows["count"].sum()) if "count" in rows else len(rows)
 
 
 def _first_rows(

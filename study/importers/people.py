@@ -1,5 +1,6 @@
 """Which visit each imported row belongs to, so that one person's tables join up."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,17 +17,23 @@ from study.records import Source, Visit, VisitStatus, derived_id
 from study.store import Store
 from study.store.store import deletion_digest
 
-EXCLUDED_IN_FILE = "excluded in the imported table"
+_EXCLUDED = "excluded in the imported table"
+# If such a column says who answered, only a hash of it is kept.
+_PERSONAL = re.compile("response_id|ip_?address|recipient_.*|external_reference|.*e_?mail.*")
 
 
 @dataclass
 class People:
-    """Finds the visits of a table's rows, and adds to the plan those that the study lacks."""
+    """Finds the visits of a table's rows, and adds to the plan those that the study lacks.
+
+    `names` are those that the column of participants may have.
+    """
 
     table: Table
     store: Store
     plan: Plan
     export: Export | None
+    names: tuple[str, ...]
 
     @cached_property
     def stored(self) -> dict[str, Visit]:
@@ -53,18 +60,20 @@ class People:
             ids[name] = min(found) if found else derived_id("participant", key)
         return participants.map(ids).astype(object)
 
-    def admit(self, rows: pd.DataFrame, *, labelled: bool = True) -> pd.DataFrame:
+    def admit(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Plan the visits in `rows["visit"]`, and return the rows that the study may take."""
         simulated = bool(rows["simulated"].any())
         if len(rows):
             self.store.require_kind(simulated=simulated)
-        visits = self._exported(rows) if self.export else self._described(rows, labelled)
+        visits = self._exported(rows) if self.export else self._described(rows)
         deleted = {visit.id for visit in visits if self._is_deleted(visit.id)}
         passed_over = deleted | {v.id for v in visits if v.id in self._own_pseudonyms}
         for visit in visits:
             if visit.id not in passed_over and visit.id not in self.stored:
                 self.plan.visits[visit.id] = visit
-        self._follow_exclusions([visit for visit in visits if visit.id in self.stored])
+        known = [visit for visit in visits if visit.id in self.stored]
+        self._catch_up(known)
+        self._follow_exclusions(known)
         if count := int(rows["visit"].isin(deleted).sum()):
             self.table.notes.append(
                 f"Rows of participants who were deleted from this study stay out: {count:,}."
@@ -88,7 +97,7 @@ class People:
             self.store.require_kind(simulated=source == Source.SIMULATED)
         return self.export.visits
 
-    def _described(self, rows: pd.DataFrame, labelled: bool) -> list[Visit]:
+    def _described(self, rows: pd.DataFrame) -> list[Visit]:
         excluded = rows["left_out"] == "excluded"
         partly = excluded != excluded.groupby(rows["visit"]).transform("any")
         cause = "is not excluded, unlike this participant's other rows. Exclude all or none"
@@ -100,6 +109,7 @@ class People:
             )
         firsts = rows.assign(condition=rows["condition"].mask(varies)).drop_duplicates("visit")
         about = firsts[["visit", "participant", "condition", "simulated", "left_out"]]
+        labelled = not _PERSONAL.fullmatch(self.table.find(*self.names) or "response_id")
         return [
             Visit(
                 id=visit,
@@ -108,18 +118,27 @@ class People:
                 label=name if labelled and name != visit else None,
                 condition=condition,
                 repeat=left_out == "repeat_visit" or None,
-                excluded_reason=EXCLUDED_IN_FILE if left_out == "excluded" else None,
+                excluded_reason=_EXCLUDED if left_out == "excluded" else None,
             )
             for visit, name, condition, simulated, left_out in plain_rows(about)
         ]
+
+    def _catch_up(self, visits: list[Visit]) -> None:
+        """A later table may know more of a visit, such as how one that was in progress ended."""
+        for visit in visits:
+            ours = self.stored[visit.id]
+            news = [name for name in ("condition", "repeat") if getattr(ours, name) is None]
+            if self.export and ours.status == VisitStatus.IN_PROGRESS != visit.status:
+                news += ["status", "stage", "ended_at"]
+            known = {name: value for name in news if (value := getattr(visit, name)) is not None}
+            if known:
+                self.change(visit.id, **known)
 
     def _follow_exclusions(self, visits: list[Visit]) -> None:
         """A table may exclude someone, but never undoes what the researcher decided here."""
         differing = 0
         for visit in visits:
             ours = self.stored[visit.id]
-            if visit.condition and not ours.condition:
-                self.change(visit.id, condition=visit.condition)
             if bool(visit.excluded_reason) == bool(ours.excluded_reason):
                 continue
             if visit.excluded_reason and not ours.exclusion_changed_at:

@@ -1,7 +1,7 @@
 """What an import would add to a study, worked out in full before anything is written."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import pandas as pd
@@ -9,10 +9,11 @@ import pandas as pd
 from study.clips import Clip
 from study.records import Comparison, Rating, Response, Visit
 from study.store import Store
-from study.store.store import PLANTED_TRUTH, columns
+from study.store.store import PLANTED_TRUTH
 
 Answers = type[Rating] | type[Comparison] | type[Response]
 _ROWS_AT_ONCE = 20_000
+_CACHE_KIB = 65_536  # Ids arrive in no order, so their index is best kept in memory.
 
 
 @dataclass
@@ -50,8 +51,17 @@ class Plan:
                 if key := changes.get("configuration"):
                     changes = {**changes, "configuration": ids[key]}
                 store.update_visit(visit, **changes)
-            names = [name for name in columns(self.kind) if name in self.rows]
-            store.add_rows(self.kind, names, plain_rows(self.rows[names]))
+            self._add_rows(store)
+
+    def _add_rows(self, store: Store) -> None:
+        if self.rows.empty:
+            return
+        # SQLite's driver binds None and booleans several times more slowly than numbers.
+        rows = self.rows[[field.name for field in fields(self.kind) if field.name in self.rows]]
+        rows = rows.dropna(axis=1, how="all")
+        rows = rows.astype(dict.fromkeys(rows.select_dtypes("bool"), "int8"))
+        store.query(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        store.add_rows(self.kind, list(rows.columns), plain_rows(rows))
 
     def _keep_truth(self, store: Store) -> None:
         """No single truth stands behind simulated crowds that were given different ones."""

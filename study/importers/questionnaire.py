@@ -1,6 +1,5 @@
 """A table of questionnaire answers: a column for each item, or a row for each answer."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,18 +14,15 @@ from study.questionnaire import Item, Questionnaire
 from study.records import derived_id
 
 COLUMNS = "|".join((*PARTICIPANT_NAMES, r"item|value|q_?\d+|response_id"))
-_PERSONAL = "response_id|ip_?address|recipient_.*|external_reference|location_.*"
 _MIDDLES = ("neither", "neutral", "neither agree nor disagree", "neither disagree nor agree")
 # Qualtrics' Status, as a number or in words, of a row that no participant gave.
 _NOT_REAL = ("1", "2", "8", "9", "12", "17", "survey preview", "survey test", "spam")
 
 
-def plan_responses(
-    table: Table, people: People, current: Questionnaire, names: Sequence[str]
-) -> pd.DataFrame:
+def plan_responses(table: Table, people: People, current: Questionnaire) -> pd.DataFrame:
     """Every answer in the table that the study may take: `id`, `visit`, `item`, `value`, `new`."""
     require_rows(table)
-    column = _participant_column(table, names)
+    column = _participant_column(table, people.names)
     rows = read_people(table, column)
     if table.qualtrics and "status" in table:
         previews = table.text("status").fillna("").str.casefold().isin(_NOT_REAL)
@@ -36,8 +32,11 @@ def plan_responses(
                 f"Qualtrics previews, tests and spam are excluded: {previews.sum()}."
             )
     rows["visit"] = people.identify(rows["participant"])
-    personal = table.qualtrics and re.fullmatch(_PERSONAL, column)
-    rows = people.admit(rows, labelled=not personal)
+    rows = people.admit(rows)
+    if not is_export(table):
+        table.notes.append(
+            "Items are matched by name: check that questionnaire.toml has the questions as asked."
+        )
     parts = [
         _answers(table, part, asked) for asked, part in _by_questionnaire(people, rows, current)
     ]

@@ -13,6 +13,7 @@ from study.importers.trials import (
     one_spelling,
     read_steps,
     read_trials,
+    require_rows,
     seconds,
 )
 from study.records import RATING_LABELS, TrialStatus
@@ -39,6 +40,7 @@ def read_ratings(path: Path) -> pd.DataFrame:
 
 def clean_ratings(table: Table, people: Sequence[str] = PARTICIPANT_NAMES) -> pd.DataFrame:
     column = table.require("value", "rating")
+    require_rows(table)
     values = table.labelled(column, _VALUES, "a whole number from -2 to 2, or a face's label")
     ratings = read_trials(table, table.require(*people), values, column)
     ratings["value"] = values.where(ratings["status"] == TrialStatus.ANSWERED).astype("Int64")

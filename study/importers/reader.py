@@ -20,7 +20,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 _HEADER_WITHIN = 50
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 50_000
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
@@ -49,7 +49,7 @@ def read_table(path: Path, expected: str = "") -> Table:
     cells = np.concatenate([np.empty((0, len(header.names)), dtype=object), *blocks])
     del blocks
     rows = np.arange(len(cells)) + header.row + 1
-    kept = (cells != "").any(axis=1) & (cells != np.array(header.names, dtype=object)).any(axis=1)
+    kept = ~(_rows_equal_to(cells, [""] * len(header.names)) | _rows_equal_to(cells, header.names))
     qualtrics = _qualtrics_rows(cells, np.flatnonzero(kept)[:2])
     kept[:qualtrics] = False
     named = [index for index, name in enumerate(header.names) if name]
@@ -62,11 +62,19 @@ def read_table(path: Path, expected: str = "") -> Table:
     table = Table(path, frame, headings, header.sheet.separator, bool(qualtrics))
     if header.sheet.name and len(sheets) > 1:
         table.notes.append(f"Only the sheet {header.sheet.name!r} was read.")
+    if header.row > 1:
+        table.notes.append(f"The header is row {header.row}, and what is above it was not read.")
     for index, name in enumerate(header.names):
         if not name and (cells[kept, index] != "").any():
             table.notes.append(f"Column {index + 1} has no name, and was not read.")
     _refuse_summary(table)
     return table
+
+
+def _rows_equal_to(cells: np.ndarray, row: list[str]) -> np.ndarray:
+    equal = cells[:, 0] == row[0]
+    equal[equal] = (cells[equal] == np.array(row, dtype=object)).all(axis=1)
+    return equal
 
 
 def _clean(cell: str) -> str:
@@ -136,13 +144,15 @@ def _blocks(path: Path, header: _Header) -> Iterator[np.ndarray]:
             raise StudyError(
                 f"{path}: has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
             )
-        for index, row in enumerate(block):
-            if len(row) != width:
-                block[index] = _fitted_row(path, header, row, header.row + done + index + 1)
+        for index in [index for index, row in enumerate(block) if len(row) != width]:
+            block[index] = _fitted_row(path, header, block[index], header.row + done + index + 1)
         flat = np.fromiter(chain.from_iterable(block), dtype=object, count=len(block) * width)
         codes, distinct = pd.factorize(flat)
-        cleaned = np.array([_clean(cell) for cell in distinct], dtype=object)
-        _refuse_swallowed_rows(path, header, cleaned, codes, done)
+        together = "".join(distinct)
+        clean = str.strip if together.isascii() and "'" not in together else _clean
+        cleaned = np.fromiter(map(clean, distinct), dtype=object, count=len(distinct))
+        if "\n" in together or "\r" in together:
+            _refuse_swallowed_rows(path, header, cleaned, codes, done)
         yield cleaned[codes].reshape(-1, width)
         done += len(block)
 

@@ -6,14 +6,15 @@ answers, and a file that was saved again, sorted or added to is known by its con
 partly repeats an earlier one may be a correction or more answers, and is refused.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import blake2b
 
+import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
-from study.importers.plan import Answers, plain_rows
+from study.importers.plan import Answers
 from study.importers.table import Table
 from study.records import Rating, derived_id
 from study.store import Store
@@ -25,13 +26,12 @@ _TOO_FEW_TO_TELL = 4
 
 def row_keys(groups: pd.Series, gist: pd.DataFrame, numbers: pd.DataFrame) -> pd.Series:
     """Stored ids are made of these, so how they are computed must never change."""
-    seen: Counter[tuple[str, str]] = Counter()
-    keys = []
-    for group, said, details in zip(groups, _spelt(gist), _spelt(numbers), strict=True):
-        content = said + details
-        seen[group, content] += 1
-        numbered = f"{content}{seen[group, content]}"
-        keys.append(_digest(said, _GIST_DIGITS) + _digest(numbered, 16))
+    said = _digests(gist)
+    content = pd.Series(said + _digests(numbers), index=groups.index)
+    earlier = content.groupby([groups, content], sort=False).cumcount().to_numpy(np.uint64)
+    numbered = _mixed(content.to_numpy() + earlier)
+    pairs = zip((said % np.uint64(16**_GIST_DIGITS)).tolist(), numbered.tolist(), strict=True)
+    keys = [f"{first:06x}{second:016x}" for first, second in pairs]
     return pd.Series(keys, index=groups.index, dtype=object)
 
 
@@ -116,17 +116,26 @@ def _gist(row_id: str) -> str:
     return row_id.rpartition("-")[2][:_GIST_DIGITS]
 
 
-def _spelt(frame: pd.DataFrame) -> list[str]:
-    """Each row's cells by name, in any order of columns, and with nothing for a missing one."""
-    given = frame[sorted(name for name, column in frame.items() if column.notna().any())]
-    if given.columns.empty:
-        return [""] * len(frame)
-    names = list(given.columns)
-    return [
-        "".join([f"{n}\x1f{v}\x1e" for n, v in zip(names, row, strict=True) if v is not None])
-        for row in plain_rows(given)
-    ]
+def _digests(frame: pd.DataFrame) -> np.ndarray:
+    """64 bits a row: a sum over its cells, so the columns' order and missing cells do not count."""
+    sums = np.zeros(len(frame), dtype=np.uint64)
+    for name, column in frame.items():
+        given = column.notna().to_numpy()
+        if column.dtype.kind in "iufb":
+            bits = (column[given].to_numpy(dtype=float) + 0.0).view(np.uint64)  # No minus zero.
+        else:
+            codes, texts = column[given].factorize()
+            bits = np.array([_text_bits(text) for text in texts], dtype=np.uint64)[codes]
+        sums[given] += _mixed(_mixed(bits) + np.uint64(_text_bits(str(name))))
+    return sums
 
 
-def _digest(text: str, digits: int) -> str:
-    return blake2b(text.encode(), digest_size=digits // 2).hexdigest()
+def _text_bits(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
+
+
+def _mixed(bits: np.ndarray) -> np.ndarray:
+    """SplitMix64's finaliser, spelt out because no library's hash promises to stay the same."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

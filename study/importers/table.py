@@ -28,9 +28,15 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_") or name
 
 
+def _run_together(key: str) -> str:
+    """`timedout` is `timed_out`, but Qualtrics' `q1_1` is not `q11`."""
+    return re.sub(r"(?<![0-9])_|_(?![0-9])", "", key)
+
+
 def label_key(text: str) -> str:
-    """A label without its letter case, spacing and style of apostrophe."""
-    return " ".join(re.sub(r"_|(?<=\w)-", " ", text.casefold().replace("’", "'")).split())
+    """A label without its letter case, spacing, full stop and style of apostrophe."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    return " ".join(re.sub(r"_|(?<=\w)-|(?<=\w)\.$", " ", plain).split())
 
 
 @dataclass
@@ -57,9 +63,9 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The column under the first name or, failing that, under just one of the others."""
-        spelt = {key.replace("_", ""): key for key in self.headings}
+        spelt = {_run_together(key): key for key in self.headings}
         keys = [column_key(name) for name in names]
-        found = [key if key in self else spelt.get(key.replace("_", "")) for key in keys]
+        found = [key if key in self else spelt.get(_run_together(key)) for key in keys]
         others = list(dict.fromkeys(filter(None, found)))
         if not found[0] and len(others) > 1:
             listed = " and ".join(repr(self.headings[key]) for key in others)
@@ -81,7 +87,7 @@ class Table:
         return [heading for key, heading in self.headings.items() if key not in self._read]
 
     def text(self, column: str | None, *, required: bool = False) -> pd.Series:
-        """Like every getter, it gives missing values for the column None."""
+        """Like every getter, it gives missing values for the column None. R writes one as NA."""
         if column is None:
             return pd.Series(None, index=self.cells.index, dtype=object)
         self._read.add(column)
@@ -89,33 +95,31 @@ class Table:
         empty = cells.to_numpy() == ""
         if required:
             self.refuse(empty, column, "is empty")
-        return cells.mask(empty)
+            return cells
+        return cells.mask(empty | (cells.to_numpy() == "NA"))
 
-    def numbers(self, column: str | None, *, required: bool = False) -> pd.Series:
-        """Finite floats, NaN where a cell is empty or says NA."""
+    def numbers(
+        self, column: str | None, *, required: bool = False, whole: bool = False
+    ) -> pd.Series:
+        """Finite floats, NaN where a cell is empty or says NA. `whole` ones have no decimals."""
         if column is None:
             return pd.Series(np.nan, index=self.cells.index)
         self._read.add(column)
-        codes, distinct = pd.factorize(self.cells[column].to_numpy())
-        values = self._plain_numbers(distinct)
+        texts = self.cells[column].to_numpy()
+        values = self._plain_numbers(texts)
         if values is None:
-            values = self._written_numbers(column, distinct)
-        self.refuse(np.isinf(values)[codes], column, "is too large")
+            codes, distinct = pd.factorize(texts)
+            values = self._written_numbers(column, distinct, whole)[codes]
+        self.refuse(np.isinf(values), column, "is too large")
         if required:
-            self.refuse(np.isnan(values)[codes], column, "is empty, and needs a number")
-        return pd.Series(values[codes], index=self.cells.index)
+            self.refuse(np.isnan(values), column, "is empty, and needs a number")
+        return pd.Series(values, index=self.cells.index)
 
     def whole_numbers(
         self, column: str | None, *, required: bool = False, least: int = 0
     ) -> pd.Series:
         """Integers, with pandas' NA where a cell is empty."""
-        values = self.numbers(column, required=required)
-        if column and self.separator not in ("", ","):
-            texts = self.cells[column].unique()
-            if not marks_shown(texts):
-                doubtful = [text for text in texts if len(set(readings(text).values())) > 1]
-                cause = "may have decimals or a thousands separator. Write it with neither"
-                self.refuse(self.cells[column].isin(doubtful), column, cause)
+        values = self.numbers(column, required=required, whole=True)
         wrong = (values % 1 > 0) | (values < least)
         self.refuse(wrong, column, f"should be a whole number from {least} up")
         self.refuse(values > _LARGEST_WHOLE, column, "is too large")
@@ -173,26 +177,26 @@ class Table:
 
     def _plain_numbers(self, texts: np.ndarray) -> np.ndarray | None:
         """The quick way, for a column that only has numbers as programs write them."""
-        joined = "\n".join(texts)
+        joined = "\n".join(texts.tolist())
         if self.separator == ";" and "," in joined and "." not in joined:
             joined = joined.replace(",", ".")
         elif self.separator not in ("", ",") and re.search(r"\.[0-9]{3}\b", joined):
             return None
-        if re.search(r"[^0-9.eE+\-\n]", joined):
+        if joined.encode().translate(None, b"0123456789.eE+-\n"):
             return None
         try:
-            values = np.array([text or "nan" for text in joined.split("\n")], dtype=float)
+            values = np.array([float(text or "nan") for text in joined.split("\n")])
         except ValueError:
             return None
         return values if len(values) == len(texts) else None
 
-    def _written_numbers(self, column: str, texts: np.ndarray) -> np.ndarray:
+    def _written_numbers(self, column: str, texts: np.ndarray, whole: bool) -> np.ndarray:
         values = np.full(len(texts), np.nan)
         marks: set[str] | None = None
         for index, text in enumerate(texts):
             found = readings(text)
             if len(set(found.values())) > 1:
-                marks = self._decimal_marks(texts) if marks is None else marks
+                marks = self._decimal_marks(texts, whole) if marks is None else marks
                 if len(marks) != 1:
                     cause = f"could be {found['.']:g} or {found[',']:g}. {_SETTLE_IT}"
                     self.refuse(self.cells[column] == text, column, cause)
@@ -203,11 +207,13 @@ class Table:
                 self.refuse(self.cells[column] == text, column, "is not a number")
         return values
 
-    def _decimal_marks(self, texts: np.ndarray) -> set[str]:
+    def _decimal_marks(self, texts: np.ndarray, whole: bool) -> set[str]:
         """What settles 1.250: the rest of its column, else of the table, else the separator."""
         if shown := marks_shown(texts) or marks_shown(pd.unique(self.cells.to_numpy().ravel())):
             return shown
         usual = "," if self.separator == ";" else "."
+        if whole:
+            return {usual} if self.separator in ("", ",", ";") else set()
         other = "." if usual == "," else ","
         return set() if any(other in text for text in texts) else {usual}
 

@@ -1,6 +1,7 @@
 """What tables of ratings and of comparisons have in common: who answered, and whether it counts."""
 
-import numpy as np
+import unicodedata
+
 import pandas as pd
 
 from study.errors import StudyError
@@ -25,6 +26,7 @@ def is_export(table: Table) -> bool:
 
 def name_key(name: str) -> str:
     """Spreadsheets change letter case and drop leading zeros, so neither tells two names apart."""
+    name = unicodedata.normalize("NFKC", name)
     return name.lstrip("0") or "0" if name.isdecimal() else " ".join(name.casefold().split())
 
 
@@ -53,7 +55,7 @@ def read_people(table: Table, column: str | None) -> pd.DataFrame:
             "participant": one_spelling(table, table.text(column, required=True)),
             "condition": one_spelling(table, conditions),
             "simulated": table.truths(table.find("simulated")).fillna(False).astype(bool),
-            "left_out": table.text(table.find("left_out")).replace("NA", np.nan),
+            "left_out": table.text(table.find("left_out")),
         }
     )
     people.loc[table.truths(table.find("excluded")).fillna(False), "left_out"] = "excluded"
@@ -69,7 +71,6 @@ def read_trials(
 
     `answers` holds each row's answer, or the status that its cell gave instead of one.
     """
-    require_rows(table)
     trials = read_people(table, participant)
     trials["task"] = one_spelling(table, table.text(table.find("task")))
     trials["position"] = table.whole_numbers(table.find("position") or _trial_numbers(table))
@@ -123,6 +124,8 @@ def _statuses(table: Table, answers: pd.Series, column: str | None) -> pd.Series
     promised = (statuses == TrialStatus.ANSWERED) | (statuses.isna() & timed_out.notna())
     table.refuse(~answered & promised, column, "is empty, though the row did not time out")
     statuses = statuses.mask(answered, TrialStatus.ANSWERED.value)
+    if len(statuses) and statuses.isna().all():
+        raise StudyError(f"{table.path}: the column {table.headings[column]!r} is empty.")
     if blank := int(statuses.isna().sum()):
         table.notes.append(
             f"Rows with no {table.headings[column]} are kept as timeouts, and never fitted: "

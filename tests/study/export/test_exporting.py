@@ -228,3 +228,16 @@ def test_another_data_sets_codebook_is_never_overwritten(study, tmp_path):
     with pytest.raises(StudyError, match="another data set"):
         export(study, tmp_path)
     assert not (tmp_path / "data").exists()
+
+
+def test_a_later_export_finishes_a_visit_that_was_in_progress(study, add_visit, tmp_path):
+    visit = add_visit(study, status=VisitStatus.IN_PROGRESS)
+    export(study, tmp_path / "early")
+    with study.open_store() as store:
+        store.update_visit(visit.id, status=VisitStatus.COMPLETED, repeat=True)
+    export(study, tmp_path / "late")
+    for folder in ("early", "late", "early"):
+        import_all(tmp_path / folder, tmp_path / "copy", ["ratings"])
+    with read_frames(Study.open(tmp_path / "copy")) as frames:
+        ended = frames.participants.loc[0, ["status", "left_out"]]
+    assert ended.tolist() == ["completed", "repeat_visit"]

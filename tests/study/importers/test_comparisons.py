@@ -43,7 +43,7 @@ def test_features_are_paired_by_name_and_ids_are_not_features(read):
         ("left,right,outcome\n1,2,1\n", "'1' should be one of left, right"),
         ("left,right,outcome,count\na,b,left,-1\n", "whole number from 0"),
         ("left,right,outcome,count\na,b,left,1.5\n", "whole number from 0"),
-        ("left\tright\toutcome\tcount\na\tb\tleft\t1.000\n", "decimals or a thousands separator"),
+        ("left\tright\toutcome\tcount\na\tb\tleft\t1.000\n", "could be 1 or 1000"),
         ("left_x,right_x,left_y,outcome\n1,2,3,left\n", "needs a partner, right_y"),
         ("left_x,right_x,outcome\n1,2,left\nNaN,2,left\n", "row 3, column 'left_x'"),
         ("left_x,right_x,left_y,right_y,outcome\n1,2,,3,left\n", "column 'left_y'"),

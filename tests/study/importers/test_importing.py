@@ -233,3 +233,15 @@ def test_the_published_qualtrics_file_imports(study, charm_checkout):
         "questionnaire", charm_checkout / "questionnaire_response.csv", study.folder
     )
     assert imported.participants == 50
+
+
+def test_the_ids_of_imported_rows_never_change(study, bring):
+    """Studies hold these ids, and a second import knows its rows by them."""
+    bring("ratings", "participant,task,value,delay_s\nAda,stack,-1,0.5\n")
+    assert frame(study, "ratings")["id"][0] == "dacb5ef1811af72e04d38-0820ec50e451e188cccb9c"
+
+
+def test_a_part_of_a_matrix_question_is_not_taken_for_another_item(bring):
+    imported = bring("questionnaire", "participant,Q 2,Q1_1\na,1,2\n")
+    assert imported.added == 1
+    assert "not read: 'Q1_1'" in str(imported)

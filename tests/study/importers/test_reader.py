@@ -115,7 +115,7 @@ def test_a_workbook_reads_like_text_and_says_which_sheet(tmp_path):
     table = read_table(path, "name|x")
     assert table.text("name").tolist() == ["7", "Éva", "Bo"]
     assert table.numbers("x").fillna(0).to_dict() == {4: -1.5, 5: 2.5, 6: 0}
-    assert table.notes == ["Only the sheet 'Data' was read."]
+    assert table.notes[0] == "Only the sheet 'Data' was read."
 
 
 def test_two_sheets_that_could_be_the_table_are_refused(tmp_path):
