@@ -1,1 +1,253 @@
-"""Commands."""
+"""`atrium clips`: a researcher's own videos, and the pipeline that makes robot clips."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.groups import AsJson, StudyPath, root
+from app.robots import recipe
+from study.errors import StudyError
+
+if TYPE_CHECKING:
+    from app.robots.workshop import Workshop
+
+clips = typer.Typer(name="clips", help="Add videos, and make robot clips.", no_args_is_help=True)
+root.add_typer(clips)
+
+_TASK_HELP = "nut_assembly, coffee_preparation, or a robosuite or mimicgen environment."
+_SIZE = "{}x{}".format(*recipe.SIZE)
+_MAX_SIDE = 4096
+
+TaskName = Annotated[str, typer.Argument(metavar="TASK", help=_TASK_HELP)]
+Destination = Annotated[
+    Path, typer.Argument(metavar="FOLDER", help="A study, or any folder to hold clips.")
+]
+Work = Annotated[Path, typer.Option(help="Where demonstrations, agents and rollouts are kept.")]
+Jobs = Annotated[int, typer.Option(min=0, help="Processes to run at once; 0 is one a core.")]
+Epochs = Annotated[
+    tuple[int, int, int], typer.Option(help="When to save the minimal, medium and well agents.")
+]
+Seeds = Annotated[int, typer.Option(min=1, max=100_000, help="Unseen starts for each agent.")]
+PerAgent = Annotated[int, typer.Option(min=0, max=1000, help="Clips of each agent.")]
+PerStyle = Annotated[int, typer.Option(min=0, max=1000, help="Clips in each scripted style.")]
+Size = Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="The videos' size in pixels.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Replace other clips of the same names.")]
+
+
+@clips.command()
+def add(
+    study: StudyPath,
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Video files.")],
+    task: Annotated[str, typer.Option(help="Only clips of one task are compared.")] = "own_task",
+    agent: Annotated[
+        str | None, typer.Option(help="What clips are balanced over. [default: the file's name]")
+    ] = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rewards and features, for one video.")
+    ] = None,
+    driver: Annotated[str, typer.Option(help="What moved the robot, in words.")] = "",
+    success: Annotated[
+        bool | None, typer.Option("--success/--failure", help="How it ends, if known.")
+    ] = None,
+) -> None:
+    """Add your own videos to a study."""
+    from study.importers.videos import add_video
+
+    if table and len(videos) > 1:
+        raise StudyError(f"{table}: a table belongs to one video. Add the videos one at a time.")
+    for video in videos:
+        clip = add_video(
+            study,
+            video,
+            task=task,
+            agent=video.stem if agent is None else agent,
+            table=table,
+            driver=driver,
+            success=success,
+            on_note=lambda note: typer.echo(note, err=True),
+        )
+        print(f"{clip.folder}: {clip.steps:,} steps of {clip.task}, {clip.fps:g} a second.")
+
+
+@clips.command()
+def demonstrate(
+    task: TaskName,
+    count: Annotated[
+        int | None,
+        typer.Option(
+            min=2,
+            max=100_000,
+            help=f"How many. [default: {recipe.DEMONSTRATIONS}, or all in the file]",
+        ),
+    ] = None,
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="A robomimic HDF5 file.")
+    ] = None,
+    work: Work = recipe.WORK_FOLDER,
+    jobs: Jobs = 0,
+) -> None:
+    """Collect demonstrations, from the scripted demonstrator or from a file."""
+    from app.cli.terminal import follow
+    from app.robots import demonstrating
+
+    workshop = _workshop(work, task, jobs)
+    if source:
+        follow(demonstrating.take_demonstrations(workshop, source, count))
+    else:
+        follow(demonstrating.demonstrate(workshop, count or recipe.DEMONSTRATIONS))
+    lengths = [len(episode) for episode in workshop.demonstrations()]
+    print(
+        f"{task}: {len(lengths)} of {len(workshop.demonstration_files())} demonstrations "
+        f"succeeded, in {sum(lengths) / len(lengths):.0f} steps on average."
+    )
+
+
+@clips.command()
+def train(task: TaskName, epochs: Epochs = recipe.EPOCHS, work: Work = recipe.WORK_FOLDER) -> None:
+    """Train BC-RNN on the demonstrations, and save three agents."""
+    from app.cli.terminal import follow
+    from app.robots import training
+
+    workshop = _workshop(work, task)
+    follow(training.train(workshop, epochs))
+    print(f"{task}: the agents are in {workshop.agent_file('well').parent}.")
+
+
+@clips.command()
+def evaluate(
+    task: TaskName,
+    seeds: Seeds = recipe.EVALUATION_SEEDS,
+    work: Work = recipe.WORK_FOLDER,
+    jobs: Jobs = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Roll the three agents out from unseen starts, and say how they did."""
+    from app.cli.terminal import follow, print_json, show
+    from app.robots import evaluating
+
+    workshop = _workshop(work, task, jobs)
+    follow(evaluating.roll_out(workshop, seeds))
+    records = evaluating.records(workshop, seeds)
+    if as_json:
+        print_json({"agents": [asdict(record) for record in records]})
+    else:
+        show([evaluating.table(records)])
+
+
+@clips.command()
+def render(
+    task: TaskName,
+    destination: Destination,
+    per_agent: PerAgent = recipe.CLIPS_PER_AGENT,
+    per_style: PerStyle = recipe.CLIPS_PER_STYLE,
+    size: Size = _SIZE,
+    replace: Replace = False,
+    work: Work = recipe.WORK_FOLDER,
+    jobs: Jobs = 0,
+) -> None:
+    """Score rollouts of the agents and of the scripted styles, and render them as clips."""
+    from app.cli.terminal import follow
+    from app.robots.publishing import publish
+
+    folder, workshop = _clips_folder(destination), _workshop(work, task, jobs)
+    follow(publish(workshop, folder, per_agent, per_style, _pixels(size), replace))
+    print(f"{task}: the clips are in {folder}.")
+
+
+@clips.command()
+def build(
+    destination: Destination,
+    tasks: Annotated[
+        list[str] | None, typer.Option("--task", help="Repeat it for several. [default: both]")
+    ] = None,
+    demonstrations: Annotated[
+        int, typer.Option(min=2, max=100_000, help="Attempts of the demonstrator at each task.")
+    ] = recipe.DEMONSTRATIONS,
+    epochs: Epochs = recipe.EPOCHS,
+    seeds: Seeds = recipe.EVALUATION_SEEDS,
+    per_agent: PerAgent = recipe.CLIPS_PER_AGENT,
+    per_style: PerStyle = recipe.CLIPS_PER_STYLE,
+    size: Size = _SIZE,
+    replace: Replace = False,
+    work: Work = recipe.WORK_FOLDER,
+    jobs: Jobs = 0,
+) -> None:
+    """Demonstrate, train, evaluate and render. The defaults make the bundled clips."""
+    from app.robots.training import check_epochs
+
+    check_epochs(epochs)
+    _pixels(size)
+    _clips_folder(destination)
+    for task in [_workshop(work, name).task for name in tasks or recipe.TASKS]:
+        demonstrate(task, demonstrations, None, work, jobs)
+        train(task, epochs, work)
+        evaluate(task, seeds, work, jobs)
+        render(task, destination, per_agent, per_style, size, replace, work, jobs)
+
+
+@clips.command()
+def replay(
+    source: Annotated[
+        Path, typer.Argument(help="A study with imported CHARM data, or a robomimic HDF5 file.")
+    ],
+    destination: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FOLDER]", help="A study or any folder. [default: SOURCE]"),
+    ] = None,
+    only: Annotated[
+        str, typer.Option(metavar="PATTERN", help="Rollouts by name, such as 'exp_01-*'.")
+    ] = "*",
+    agent: Annotated[str | None, typer.Option(help="For a file: the agent's name.")] = None,
+    demonstrations: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For a file: what to fit the reward to.")
+    ] = None,
+    size: Size = _SIZE,
+    replace: Replace = False,
+    jobs: Jobs = 0,
+) -> None:
+    """Render recorded rollouts from their poses."""
+    from app.cli.terminal import follow
+    from app.robots.replaying import replay_file, replay_study
+    from study.folder import Study
+
+    if source.is_dir():
+        if agent or demonstrations:
+            raise StudyError("--agent and --demonstrations are for an HDF5 file, not a study.")
+        folder = _clips_folder(destination or source)
+        follow(replay_study(Study.open(source), folder, only, _pixels(size), jobs or -1, replace))
+    elif not source.exists():
+        raise StudyError(f"{source}: no such study or file.")
+    elif destination is None:
+        raise StudyError(f"{source}: name the study or folder that its clips should go to.")
+    else:
+        folder = _clips_folder(destination)
+        settings = _pixels(size), jobs or -1, replace
+        follow(replay_file(source, folder, only, *settings, agent, demonstrations))
+    print(f"The clips are in {folder}.")
+
+
+def _workshop(work: Path, task: str, jobs: int = 0) -> "Workshop":
+    from app.robots.workshop import Workshop
+    from study.robots.tasks import find_task
+
+    return Workshop(work, find_task(task).name, jobs or -1)
+
+
+def _clips_folder(destination: Path) -> Path:
+    from study.folder import Study
+
+    if destination.is_file():
+        raise StudyError(f"{destination}: is a file. Give a study or a folder.")
+    study = Study(destination)
+    return study.clips_folder if study.settings_file.exists() else destination
+
+
+def _pixels(size: str) -> tuple[int, int]:
+    given = re.fullmatch(r"(\d{1,5})[xX×](\d{1,5})", size)
+    width, height = map(int, given.groups()) if given else (0, 0)
+    if not all(16 <= side <= _MAX_SIDE and side % 2 == 0 for side in (width, height)):
+        raise StudyError(f"--size takes two even numbers from 16 to {_MAX_SIDE}, such as {_SIZE}.")
+    return width, height

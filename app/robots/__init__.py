@@ -1,0 +1,1 @@
+"""The pipeline that makes robot clips: demonstrate, train, roll out, score and render."""

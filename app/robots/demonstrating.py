@@ -1,0 +1,60 @@
+"""The first step: demonstrations, from the script or from a robomimic file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from app.analysis.findings import Progress
+from app.robots.jobs import run_jobs, simulation_of
+from app.robots.workshop import Workshop, short_hash
+from study.errors import StudyError
+from study.robots.demonstrator import shaken
+from study.robots.robomimic import RobomimicFile
+from study.robots.tasks import find_task
+
+_SHAKES = (0.05, 0.1, 0.15, 0.2)
+
+
+def demonstrate(workshop: Workshop, count: int) -> Iterator[Progress]:
+    """Let the scripted demonstrator try the starts of seeds 0 to `count`."""
+    find_task(workshop.task).demonstrator()
+    files = {seed: workshop.demonstration_file(f"scripted-{seed:06}") for seed in range(count)}
+    jobs = [
+        partial(_attempt, workshop.task, seed, path)
+        for seed, path in files.items()
+        if not path.exists()
+    ]
+    yield from run_jobs(f"Demonstrating {workshop.task}", jobs, workshop.workers)
+
+
+def _attempt(task: str, seed: int, path: Path) -> None:
+    """Noise pushes the arm off course, and the record keeps what the script meant to do.
+
+    An agent thus sees how to come back from its own slips (DART: Laskey et al., CoRL 2017).
+    """
+    simulation = simulation_of(task)
+    script = simulation.task.demonstrator()
+    policy = shaken(script, _SHAKES[seed % len(_SHAKES)], seed)
+    episode = simulation.run(policy, seed, "The scripted demonstrator")
+    replace(episode, actions=np.array([script(step) for step in episode])).write(path)
+
+
+def take_demonstrations(workshop: Workshop, source: Path, count: int | None) -> Iterator[Progress]:
+    """Copy in the first `count` episodes of a robomimic file, or all of them."""
+    file = RobomimicFile.open(source)
+    if file.task != workshop.task:
+        raise StudyError(f"{source}: demonstrates {file.task}, not {workshop.task}.")
+    origin = short_hash(source)
+    jobs = [
+        partial(_copy, file, name, path)
+        for number, name in enumerate(file.episodes[:count])
+        if not (path := workshop.demonstration_file(f"{origin}-{number:06}")).exists()
+    ]
+    yield from run_jobs(f"Reading {source.name}", jobs, workshop.workers)
+
+
+def _copy(file: RobomimicFile, name: str, path: Path) -> None:
+    file.episode(name, simulation_of(file.task)).write(path)

@@ -1,0 +1,104 @@
+"""The third step: rollouts from starts that no agent has seen, and how they went."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from app.analysis.findings import Progress, Table
+from app.robots.jobs import run_jobs, simulation_of
+from app.robots.recipe import FIRST_UNSEEN_SEED, LEVELS
+from app.robots.workshop import Workshop
+from modeling.agents.network import KIND, Agent, Network
+from modeling.saved import SavedModel
+from study.robots.episodes import Episode
+from study.robots.features import completions
+from study.robots.tasks import find_task
+
+
+@dataclass(frozen=True)
+class Record:
+    """How one agent did. `completion` is the mean share of the task done, at a rollout's best."""
+
+    task: str
+    agent: str
+    demonstrations: int
+    epochs: int
+    rollouts: int
+    successes: int
+    completion: float
+    mean_steps: float
+
+
+def unseen_seeds(count: int) -> range:
+    return range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + count)
+
+
+def roll_out(workshop: Workshop, count: int) -> Iterator[Progress]:
+    jobs = [
+        partial(_roll_out, workshop, level, seed, path)
+        for level in LEVELS
+        for seed, path in workshop.rollout_files(level, unseen_seeds(count)).items()
+        if not path.exists()
+    ]
+    yield from run_jobs(f"Rolling out {workshop.task}", jobs, workshop.workers)
+
+
+def _roll_out(workshop: Workshop, level: str, seed: int, path: Path) -> None:
+    simulation = simulation_of(workshop.task)
+    saved = SavedModel.read(workshop.agent_file(level), KIND)
+    agent = Agent(Network.from_saved(saved), seed)
+    driver = ("BC-RNN, {}: epoch {epochs} of training on {demonstrations} demonstrations").format(
+        LEVELS[level], **saved.details
+    )
+    with threadpool_limits(1):  # One step at a time is too little work to share.
+        episode = simulation.run(
+            lambda seen: agent.act(simulation.task.policy_input(seen)), seed, driver
+        )
+    episode.write(path)
+
+
+def records(workshop: Workshop, count: int) -> list[Record]:
+    """Call it after `roll_out`."""
+    task = find_task(workshop.task)
+    found = []
+    for level in LEVELS:
+        files = workshop.rollout_files(level, unseen_seeds(count))
+        episodes = [Episode.read(path) for path in files.values()]
+        details = SavedModel.read(workshop.agent_file(level), KIND).details
+        found.append(
+            Record(
+                task=task.name,
+                agent=level,
+                demonstrations=details["demonstrations"],
+                epochs=details["epochs"],
+                rollouts=count,
+                successes=sum(bool(episode.success) for episode in episodes),
+                completion=float(np.mean([completions(task, run).max() for run in episodes])),
+                mean_steps=float(np.mean([len(episode) for episode in episodes])),
+            )
+        )
+    return found
+
+
+def table(found: Sequence[Record]) -> Table:
+    return Table(
+        key=f"agents.{found[0].task}",
+        title=f"Agents on {found[0].task}",
+        reading="Task done is the share reached at a rollout's best moment, on average.",
+        columns=("Agent", "Demonstrations", "Epochs", "Successes", "Task done", "Mean steps"),
+        rows=[
+            (
+                record.agent,
+                str(record.demonstrations),
+                str(record.epochs),
+                f"{record.successes} of {record.rollouts}",
+                f"{record.completion:.0%}",
+                f"{record.mean_steps:.0f}",
+            )
+            for record in found
+        ],
+    )

@@ -1,0 +1,106 @@
+"""Clips from other people's rollouts: those of an imported study, or of a robomimic file."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from app.analysis.findings import Progress
+from app.robots.jobs import simulation_of
+from app.robots.shots import Shot, film_all
+from modeling.agents.density import DensityReward, state_actions
+from study.encoding import folder_name
+from study.errors import StudyError
+from study.folder import Study
+from study.robots.replay import recorded_episode
+from study.robots.robomimic import RobomimicFile
+from study.robots.tasks import TASKS
+from study.steps import StepData
+
+# The reward keeps a few thousand steps, so more demonstrations than this would add nothing.
+_MOST_DEMONSTRATIONS = 50
+
+
+def replay_study(
+    study: Study,
+    clips_folder: Path,
+    pattern: str,
+    size: tuple[int, int],
+    workers: int = 1,
+    replace: bool = False,
+) -> Iterator[Progress]:
+    """Render the imported rollouts whose names match `pattern`, each with the reward it has."""
+    shots = []
+    with study.open_store() as store:
+        unseen = {key for (key,) in store.query("SELECT id FROM clips WHERE NOT had_video")}
+        clips = [clip for clip in store.clips() if clip.id in unseen and clip.task in TASKS]
+        packed = {clip: steps for clip in clips if (steps := store.step_bytes(clip.id))}
+    if not packed:
+        raise StudyError(
+            f"{study.folder}: has no imported rollouts of {' or '.join(TASKS)} to replay. "
+            "`atrium import charm` brings them in."
+        )
+    chosen = _matching([clip.name for clip in packed], pattern, study.folder)
+    models = {task: simulation_of(task).model() for task in {clip.task for clip in packed}}
+    for clip in (clip for clip in packed if clip.name in chosen):
+        yield Progress(len(shots) / len(chosen), f"Posing {clip.name}")
+        steps = StepData.from_bytes(packed[clip])
+        episode = recorded_episode(TASKS[clip.task], models[clip.task], clip, steps)
+        folder = clips_folder / folder_name(clip.name)
+        if any(shot.folder == folder for shot in shots):
+            folder = folder.with_name(f"{folder.name}-{folder_name(clip.id)[:8]}")
+        shots.append(Shot(folder, clip.task, clip.agent, episode, steps.reward))
+    yield from film_all(shots, size, workers, replace)
+
+
+def replay_file(
+    source: Path,
+    clips_folder: Path,
+    pattern: str,
+    size: tuple[int, int],
+    workers: int = 1,
+    replace: bool = False,
+    agent: str | None = None,
+    demonstrations: Path | None = None,
+) -> Iterator[Progress]:
+    """Render a robomimic file's episodes whose names match `pattern`.
+
+    Their reward is fitted to the successes in `demonstrations`, or else to the others in `source`.
+    """
+    file = RobomimicFile.open(source)
+    teacher = RobomimicFile.open(demonstrations) if demonstrations else file
+    if teacher.task != file.task:
+        raise StudyError(f"{demonstrations}: demonstrates {teacher.task}, not {file.task}.")
+    names = _matching(list(file.episodes), pattern, source)
+    simulation = simulation_of(file.task)
+    shown = {}
+    for name in teacher.episodes:
+        yield Progress(len(shown) / _MOST_DEMONSTRATIONS, f"Fitting the reward: {name}")
+        if (episode := teacher.episode(name, simulation)).success:
+            shown[name] = state_actions(episode.observations, episode.actions)
+        if len(shown) == _MOST_DEMONSTRATIONS:
+            break
+    if len(shown) < 2 and demonstrations:
+        raise StudyError(f"{demonstrations}: a reward needs two successful episodes.")
+    reward = DensityReward.fit(list(shown.values())) if len(shown) >= 2 else None
+    own = {name: number for number, name in enumerate(shown)} if teacher == file else {}
+    shots: list[Shot] = []
+    for name in names:
+        yield Progress(len(shots) / len(names), f"Reading {name}")
+        episode = file.episode(name, simulation)
+        steps = state_actions(episode.observations, episode.actions)
+        shots.append(
+            Shot(
+                clips_folder / f"{folder_name(source.stem)}-{name}",
+                file.task,
+                agent or source.stem,
+                episode,
+                reward.score(steps, own.get(name)) if reward else None,
+            )
+        )
+    yield from film_all(shots, size, workers, replace)
+
+
+def _matching(names: list[str], pattern: str, source: Path) -> list[str]:
+    if matching := [name for name in names if fnmatchcase(name, pattern)]:
+        return matching
+    raise StudyError(f"{source}: no rollout matches {pattern!r}. They have names like {names[0]}.")

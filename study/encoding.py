@@ -1,0 +1,59 @@
+"""Writing new clips."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+KEYFRAME_INTERVAL = 30
+
+
+def folder_name(text: str) -> str:
+    """`text`, without whatever a file system might refuse or take for a path."""
+    return re.sub(r"[^\w-]+", "_", text)[:60].strip("_") or "clip"
+
+
+@contextmanager
+def new_clip_folder(folder: Path, replace: bool = False) -> Iterator[Path]:
+    """A draft to write into, which becomes `folder` only if the block ends well."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # One level down, where nothing that lists clips will find it.
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder.parent) as hidden:
+        draft = Path(hidden) / folder.name
+        draft.mkdir()
+        yield draft
+        if replace and folder.exists():
+            folder.rename(draft.with_name(f"{folder.name}.old"))
+        draft.rename(folder)
+
+
+def write_video(path: Path, frames: Iterable[av.VideoFrame], fps: float, quality: int = 23) -> int:
+    """Write H.264 that seeks exactly and decodes cheaply, and return the number of frames.
+
+    The first frame sets the size, which must be even. `quality` is x264's CRF: lower is better.
+    """
+    rate = Fraction(fps).limit_denominator(1001)
+    count = 0
+    with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", rate=rate)
+        stream.pix_fmt = "yuv420p"
+        stream.options = {
+            "crf": str(quality),
+            "preset": "veryfast",
+            "x264-params": f"keyint={KEYFRAME_INTERVAL}:scenecut=0:bframes=0",
+        }
+        for count, frame in enumerate(frames, start=1):
+            if count == 1:
+                stream.width, stream.height = frame.width, frame.height
+            frame = frame.reformat(stream.width, stream.height, "yuv420p")
+            frame.pts, frame.time_base = count - 1, 1 / rate
+            # A decoded frame remembers its type, which would dictate the keyframes here.
+            frame.pict_type = av.video.frame.PictureType.NONE
+            container.mux(stream.encode(frame))
+        if count:
+            container.mux(stream.encode())
+    return count
