@@ -1,0 +1,114 @@
+"""CHARM on a study, as it grows."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from app.analysis.charm import statements
+from app.analysis.charm.comparison import Comparison
+from app.analysis.charm.descriptions import describe
+from app.analysis.charm.reading import Reading, SceneBook
+from app.analysis.findings import Finding, Progress, Role, Statement
+from modeling.charm.evaluation import BASELINES, Model
+from modeling.charm.ratings import Ratings
+from modeling.charm.verdict import Verdict, judge_questionnaire
+from study.folder import Study
+from study.selection import EVERYTHING, Selection
+
+# Refitting every model costs as much as fifty updates, so it waits for this much growth.
+_REFIT_GROWTH = 1.1
+
+
+class CharmAnalysis:
+    """After `update`, `ratings` is what it read. With too few, `comparison` and `verdict` are None.
+
+    `models` limits what is fitted besides the baselines.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        selection: Selection = EVERYTHING,
+        seed: int = 0,
+        models: Collection[Model] = (),
+    ) -> None:
+        self._study, self._selection = Study.open(folder), selection
+        self._seed, self._models, self._book = seed, models, SceneBook()
+        self._fitted_rows, self._fitted_count = np.array([], dtype=np.uint64), 0
+        self.ratings: Ratings | None = None
+        self.comparison: Comparison | None = None
+        self.verdict: Verdict | None = None
+        self.simulated = False
+
+    def update(self) -> Iterator[Finding]:
+        reading = Reading.of(self._study, self._selection)
+        ratings, self.simulated = reading.ratings, reading.simulated
+        self.ratings = ratings
+        if shortfall := statements.too_few(ratings):
+            self.comparison = self.verdict = None
+            yield shortfall
+            if ratings.rated.any():
+                yield from describe(ratings)
+            return
+        comparison = self.comparison = self._comparison(ratings)
+        is_due = bool(comparison.remaining)
+        yield from comparison.run(BASELINES)
+        yield from comparison.findings()
+        yield from describe(ratings)
+        yield from statements.limits(ratings, comparison, simulated=reading.simulated)
+        yield from statements.method(comparison)
+        yield Progress(0, "Measuring the clips")
+        self.ratings = reading.with_scenes(self._book)
+        self.verdict = judge_questionnaire(self.ratings, self._seed)
+        yield Statement("charm.verdict", Role.RESULT, str(self.verdict))
+        if is_due:
+            comparison.add_scenes(self.ratings)
+            yield from comparison.run()
+
+    def summary(self) -> dict[str, Any]:
+        """What a finished update found, as JSON holds it."""
+        assert self.ratings and self.comparison and self.verdict
+        results = []
+        for result in self.comparison.in_order():
+            figures = dict(vars(result.scores))
+            row = {"model": result.model, "split": result.split}
+            row["calibration_error"] = figures.pop("calibration_error")
+            row |= {name: figure and figure.value for name, figure in figures.items()}
+            bounds = {
+                name: figure and [figure.low, figure.high] for name, figure in figures.items()
+            }
+            results.append(row | {"intervals": bounds})
+        return {
+            "ratings": int(self.ratings.rated.sum()),
+            "participants": statements.raters(self.ratings),
+            "cross_validated_ratings": int(self.comparison.ratings.rated.sum()),
+            "simulated": self.simulated,
+            "seed": self._seed,
+            "results": results,
+            "questionnaire": vars(self.verdict) | {"sentence": str(self.verdict)},
+        }
+
+    def _comparison(self, ratings: Ratings) -> Comparison:
+        """The last one if it will do. Nothing learned from an answer outlasts its exclusion."""
+        rows, count, last = _fingerprints(ratings), int(ratings.rated.sum()), self.comparison
+        only_added = np.isin(self._fitted_rows, rows).all()
+        if (
+            last
+            and only_added
+            and not last.remaining
+            and count < _REFIT_GROWTH * self._fitted_count
+        ):
+            return last
+        self._fitted_rows, self._fitted_count = rows, count
+        comparison = Comparison.of(ratings, self._seed, self._models)
+        comparison.earlier = last.earlier | last.results if last and only_added else {}
+        return comparison
+
+
+def _fingerprints(ratings: Ratings) -> np.ndarray:
+    answers = np.nan_to_num(ratings.questionnaires) @ np.sqrt(np.arange(len(ratings.questions)) + 2)
+    rows = ratings.prompts.assign(answers=answers.round(6)[ratings.person])
+    return pd.util.hash_pandas_object(rows, index=False).to_numpy()

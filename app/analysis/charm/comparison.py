@@ -1,0 +1,207 @@
+"""Every model on every split, drawn as the results come in."""
+
+from collections import defaultdict
+from collections.abc import Collection, Generator, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.analysis.charm.wording import interval, number
+from app.analysis.findings import Axis, Figure, Finding, Mark, Progress, Series, Table
+from modeling.charm.evaluation import BASELINES, ORACLES, Model, Result, cross_validate
+from modeling.charm.fitting import Step, relay
+from modeling.charm.ratings import Ratings
+from modeling.charm.scores import Predictions, score
+from modeling.charm.splits import Fold, Split, clips_repeat, make_folds
+
+MOST_RATINGS = 20_000
+_SPLIT_NAMES = {
+    Split.ROWS: "known people (rows)",
+    Split.PARTICIPANTS: "new people (participants)",
+    Split.UNSEEN: "new people and rollouts (unseen)",
+}
+_ORDER = (
+    *BASELINES,
+    Model.ADAPTIVE,
+    Model.CHARM,
+    Model.CHARM_SHUFFLED,
+    Model.REWARD_ONLY,
+    Model.SCENE,
+)
+
+
+def applicable(ratings: Ratings) -> list[Model]:
+    """The models that have something to learn from."""
+    lacking = set()
+    if not np.isfinite(ratings.questionnaires).any():
+        lacking |= {Model.CHARM, Model.CHARM_SHUFFLED}
+    if ratings.prompts["reward"][ratings.rated].isna().all():
+        lacking.add(Model.REWARD_ONLY)
+    return [model for model in Model if model not in lacking]
+
+
+@dataclass
+class Comparison:
+    """`ratings` is what is cross-validated: a sample of whole people, in a very large study.
+
+    `earlier` results, from when the study was smaller, stand in until each is replaced.
+    """
+
+    ratings: Ratings
+    models: list[Model]
+    folds: dict[Split, list[Fold]]
+    seed: int
+    sampled: bool
+    earlier: dict[tuple[Model, Split], Result] = field(default_factory=dict)
+    results: dict[tuple[Model, Split], Result] = field(default_factory=dict)
+    _losses: dict[Model, dict[int, list[float]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ratings: Ratings, seed: int, only: Collection[Model] = ()) -> "Comparison":
+        models = [m for m in applicable(ratings) if not only or m in only or m in BASELINES]
+        everyone, ratings = (
+            ratings,
+            ratings.sample_people(MOST_RATINGS, np.random.default_rng(seed)),
+        )
+        splits = list(Split) if clips_repeat(ratings) else [Split.ROWS, Split.PARTICIPANTS]
+        folds = {split: made for split in splits if (made := make_folds(ratings, split, seed))}
+        return cls(ratings, models, folds, seed, ratings is not everyone)
+
+    @property
+    def remaining(self) -> list[tuple[Model, Split]]:
+        pairs = ((model, split) for model in _ORDER for split in self.folds)
+        return [pair for pair in pairs if pair[0] in self.models and pair not in self.results]
+
+    def add_scenes(self, ratings: Ratings) -> None:
+        """Take the scenes of the ratings that this was made from, which are slower to read."""
+        self.ratings = ratings.take(
+            ratings.prompts["participant"].isin(self.ratings.people).to_numpy()
+        )
+
+    def run(self, models: Collection[Model] = Model) -> Iterator[Finding]:
+        """Fit those of `models` that are still to do."""
+        for model, split in self.remaining:
+            if model in models:
+                yield from self.fit(model, split)
+                if model not in BASELINES:
+                    yield from self.findings()
+
+    def fit(self, model: Model, split: Split) -> Generator[Finding, None, Predictions]:
+        learners = sum(m not in BASELINES for m in self.models) * len(self.folds)
+        done = learners - sum(m not in BASELINES for m, _ in self.remaining)
+
+        def report(step: Step) -> Iterator[Finding]:
+            self._losses.setdefault(model, defaultdict(list))[step.batches].append(step.loss)
+            yield Progress((done + step.fraction) / learners, f"Fitting {model} on {split}")
+            yield self._loss_figure()
+
+        self._losses.pop(model, None)
+        fitting = cross_validate(self.ratings, model, self.folds[split], self.seed)
+        predictions = yield from relay(fitting, report)
+        self.results[model, split] = Result(model, split, score(self.ratings, predictions))
+        return predictions
+
+    def best_oracle(self) -> Model:
+        """Of the two that can be saved, the one with the lower log loss on new people."""
+        losses = {
+            model: result.scores.log_loss.value
+            for model in ORACLES
+            if (result := self.results.get((model, Split.PARTICIPANTS))) and result.scores.log_loss
+        }
+        return min(losses, key=losses.__getitem__, default=Model.ADAPTIVE)
+
+    def in_order(self) -> list[Result]:
+        known = self.earlier | self.results
+        return [known[m, s] for s in self.folds for m in self.models if (m, s) in known]
+
+    def findings(self) -> Iterator[Finding]:
+        yield self._bars(
+            "accuracy", "Five-point accuracy", "The likeliest rating is the one given."
+        )
+        yield self._loss_figure()
+        yield self.table()
+        yield self._bars(
+            "binary_accuracy", "Binary accuracy", "The sign is right; zeros are dropped."
+        )
+
+    def table(self) -> Table:
+        stale = self.earlier and self.remaining
+        return Table(
+            "charm.models",
+            "Oracles on held-out ratings",
+            f"Cross-validated on {self.ratings.rated.sum():,} ratings, with 95% intervals that "
+            "resample people. `rows` is the paper's split, in which a model has met the person; "
+            "`participants` says how it does on someone new"
+            + (", and `unseen` on a new rollout too. " if Split.UNSEEN in self.folds else ". ")
+            + "Lower log loss and calibration error are better."
+            + (" Some rows are from fewer ratings, and are being refitted." if stale else ""),
+            [
+                "Split",
+                "Model",
+                "Five-point (%)",
+                "Binary (%)",
+                "Log loss (nats)",
+                "Delay R²",
+                "Calibration error",
+            ],
+            [table_row(result) for result in self.in_order()],
+        )
+
+    def _bars(self, measure: str, title: str, meaning: str) -> Figure:
+        series = []
+        for split in self.folds:
+            own = [
+                (r.model, getattr(r.scores, measure)) for r in self.in_order() if r.split is split
+            ]
+            rows = [
+                (self.models.index(m), 100 * e.value, 100 * e.low, 100 * e.high)
+                for m, e in own
+                if e
+            ]
+            x, y, low, high = np.reshape(rows, (-1, 4)).T.tolist()
+            series.append(
+                Series(_SPLIT_NAMES[split], Mark.BARS, x, y, low, high, list(Split).index(split))
+            )
+        return Figure(
+            f"charm.{measure}",
+            title,
+            f"{meaning} Held-out ratings, with 95% intervals that resample people. A gain that "
+            "shows on known people only comes from recognising them.",
+            Axis("Model", [model.replace("_", " ") for model in self.models]),
+            Axis("Accuracy (%)", limits=(0, 100)),
+            series,
+        )
+
+    def _loss_figure(self) -> Figure:
+        learners = [model for model in Model if model not in BASELINES]
+        series = []
+        for model, losses in self._losses.items():
+            batches = sorted(losses)
+            means = [float(np.mean(losses[n])) for n in batches]
+            series.append(
+                Series(
+                    model.replace("_", " "), Mark.LINE, batches, means, colour=learners.index(model)
+                )
+            )
+        return Figure(
+            "charm.loss",
+            "Training loss",
+            "The mean over folds, which levels off as a fit settles. The models' losses have "
+            "different terms, so compare them in the table and not here.",
+            Axis("Training (batches)"),
+            Axis("Loss"),
+            series,
+        )
+
+
+def table_row(result: Result) -> list[str]:
+    scores = result.scores
+    return [
+        *(str(result.split), str(result.model)),
+        *(interval(scores.accuracy, 1, 100), interval(scores.binary_accuracy, 1, 100)),
+        *(
+            interval(scores.log_loss, 3),
+            interval(scores.delay_r2),
+            number(scores.calibration_error, 3),
+        ),
+    ]

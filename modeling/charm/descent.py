@@ -1,0 +1,57 @@
+"""Gradient descent on many small networks at once, pausing often to report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from modeling.charm.fitting import Step
+
+BATCH = 128
+_STEPS_A_REPORT = 50
+
+
+def batches(sizes: Sequence[int], steps: int, rng: np.random.Generator) -> torch.Tensor:
+    """(steps, networks, BATCH) row numbers: each network passes over its rows, reshuffled."""
+    needed = steps * BATCH
+    orders = [
+        rng.permuted(np.tile(np.arange(size), (-(-needed // size), 1)), axis=1).ravel()[:needed]
+        for size in sizes
+    ]
+    return torch.from_numpy(np.stack(orders).reshape(len(sizes), steps, BATCH)).transpose(0, 1)
+
+
+def descend(
+    optimiser: torch.optim.Optimizer,
+    loss: Callable[[torch.Tensor], torch.Tensor],
+    rows: torch.Tensor,
+    peak_rate: float,
+) -> Iterator[Step]:
+    """One step for each batch of `rows`, at a rate that climbs to its peak and falls to 0."""
+    rates = np.interp(np.linspace(0, 1, len(rows)), [0, 0.1, 1], [peak_rate / 25, peak_rate, 0])
+    for start in range(0, len(rows), _STEPS_A_REPORT):
+        steps, total = range(start, min(start + _STEPS_A_REPORT, len(rows))), 0.0
+        with _small_tensors():
+            for step in steps:
+                optimiser.param_groups[0]["lr"] = float(rates[step])
+                optimiser.zero_grad()
+                value = loss(rows[step])
+                value.backward()
+                optimiser.step()
+                total += value.item()
+        yield Step(steps.stop / len(rows), steps.stop, total / len(steps))
+
+
+@contextmanager
+def _small_tensors() -> Iterator[None]:
+    """A second thread would only wait, and subnormal moments of idle units are very slow."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""A checkout of the data published with the CHARM paper, or other data in its layout."""
