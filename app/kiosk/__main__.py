@@ -17,7 +17,7 @@ from types import TracebackType
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
-from app.kiosk.awake import reset_x11_screen_saver
+from app.kiosk import x11
 from app.kiosk.conductor import LONGEST_GAP_S, Conductor
 from app.kiosk.first_start import FirstStart
 from app.kiosk.launch import Launch, Report
@@ -101,8 +101,8 @@ def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -
     def tend() -> None:
         report(Report.BUSY if conductor and conductor.protocol.visit else Report.IDLE)
         window.hold_screen()
-        if launch.locked and app.platformName() == "xcb":
-            reset_x11_screen_saver(app.nativeInterface().display())  # type: ignore[attr-defined]
+        if launch.locked:
+            x11.reset_screen_saver()
 
     beat.timeout.connect(tend)
     orders.ended.connect(window.leave)

@@ -1,10 +1,8 @@
 """Keeping the display awake."""
 
-import ctypes
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 
 @contextmanager
@@ -16,7 +14,7 @@ def desktop_kept_awake() -> Iterator[None]:
         if not finished.wait(2):
             from wakepy import keep
 
-            # A bare X server has no desktop to ask; `reset_x11_screen_saver` serves there.
+            # A bare X server has no desktop to ask; `x11.reset_screen_saver` serves there.
             with keep.presenting(on_fail="pass"):
                 finished.wait()
 
@@ -27,14 +25,3 @@ def desktop_kept_awake() -> Iterator[None]:
     finally:
         finished.set()
         thread.join(2)
-
-
-@cache
-def _xlib() -> ctypes.CDLL:
-    return ctypes.CDLL("libX11.so.6")
-
-
-def reset_x11_screen_saver(display: int) -> None:
-    """`display` is the address of the process's own Xlib connection."""
-    _xlib().XResetScreenSaver(ctypes.c_void_p(display))
-    _xlib().XFlush(ctypes.c_void_p(display))

@@ -17,7 +17,7 @@ FACES = {
     2: "very_satisfied",
 }
 # Strokes on a grid of 24 by 24, each as x, y, x, y, ...
-_STROKES = {
+_STROKES: dict[str, list[tuple[int, ...]]] = {
     "left": [(21, 12, 3, 12), (10, 5, 3, 12, 10, 19)],
     "right": [(3, 12, 21, 12), (14, 5, 21, 12, 14, 19)],
     "equal": [(4, 8, 20, 8), (4, 16, 20, 16)],

@@ -2,8 +2,9 @@
 
 import time
 
-from PySide6.QtGui import QGuiApplication, QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
+from PySide6.QtGui import QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
 
+from app.kiosk import x11
 from study.protocol import Device
 
 _LONGEST_QUEUED_MS = 2000
@@ -18,7 +19,7 @@ def age_s(event: QInputEvent) -> float:
     age_ms = (time.monotonic() * 1000 - event.timestamp()) % 2**32
     if not event.timestamp() or age_ms > _LONGEST_QUEUED_MS:
         return 0.0
-    return max(0.0, age_ms - 1) / 1000
+    return max(0.0, age_ms - 0.5) / 1000  # The stamp was rounded down.
 
 
 def device_of(event: QInputEvent) -> Device:
@@ -39,7 +40,7 @@ class HeldKeys:
         # X11 repeats a key as a release and a press with one time stamp. Qt marks the pair only
         # if both have arrived by the time it looks.
         twin = self._released == (press.key(), press.timestamp())
-        return not (press.isAutoRepeat() or (twin and QGuiApplication.platformName() == "xcb"))
+        return not (press.isAutoRepeat() or (twin and x11.in_use()))
 
     def release(self, release: QKeyEvent) -> None:
         self._released = release.key(), release.timestamp()

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QCoreApplication, QEvent, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
-    QGuiApplication,
     QKeyEvent,
     QMouseEvent,
     QPalette,
@@ -13,7 +12,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk import theme
+from app.kiosk import theme, x11
 from app.kiosk.buttons import Target, Tone
 from app.kiosk.gauges import Pane
 from app.kiosk.geometry import REST, columns, rows
@@ -27,7 +26,8 @@ from study.protocol import Device, Setup
 from study.protocol.screens import Attract, ConfirmStop, OutOfOrder, Screen, StillThere
 
 Key = Qt.Key
-_SHORTCUT = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+Modifier = Qt.KeyboardModifier
+_SHORTCUT = Modifier.ControlModifier | Modifier.AltModifier | Modifier.MetaModifier
 _IGNORED = (Key.Key_Escape, Key.Key_Shift, Key.Key_Meta, Key.Key_Super_L, Key.Key_Super_R)
 _ACCEPTING = (Key.Key_Return, Key.Key_Enter, Key.Key_Space)
 _MOVES: dict[int, int] = {
@@ -102,6 +102,7 @@ class KioskWindow(QWidget):
     def paint_now(self) -> None:
         """Draw whatever has changed, and hand it to the display, before returning."""
         QCoreApplication.sendEvent(self, QEvent(QEvent.Type.UpdateRequest))
+        x11.wait_until_drawn()
 
     def _props(self) -> Props:
         return Props(self, self.look, self._setup, self.panes, self._code)
@@ -185,7 +186,7 @@ class KioskWindow(QWidget):
         if not self.isActiveWindow():
             self.raise_()
             self.activateWindow()
-        if self.windowHandle().isExposed() and QGuiApplication.platformName() == "xcb":
+        if self.windowHandle().isExposed() and x11.in_use():
             self.windowHandle().setKeyboardGrabEnabled(True)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -1,6 +1,6 @@
 """The pages on which a robot plays beside some words: the attract screen and a task's overview."""
 
-from itertools import cycle
+from collections import deque
 from random import shuffle
 
 from PySide6.QtCore import QRect, Qt
@@ -15,7 +15,7 @@ from app.kiosk.header import whole_minutes
 from app.kiosk.pages.page import Moment, Page, Props
 from app.kiosk.presses import age_s, device_of
 from study.protocol import Button, Device, visit_length_s
-from study.protocol.screens import Overview
+from study.protocol.screens import Overview, Stretch
 
 
 class _Showcase(Page):
@@ -50,7 +50,7 @@ class AttractPage(_Showcase):
         self._hint = self.label(f"{length}\n{words('attract.hint')}", 20, theme.MIST)
         examples = [setup.example(task) for task in {clip.task for clip in setup.clips}]
         shuffle(examples)
-        self._examples = cycle(examples)
+        self._examples = deque(examples)
         self._retry_at = 0.0
 
     def arrange(self, area: QRect) -> None:
@@ -72,10 +72,13 @@ class AttractPage(_Showcase):
     def animate(self, moment: Moment) -> float:
         self._faces.move_to(moment.now)
         pane = self.props.panes[0]
-        if not pane.playing and moment.now >= self._retry_at:
+        # The video waits for the first paint, since loading its decoder would hold that up.
+        if moment.asked_s and not pane.playing and moment.now >= self._retry_at:
             self._retry_at = moment.now + 1
-            pane.load(next(self._examples))
+            pane.load(self._examples[0])
             pane.play()
+            self._examples.rotate()
+            pane.prepare(Stretch(self._examples[0], 0, self._examples[0].steps))
         return 1 / 30
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

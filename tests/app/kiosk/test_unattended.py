@@ -82,7 +82,7 @@ def test_a_fault_that_recurs_ends_in_a_message(screen, study):
             assert screen.wait(START_BUTTON)
             os.kill(children(kiosk)[0], signal.SIGKILL)
             screen.wait(START_BUTTON, amber=False)
-        assert "keeps failing" in kiosk.stderr.readline()
+        assert any("keeps failing" in line for line in kiosk.stderr)
         eventually(lambda: screen.colour(START_BUTTON) == (0x0E, 0x18, 0x25))
         assert not screen.is_amber(START_BUTTON)
 
