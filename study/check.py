@@ -4,15 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from study.clips import DESCRIPTION_FILE, STEPS_FILE, Clip, clip_folders, read_clip
+from study.clips import DESCRIPTION_FILE, Clip, clip_folders, read_clip
 from study.erasure import awaits_erasure
 from study.errors import StudyError
 from study.folder import Study
 from study.playback import verify
 from study.schedule import require_enough
-from study.steps import StepData
 from study.wording import read_wording
 
 
@@ -56,7 +53,6 @@ def check(study: Study) -> Checked:
         with checked.noting():
             checked.clips.append(clip := read_clip(folder))
             verify(clip)
-            _check_steps(clip)
     for folder in sorted(set(study.clips_folder.glob("[!.]*")) - set(described)):
         if folder.is_dir() or folder.suffix.lower() in (".mp4", ".mov", ".mkv", ".avi", ".webm"):
             checked.problems.append(
@@ -68,21 +64,6 @@ def check(study: Study) -> Checked:
     with checked.noting():
         _check_store(study, checked)
     return checked
-
-
-def _check_steps(clip: Clip) -> None:
-    if not (clip.folder and (packed := clip.read_step_bytes())):
-        return
-    path = clip.folder / STEPS_FILE
-    try:
-        arrays = StepData.from_bytes(packed).arrays()
-    except StudyError as error:
-        raise StudyError(f"{path}: {error}") from error
-    for name, values in arrays.items():
-        if values.shape[:1] != (clip.steps,):
-            raise StudyError(f"{path}: {name} does not have a row for each of {clip.steps} steps.")
-        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-            raise StudyError(f"{path}: {name} holds something other than finite numbers.")
 
 
 def _check_store(study: Study, checked: Checked) -> None:

@@ -66,7 +66,7 @@ def _scrub_backup(path: Path, deletions: set[str]) -> None:
 def _rewrite(store: Store, erased: int) -> None:
     # secure_delete zeroes a row where it lies, but not the stale copies that splitting pages left.
     store.query("VACUUM")
-    if store.scalar("PRAGMA wal_checkpoint(TRUNCATE)"):
+    if not store.empty_log():
         raise StoreError(
             f"{store.path}: the answers are deleted, but another program is reading the file, so "
             "their traces are not yet erased. Close it and run `atrium delete STUDY`."

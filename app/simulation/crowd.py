@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from study.folder import Study
 from study.protocol import Button, ManualClock, Protocol, Setup, screens
 from study.protocol.machine import DOUBLE_PRESS_S
 from study.records import Source
+
+if TYPE_CHECKING:
+    from app.analysis.mobt.suggestions import Suggester
 
 
 def simulate(
@@ -38,11 +42,24 @@ def simulate(
             kiosk="simulated",
             seed=int(rng.integers(2**32)),
         )
+        suggester, next_refill = _suggester(study, setup, seed), 0.0
         for done in range(1, participants + 1):
             person = Person(truth, setup.questionnaire.items, rng, traits_matter)
             with store.transaction():
                 _visit(protocol, person)
+            # A refit takes as long as thirty visits, so a large crowd has them less and less often.
+            if suggester and done >= next_refill:
+                suggester.refill(store)
+                next_refill = done * 1.1
             yield Progress(done / participants, f"{done} of {participants} simulated participants")
+
+
+def _suggester(study: Study, setup: Setup, seed: int) -> "Suggester | None":
+    if not setup.settings.comparisons.active:
+        return None
+    from app.analysis.mobt.suggestions import Suggester
+
+    return Suggester(study, seed)
 
 
 def _visit(protocol: Protocol, person: Person) -> None:

@@ -1,6 +1,7 @@
 """A connection to a study's SQLite file, on which every commit is durable."""
 
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -93,6 +94,19 @@ class Database:
         faults = [fault for (fault,) in self.query("PRAGMA integrity_check(3)") if fault != "ok"]
         orphans = {table for table, *_ in self.query("PRAGMA foreign_key_check")}
         return faults + [f"rows of {table} name rows that are missing" for table in sorted(orphans)]
+
+    def empty_log(self) -> bool:
+        """Empty the write-ahead log, unless a reader stays in the way for too long."""
+        deadline = time.monotonic() + BUSY_TIMEOUT_S
+        patience_ms = self.scalar("PRAGMA busy_timeout")
+        # A checkpoint that waits shuts writers out meanwhile, so it is tried often and briefly.
+        self.query("PRAGMA busy_timeout = 20")
+        while (
+            busy := self.scalar("PRAGMA wal_checkpoint(TRUNCATE)")
+        ) and time.monotonic() < deadline:
+            time.sleep(0.2)
+        self.query(f"PRAGMA busy_timeout = {patience_ms}")
+        return not busy
 
     def copy_into(self, target: sqlite3.Connection) -> None:
         """Replace the target's content with this file's, as it is at one moment."""

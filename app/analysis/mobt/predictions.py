@@ -7,20 +7,18 @@ import pandas as pd
 from app.analysis.mobt.answers import StudyReader
 from modeling.errors import ModelError
 from modeling.mobt import OUTCOMES, Model
-from modeling.saved import SavedModel
 from study.folder import Study
 from study.frames import fitted
 from study.importers.comparisons import read_comparisons
 from study.importers.trials import name_key
 
 
-def predict(saved: SavedModel, source: Path) -> pd.DataFrame:
+def predict(model: Model, source: Path) -> pd.DataFrame:
     """A row for each of a table's, in its order, or for each comparison that a study would fit.
 
     `p_left`, `p_right`, `p_equal` and `p_incomparable` follow whichever of `participant`, `left`,
     `right` and `outcome` the source has. `attrs["notes"]` says how a table was read.
     """
-    model = Model.from_saved(saved)
     if source.is_dir():
         reader = StudyReader(Study.open(source))
         trials = fitted(reader.trials()[0])

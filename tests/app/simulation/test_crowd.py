@@ -84,3 +84,8 @@ def test_a_study_of_real_people_is_refused_untouched(study, add_visit):
         crowd(study, 1)
     with study.open_store() as store:
         assert (len(store.visits()), store.note(PLANTED_TRUTH)) == (1, None)
+
+
+def test_with_active_choice_one_pair_in_five_stays_random(tmp_path):
+    with read_frames(crowd(Study.create(tmp_path / "s", "mobt"), 2)) as frames:
+        assert fitted(frames.comparisons)["chosen_by"].tail(40).value_counts()["random"] == 8
