@@ -29,7 +29,7 @@ class Card(QFrame):
         export = button("Export", kind="quiet")
         menu = QMenu(export)
         for kind in ("CSV",) if isinstance(finding, Table) else ("PNG", "SVG", "CSV"):
-            menu.addAction(f"{kind}…", partial(self._export, kind))
+            menu.addAction(f"{kind}…", partial(self.export, kind))
         export.setMenu(menu)
         self._top = row(self._title, export, spacing=0)
         self._top.setStretch(0, 1)
@@ -44,7 +44,7 @@ class Card(QFrame):
         self._title.setText(finding.title)
         self._reading.setText(finding.reading)
 
-    def _export(self, kind: str) -> None:
+    def export(self, kind: str) -> None:
         finding, suffix = self.finding, "." + kind.lower()
         words = re.findall(r"\w+", f"{'simulated ' * self._simulated}{finding.title.lower()}")
         name = "-".join(words)[:80] + suffix

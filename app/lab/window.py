@@ -26,6 +26,7 @@ from study.errors import StudyError
 from study.folder import Study
 
 STUDY, PARTICIPANTS, ANALYSIS = range(3)
+CROWD = 120
 _MOST_RECENT = 10
 _SIZE = QSize(1400, 900)
 
@@ -193,7 +194,9 @@ class LabWindow(QMainWindow):
             self.analysis_tab.pages.setCurrentIndex(0)
             self.analysis_tab.expect_answers()
             self.tabs.setCurrentIndex(ANALYSIS)
-            self._crowd = self.desk.start("A simulated crowd is answering", errands.simulate_crowd)
+            self._crowd = self.desk.start(
+                "A simulated crowd is answering", errands.simulate_crowd, CROWD
+            )
             self._show_state()
 
     def _go_home(self) -> None:

@@ -58,10 +58,10 @@ class Plot(pg.GraphicsView):
         self.box.disableAutoRange()
         self.box.sigRangeChanged.connect(self._repaint_margins)
         self.addItem(self.box)
-        self._cursor = pg.InfiniteLine()
-        self._cursor.setZValue(3)
-        self._cursor.hide()
-        self.box.addItem(self._cursor, ignoreBounds=True)
+        self.cursor_line = pg.InfiniteLine()
+        self.cursor_line.setZValue(3)
+        self.cursor_line.hide()
+        self.box.addItem(self.cursor_line, ignoreBounds=True)
         self._glide = QVariantAnimation(self)
         self._glide.setDuration(_GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutQuad)
@@ -99,9 +99,9 @@ class Plot(pg.GraphicsView):
             self._replace_items()
 
     def set_cursor(self, x: float | None) -> None:
-        self._cursor.setVisible(x is not None)
+        self.cursor_line.setVisible(x is not None)
         if x is not None:
-            self._cursor.setValue(x)
+            self.cursor_line.setValue(x)
 
     @property
     def margin_height(self) -> int:
@@ -115,6 +115,10 @@ class Plot(pg.GraphicsView):
             area.left() + (x - left) / (right - left) * area.width(),
             area.bottom() - (y - bottom) / (top - bottom) * area.height(),
         )
+
+    def close(self) -> bool:
+        # pyqtgraph's own empties the scene, which crashes PySide 6.12.
+        return QWidget.close(self)
 
     def drawBackground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
         painter.fillRect(exposed, pg.mkColor(self._scheme.paper))
@@ -172,7 +176,7 @@ class Plot(pg.GraphicsView):
             self._items += series_items(layer, self.figure, self._scheme)
         for item in self._items:
             self.box.addItem(item, ignoreBounds=True)
-        self._cursor.setPen(pg.mkPen(self._scheme.ink, width=1.5))
+        self.cursor_line.setPen(pg.mkPen(self._scheme.ink, width=1.5))
         self._repaint_margins()
 
     def _arrange(self) -> None:

@@ -12,9 +12,7 @@ from study.folder import Study, default_study
 from study.merge import merge
 
 Steps = Generator[Progress, None, str]
-CROWD = 120
-_CROWD_S = 40.0
-_WARM_UP_S = 2.0
+_VISIT_S = 1 / 3
 
 
 def create(folder: Path, preset: str, title: str) -> Path:
@@ -29,11 +27,11 @@ def create_crowd_study() -> Path:
     return create(next(f for f in folders if not f.exists()), "default", "A simulated crowd")
 
 
-def simulate_crowd(folder: Path, participants: int = CROWD, seconds: float = _CROWD_S) -> Steps:
+def simulate_crowd(folder: Path, participants: int) -> Steps:
     """Visits come slowly at first, when each still changes the picture."""
     from app.simulation import simulate
 
-    started = time.monotonic() + min(_WARM_UP_S, seconds)
+    started, seconds = time.monotonic(), participants * _VISIT_S
     for progress in simulate(Study.open(folder), participants):
         yield progress
         time.sleep(max(0.0, started + seconds * progress.fraction**0.6 - time.monotonic()))
@@ -101,14 +99,16 @@ def add_videos(
 ) -> Steps:
     from study.importers.videos import add_video
 
+    notes: list[str] = []
     for done, video in enumerate(videos):
         yield Progress(done / len(videos), video.name)
         try:
-            add_video(folder, video, task=task, agent=agent, table=table)
+            add_video(folder, video, task=task, agent=agent, table=table, on_note=notes.append)
         except StudyError as error:
             kept = f" The {done} before it were added." if done else ""
             raise StudyError(f"{error}{kept}") from error
-    return f"Added {videos[0].name if len(videos) == 1 else f'{len(videos)} videos'}."
+    what = videos[0].name if len(videos) == 1 else f"{len(videos)} videos"
+    return "\n".join([f"Added {what}.", *notes])
 
 
 def merge_in(folder: Path, other: Path) -> str:

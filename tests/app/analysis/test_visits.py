@@ -1,0 +1,46 @@
+import math
+
+import pytest
+
+from app.analysis.visits import Carelessness, visit_findings, visit_rows
+from study.clips import Segment
+from study.records import VisitStatus
+
+
+def rows(study):
+    with study.open_store() as store:
+        return visit_rows(store)
+
+
+def test_progress_counts_timeouts_as_done_but_not_as_ratings(study, add_visit):
+    add_visit(study, [1, None, 2], status=VisitStatus.ABANDONED, planned_trials=12)
+    (row,) = rows(study)
+    assert (row.progress, row.ratings, row.timeouts) == (0.25, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("values", "flagged"),
+    [([2] * 10, True), ([2] * 9, False), ([2] * 9 + [None] * 5, False), ([2] * 20 + [1], False)],
+)
+def test_one_button_is_flagged_from_ten_answers(study, add_visit, values, flagged):
+    add_visit(study, values)
+    assert (Carelessness.ONE_BUTTON in rows(study)[0].flags) == flagged
+
+
+@pytest.mark.parametrize(("fast", "flagged"), [(3, False), (4, True)])
+def test_too_fast_means_most_answers(study, add_visit, fast, flagged):
+    add_visit(study, [0, 1] * 3)
+    with study.open_store() as store:
+        store.query("UPDATE ratings SET delay_s = iif(position < ?, 0.1, 0.9)", [fast])
+    assert (Carelessness.TOO_FAST in rows(study)[0].flags) == flagged
+
+
+def test_a_missed_prompt_is_never_drawn_as_a_rating(study, add_visit):
+    visit = add_visit(study, [-2, None, 0])
+    with study.open_store() as store:
+        (figure,) = visit_findings(store, visit.id)
+    _, answered, missed = figure.series
+    names = [None if math.isnan(y) else figure.y.categories[y] for y in answered.y]
+    assert names == ["Very Dissatisfied", None, "Neutral"]
+    assert figure.y.categories[missed.y[0]] == "Timed out"
+    assert missed.segments == [Segment("a", 30, 60)]
