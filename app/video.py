@@ -1,10 +1,10 @@
 """A widget that shows a clip. Frames are decoded and scaled ahead of time, off the GUI thread."""
 
-import queue
 import threading
 import time
 import weakref
-from contextlib import closing, suppress
+from collections import deque
+from contextlib import closing
 
 from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
@@ -17,6 +17,8 @@ from study.protocol.screens import Stretch
 
 # Beyond this many frames, seeking is quicker than decoding through them.
 _MOST_SKIPPED = 12
+_MOST_AHEAD = 3
+_AHEAD_BYTES = 8 * 2**20
 _POLL_MS = 2
 
 
@@ -26,37 +28,42 @@ class _Reel:
     def __init__(self, owner: QWidget, stretch: Stretch, first: int, room: list[int]) -> None:
         self.stretch = stretch
         self.next_step = first
-        self._ready: queue.Queue[Picture | StudyError] = queue.Queue(maxsize=1)
-        self._closed = threading.Event()
+        self._ready: deque[Picture | StudyError] = deque()
+        self._slots = threading.Semaphore(0)
+        self._depth = 1
+        self._closed = False
         self.close = weakref.finalize(owner, self._close)
         threading.Thread(target=self._decode, args=(first, room), daemon=True).start()
 
     def _decode(self, first: int, room: list[int]) -> None:
         clip, stop = self.stretch.clip, self.stretch.stop
         try:
-            while not self._closed.is_set():
+            while not self._closed:
                 with closing(pictures(clip, first, stop, lambda: (room[0], room[1]))) as frames:
                     for picture in frames:
-                        self._ready.put(picture)
-                        if self._closed.is_set():
+                        self._ready.append(picture)
+                        self._slots.acquire()
+                        if self._closed:
                             return
                 first = self.stretch.start
         except StudyError as error:
-            if not self._closed.is_set():
-                self._ready.put(error)
+            self._ready.append(error)
 
     def _close(self) -> None:
-        self._closed.set()
-        with suppress(queue.Empty):
-            self._ready.get_nowait()
+        self._closed = True
+        self._slots.release()
 
     def take(self) -> Picture | StudyError | None:
-        try:
-            taken = self._ready.get_nowait()
-        except queue.Empty:
+        if not self._ready:
             return None
-        following = self.next_step + 1
-        self.next_step = following if following < self.stretch.stop else self.stretch.start
+        taken = self._ready.popleft()
+        if isinstance(taken, Picture):
+            following = taken.step + 1
+            self.next_step = following if following < self.stretch.stop else self.stretch.start
+            # A reel that is only standing by holds one frame; one in use gets further ahead.
+            deepens = self._depth < min(_MOST_AHEAD, _AHEAD_BYTES // len(taken.pixels))
+            self._depth += deepens
+            self._slots.release(1 + deepens)
         return taken
 
 

@@ -124,7 +124,7 @@ class Schedule:
     """Gives out whatever has been shown least.
 
     Only what people got as far as seeing is counted, so those who leave early upset no balance.
-    The store is counted once, and the protocol reports each showing from then on.
+    The store is counted at the first `plan`, and the protocol reports each showing from then on.
     """
 
     def __init__(self, clips: Sequence[Clip], settings: Settings, store: Store) -> None:
@@ -141,9 +141,10 @@ class Schedule:
         self._rollouts: Counter[str] = Counter()
         self._segments: Counter[Segment] = Counter()
         self._compared: Counter[str] = Counter()
-        self._count_stored()
+        self._has_counted = False
 
     def _count_stored(self) -> None:
+        self._has_counted = True
         query = self._store.query
         for condition, order, count in query(
             "SELECT condition, block_order, count(*) FROM visits v WHERE source != 'imported' AND ("
@@ -176,6 +177,8 @@ class Schedule:
         self._compared.update(segment.clip for segment in pair)
 
     def plan(self, rng: Random) -> Plan:
+        if not self._has_counted:
+            self._count_stored()
         rollouts = self._choose_rollouts(rng)
         sound = ([s for s in group if s.clip not in self.broken] for group in self._groups)
         comparisons = comparisons_per_visit(sound, self._settings)

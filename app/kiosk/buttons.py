@@ -96,7 +96,7 @@ class Target(QAbstractButton):
         """Where the icon goes, and the text."""
         inner = self.rect().adjusted(self.look.px(14), self.look.px(5), 0, -self.look.px(5))
         inner.setRight(self.width() - self.look.px(14))
-        if self.hotkey and not self._icon and self.tone != Tone.LINK:
+        if self.hotkey and not self._icon:
             inner.adjust(self.look.px(18), 0, -self.look.px(18), 0)
         if not self._icon:
             return QRect(), inner
@@ -143,9 +143,16 @@ class Target(QAbstractButton):
             painter.drawRoundedRect(outline, radius, radius)
             self.draw_content(painter, ink)
             if self.look.keys and self.hotkey and self.isEnabled():
-                cap = QRect(self.look.px(9), self.look.px(6), self.look.px(18), self.look.px(24))
-                digit = fitted(self.hotkey, cap.size(), self.look.px(17), bold=True)
-                digit.draw_within(painter, cap, ink)
+                self._draw_hotkey(painter, ink)
+
+    def _draw_hotkey(self, painter: QPainter, ink: QColor) -> None:
+        px = self.look.px
+        cap = QRect(px(9), px(6), px(18), px(24))
+        if self.tone == Tone.LINK:
+            cap.moveRight(max(cap.right(), (self.width() - int(self.typeset().width)) // 2 - px(6)))
+        elif self._icon and self.areas()[0].x() < self.width() / 2:
+            cap.moveRight(self.width() - px(9))
+        fitted(self.hotkey, cap.size(), px(17), bold=True).draw_within(painter, cap, ink)
 
     def draw_content(self, painter: QPainter, ink: QColor) -> None:
         icon, text = self.areas()

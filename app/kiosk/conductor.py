@@ -36,6 +36,7 @@ class Conductor(QObject):
         self.protocol = protocol
         self._window = window
         self._shown_at = 0.0
+        self._stuck: tuple[object, float] = None, 0.0
         self._waiting_since: float | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.pulse)
@@ -104,7 +105,7 @@ class Conductor(QObject):
             protocol.shown(self._shown_at)
         elif asked_s > _PREPARE_AFTER_S:
             self._prepare()
-        self._keep_up(stretches)
+        self._keep_up(stretches, now)
         self._wake_in(due_s or _PULSE_S, stretches)
 
     def _play(self, stretches: tuple[Stretch, ...]) -> bool:
@@ -132,12 +133,17 @@ class Conductor(QObject):
                     self.protocol.clip_failed(stretch.clip, "gave no picture in time.")
         self._timer.start(2)
 
-    def _keep_up(self, stretches: tuple[Stretch, ...]) -> None:
+    def _keep_up(self, stretches: tuple[Stretch, ...], now: float) -> None:
         """Hold the protocol back if decoding has fallen behind, so that nothing goes unseen."""
         for pane, stretch in zip(self._window.panes, stretches, strict=False):
             behind_s = 0.0 if pane.step is None else (pane.wanted - pane.step) / stretch.clip.fps
             if behind_s > max(_MOST_BEHIND_S, 2 / stretch.clip.fps):
-                self.protocol.video_stalled(behind_s)
+                if self._stuck[0] != (stretch, pane.step):
+                    self._stuck = (stretch, pane.step), now
+                if now - self._stuck[1] > _LONGEST_LOADING_S:
+                    self.protocol.clip_failed(stretch.clip, "stopped giving pictures.")
+                else:
+                    self.protocol.video_stalled(behind_s)
                 return
 
     def _prepare(self) -> None:

@@ -25,6 +25,7 @@ class FirstStart(QDialog):
             for _ in range(2)
         )
         self.complaint = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.complaint.setStyleSheet("font-weight: bold")
         form = QFormLayout(self)
         form.setContentsMargins(24, 24, 24, 24)
         form.setSpacing(12)

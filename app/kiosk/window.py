@@ -36,6 +36,14 @@ _MOVES: dict[int, int] = {
 }
 
 
+def _next_focus(page: Page, targets: list[Target], focused: Target | None, key: int) -> Target:
+    step = _MOVES[key] * (-1 if page.mirrored and key in (Key.Key_Left, Key.Key_Right) else 1)
+    if focused:
+        return targets[(targets.index(focused) + step) % len(targets)]
+    first = page.first_focus(key)
+    return first if first and first in targets else targets[min(step, 0)]
+
+
 class KioskWindow(QWidget):
     """With a `pin` it fills the screen, and only the PIN closes it.
 
@@ -219,11 +227,7 @@ class KioskWindow(QWidget):
         ]
         focused = next((target for target in targets if target is self.focusWidget()), None)
         if key in _MOVES and targets:
-            step = _MOVES[key] * (
-                -1 if page.mirrored and key in (Key.Key_Left, Key.Key_Right) else 1
-            )
-            index = targets.index(focused) + step if focused else min(step, 0)
-            targets[index % len(targets)].setFocus()
+            _next_focus(page, targets, focused, key).setFocus()
             return
         digit = str(int(event.text())) if event.text().isdecimal() else None
         chosen = next((target for target in targets if target.hotkey == digit), None)

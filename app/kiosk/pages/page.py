@@ -99,6 +99,10 @@ class Page(QWidget):
     def acknowledge(self, choice: object) -> None:
         """The protocol has accepted this choice, and stored it."""
 
+    def first_focus(self, key: int) -> Target | None:
+        """Where this key puts the focus if no button has it, if not on the first or the last."""
+        return None
+
     def take_key(self, key: int, text: str) -> bool:
         """Whether the page has a use of its own for the key."""
         return False

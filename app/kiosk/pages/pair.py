@@ -1,9 +1,9 @@
 """Two videos side by side, above the four outcomes."""
 
-from PySide6.QtCore import QRect
+from PySide6.QtCore import QRect, Qt
 
 from app.kiosk import theme
-from app.kiosk.buttons import Tone, place
+from app.kiosk.buttons import Target, Tone, place
 from app.kiosk.geometry import REST, centred, columns, inset, rows
 from app.kiosk.pages.page import Props
 from app.kiosk.pages.trial import TrialPage
@@ -38,6 +38,9 @@ class PairPage(TrialPage):
         self._goal.setText(self.words.task_goal(screen.left.clip.task))
         self.ask(asking=screen.asking, practice=screen.practice)
         return True
+
+    def first_focus(self, key: int) -> Target | None:
+        return self._outcomes[-1 if key == Qt.Key.Key_Right else 0]
 
     def arrange(self, area: QRect) -> None:
         px, target, gap = self.look.px, self.look.target, self.look.px(12)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, QTimer
 
 from app.kiosk import theme
-from app.kiosk.buttons import Face, place
+from app.kiosk.buttons import Face, Target, place
 from app.kiosk.geometry import REST, centred, columns, inset, rows
 from app.kiosk.icons import FACES
 from app.kiosk.pages.page import Props
@@ -29,6 +29,9 @@ class RolloutPage(TrialPage):
             return False
         self.ask(asking=screen.prompt is not None, practice=screen.practice)
         return True
+
+    def first_focus(self, key: int) -> Target | None:
+        return self.targets[len(FACES) // 2]
 
     def acknowledge(self, choice: object) -> None:
         for face in self.targets:

@@ -1,4 +1,5 @@
 import shutil
+import threading
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from app.kiosk.pages.consent import Scroll
 from app.kiosk.pages.pin_pad import Lock, PinPage
 from app.kiosk.presses import age_s
 from study.pin import read_pin, set_pin
+from study.playback import pictures
 from study.protocol import Button
 from study.protocol.screens import Attract, Consent, Instructions, Question, Thanks
 from study.records import Outcome
@@ -36,6 +38,15 @@ def test_digits_press_the_faces_from_left_to_right(start):
         kiosk.key(digit)
     assert kiosk.protocol.rows("SELECT value FROM ratings") == [(-2,), (0,), (2,)]
     assert kiosk.point(-2).x() < kiosk.point(0).x() < kiosk.point(2).x()
+
+
+def test_an_arrow_and_enter_choose_the_side_that_the_arrow_points_to(start):
+    kiosk = start(PAIRS_ONLY)
+    for arrow in (Qt.Key_Right, Qt.Key_Left):
+        kiosk.walk(asking)
+        kiosk.key(arrow)
+        kiosk.key(Qt.Key_Return)
+    assert kiosk.protocol.rows("SELECT outcome FROM comparisons") == [("right",), ("left",)]
 
 
 def test_a_held_key_answers_once(start):
@@ -110,6 +121,25 @@ def test_nobody_rates_a_video_that_went_wrong_after_the_start(start, changes, ta
     assert kiosk.protocol.rows(f"SELECT status FROM {table}") == [("skipped",)]
     assert kiosk.protocol.rows("SELECT kind FROM events") == [("clip_failed",)]
     assert kiosk.window.panes[0].stretch.clip != clip
+
+
+def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch):
+    thawed = threading.Event()
+
+    def freezing(*arguments):
+        for picture in pictures(*arguments):
+            if picture.step == 5:
+                thawed.wait()
+            yield picture
+
+    monkeypatch.setattr("app.video.pictures", freezing)
+    kiosk = start(RATINGS_ONLY | {"ratings.rollouts": 1})
+    kiosk.walk(lambda screen: hasattr(screen, "stretch"))
+    for _ in range(100):
+        kiosk.wait(0.1)
+        assert not asking(kiosk.protocol.screen)
+    thawed.set()
+    assert kiosk.protocol.rows("SELECT status, flag FROM ratings") == [("skipped", "stall")]
 
 
 def test_both_videos_stand_on_their_last_frames_at_the_prompt_and_replay_together(start, qtbot):
