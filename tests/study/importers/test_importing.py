@@ -9,7 +9,9 @@ from study.erasure import delete
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
+from study.importers import importing
 from study.importers.importing import import_table
+from study.occupancy import occupy
 from study.store import Store
 
 RATINGS = "participant,value,delay_s\nAda,1,0.5\nAda,1,0.5\nBo,-2,1.5\nAda,,\n"
@@ -245,3 +247,12 @@ def test_a_part_of_a_matrix_question_is_not_taken_for_another_item(bring):
     imported = bring("questionnaire", "participant,Q 2,Q1_1\na,1,2\n")
     assert imported.added == 1
     assert "not read: 'Q1_1'" in str(imported)
+
+
+def test_only_a_small_import_is_made_while_a_kiosk_runs(study, bring, monkeypatch):
+    with occupy(study):
+        assert bring("ratings", RATINGS).added == 4
+        monkeypatch.setattr(importing, "MOST_ROWS_BESIDE_A_KIOSK", 3)
+        with pytest.raises(StudyError, match="Close the kiosk first"):
+            bring("comparisons", VOTES)
+    assert bring("comparisons", VOTES).added == 5

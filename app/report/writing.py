@@ -1,0 +1,159 @@
+"""Running a study's analyses and writing what they find as one HTML file."""
+
+import base64
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from app.analysis.charm import CharmAnalysis
+from app.analysis.findings import Analysis, Figure, Finding, Progress, Role, Statement, Table
+from app.analysis.mobt import MobtAnalysis
+from app.analysis.participants import ParticipantsAnalysis
+from app.plots.export import svg
+from app.report.departures import charm_departures, mobt_departures
+from app.report.methods import clips_table, methods
+from app.report.procedure import Procedure, read_procedure
+from assets import ASSETS
+from modeling.errors import ModelError
+from study.errors import StudyError
+from study.folder import Study
+from study.frames import read_frames
+from study.tomlfiles import write_text
+
+_HALF_PAGE_CHARACTERS = 72
+
+
+@dataclass(frozen=True)
+class _Part:
+    """`share` is of the whole time. `paper` is what its `departures` are from."""
+
+    key: str
+    title: str
+    analysis: Callable[[Path], Analysis]
+    share: float
+    paper: str = ""
+    departures: Callable[[Procedure], Iterator[str]] | None = None
+
+
+_PARTS = (
+    _Part("participants", "Who took part", ParticipantsAnalysis, 0.05),
+    _Part(
+        "charm",
+        "Ratings (CHARM)",
+        CharmAnalysis,
+        0.55,
+        "CHARM: Considering Human Attributes for Reinforcement Modeling",
+        charm_departures,
+    ),
+    _Part(
+        "mobt",
+        "Comparisons (MOBT)",
+        MobtAnalysis,
+        0.35,
+        "Generalizing Preference-based Reinforcement Learning: a Rationality Model for "
+        "Incomparability",
+        mobt_departures,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class _Section:
+    part: _Part
+    findings: Sequence[Finding]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [finding for finding in self.findings if isinstance(finding, Figure)]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [finding for finding in self.findings if isinstance(finding, Table)]
+
+    def says(self, role: Role) -> list[str]:
+        return [f.text for f in self.findings if isinstance(f, Statement) and f.role == role]
+
+
+def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progress]:
+    """The file is written when the last step is taken, and an earlier one stays until then."""
+    study, file = Study.open(study_folder), Path(file)
+    if file.suffix.lower() not in (".html", ".htm") or file.is_dir():
+        raise StudyError(f"{file}: a report needs a file name that ends in .html.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    title = study.settings().title
+    with study.open_store() as store:
+        revision = store.revision()
+        with read_frames(study) as frames:
+            procedure = read_procedure(frames)
+        sections, done = [], 0.0
+        for part in _PARTS:
+            sections.append((yield from _analysed(part, study, done)))
+            done += part.share
+        changed_meanwhile = store.revision() != revision
+    yield Progress(done, "Drawing the figures")
+    page = _template(procedure.simulated).render(
+        title=title,
+        simulated=procedure.simulated,
+        changed_meanwhile=changed_meanwhile,
+        made=f"Made with Atrium {version('atrium-study')} on {date.today().isoformat()}",
+        sections=sections,
+        procedure=procedure,
+        methods=methods(procedure),
+        clips=clips_table(procedure),
+    )
+    write_text(file, page)
+    yield Progress(1.0, "Done")
+
+
+def _analysed(part: _Part, study: Study, done: float) -> Generator[Progress, None, _Section]:
+    latest: dict[str, Finding] = {}
+    yield Progress(done, part.title)
+    try:
+        for finding in part.analysis(study.folder).update():
+            if isinstance(finding, Progress):
+                yield Progress(done + part.share * finding.fraction, finding.text)
+            else:
+                latest[finding.key] = finding
+    except ModelError as error:
+        # The other model's results still stand, but this one's figures may be half fitted.
+        latest = {"": Statement("", Role.SHORTFALL, f"This model could not be fitted: {error}")}
+    return _Section(part, list(latest.values()))
+
+
+def _template(simulated: bool) -> jinja2.Template:
+    def picture(figure: Figure) -> str:
+        # As an image, an SVG runs no script and keeps its ids to itself.
+        drawn = svg(figure, simulated=simulated).encode()
+        return "data:image/svg+xml;base64," + base64.b64encode(drawn).decode()
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(picture=picture, numeric_columns=_numeric_columns)
+    environment.tests["wide"] = _is_wide
+    return environment.get_template("report.html", globals={"Role": Role})
+
+
+def _is_wide(table: Table) -> bool:
+    columns = zip(table.columns, *table.rows, strict=True)
+    return sum(max(map(len, cells)) + 2 for cells in columns) > _HALF_PAGE_CHARACTERS
+
+
+def _numeric_columns(table: Table) -> list[bool]:
+    """Whether each column holds figures, which line up on the right."""
+
+    def is_figure(cell: str) -> bool:
+        return cell.lstrip("+-−<>≈±( ")[:1] in "0123456789–—"
+
+    return [
+        index > 0 and all(is_figure(row[index]) for row in table.rows)
+        for index in range(len(table.columns))
+    ]

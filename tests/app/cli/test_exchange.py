@@ -1,0 +1,42 @@
+import json
+
+import pandas as pd
+from typer.testing import CliRunner
+
+from app.cli.main import root
+from app.simulation import simulate
+
+
+def atrium(*arguments):
+    result = CliRunner().invoke(root, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_exported_tables_have_their_promised_names_and_give_the_same_fit(study, tmp_path):
+    list(simulate(study, 4))
+    assert "SIMULATED" in atrium("export", study.folder, tmp_path / "out")
+    files = {}
+    for name in ("participants", "ratings", "comparisons", "questionnaire", "events", "clips"):
+        (files[name],) = (tmp_path / "out").rglob(f"*{name}*")
+    assert {"participant", "value", "delay_s", "timed_out"} <= set(pd.read_csv(files["ratings"]))
+    atrium("import", "comparisons", files["comparisons"], tmp_path / "copy")
+    original, *others = (
+        json.loads(atrium("fit", "mobt", source, "--objectives", 2, "--json"))["weights"]
+        for source in (study.folder, tmp_path / "copy", files["comparisons"])
+    )
+    assert others == [original, original]
+
+
+def test_a_dry_run_prints_the_rows_as_text_and_makes_no_study(tmp_path):
+    (tmp_path / "t.csv").write_text("who,value\n[red]P1,Satisfied\n")
+    arguments = (tmp_path / "t.csv", tmp_path / "study", "--participant-column", "Who")
+    printed = atrium("import", "ratings", *arguments, "--dry-run")
+    assert "[red]P1" in printed
+    assert "Would add 1 rating" in printed
+    assert not (tmp_path / "study").exists()
+
+
+def test_the_report_command_writes_one_file(study, tmp_path, qapp):
+    atrium("report", study.folder, tmp_path / "new" / "report.html")
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["report.html"]
