@@ -93,7 +93,8 @@ def reproduce_mobt(
     cache = cache or user_cache_path("atrium", appauthor=False) / "mobt"
     runs = {name: experiments.run(name, quick, cache, jobs or -1, seed) for name in names}
     figures.mkdir(parents=True, exist_ok=True)
-    tables, notes = {}, {}
+    tables = {}
+    notes: dict[str, Statement] = {}
     for name, run in runs.items():
         findings = terminal.follow(run)
         for figure in (found for found in findings if isinstance(found, Figure)):

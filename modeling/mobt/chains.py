@@ -9,7 +9,7 @@ from modeling.mobt.posterior import OFFSETS, Posterior
 _LEAPS = 5
 _TARGET_ACCEPTANCE = 0.75
 _LONGEST_STEP = 0.8
-_DESCENT_STAGES = ((1.0, 10), (0.5, 10), (0.2, 10), (0.05, 10))  # Smoothing, steps.
+_DESCENT_STAGES = ((4.0, 40), (2.0, 10), (1.0, 10), (0.3, 10), (0.05, 10))  # Smoothing, steps.
 _MOMENTUM = 0.7
 
 

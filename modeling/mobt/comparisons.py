@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,7 @@ MAX_ANSWERS = 10**10
 _ROUNDING = 1e-12
 _PROBE_PAIRS = 400
 
-Differences = np.ndarray | sparse.csr_array
+Differences: TypeAlias = np.ndarray | sparse.csr_array
 
 
 @dataclass(frozen=True)

@@ -11,18 +11,22 @@ from modeling.mobt.comparisons import Comparisons, Differences
 # Up to this width, a features × features matrix is cheap to invert.
 DENSE_FEATURES = 300
 _DENSE_ITEMS = 48
+_LARGEST = 1e5  # Times the typical difference. The outcome is certain long before this.
 
 
 def typical_sizes(differences: Differences) -> np.ndarray:
     """How far each feature differs when it does: Σx² / Σ|x|, or 0 for one that never does.
 
-    A standard deviation would make a rare feature's few differences look enormous.
+    A standard deviation would make a rare feature's few differences look enormous. The largest
+    fiftieth are capped, so that a stray value does not make all the others look tiny.
     """
     if not isinstance(differences, np.ndarray):
         return np.ones(differences.shape[1])
-    sizes = np.abs(differences)
-    sizes /= np.where((largest := sizes.max(axis=0)) > 0, largest, 1.0)
-    return largest * np.einsum("ij,ij->j", sizes, sizes) / np.maximum(sizes.sum(axis=0), 1.0)
+    sizes = np.sort(np.abs(differences), axis=0)
+    caps = sizes[-1 - np.count_nonzero(sizes, axis=0) // 50, np.arange(sizes.shape[1])]
+    np.minimum(sizes, caps, out=sizes)
+    sizes /= np.where(caps > 0, caps, 1.0)
+    return caps * np.einsum("ij,ij->j", sizes, sizes) / np.maximum(sizes.sum(axis=0), 1.0)
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Design:
         sizes = typical_sizes(differences)
         per_unit = np.divide(1.0, sizes, out=np.zeros_like(sizes), where=sizes > 0)
         if isinstance(differences, np.ndarray):
-            differences = differences * per_unit
+            differences = (differences * per_unit).clip(-_LARGEST, _LARGEST)
         # Single precision is twice as quick, and rounds away all trace of the original units.
         scaled = differences.astype(np.float32)
         fingerprints = scaled @ np.random.default_rng(0).normal(size=len(sizes))
@@ -80,8 +84,7 @@ class Design:
 
     @cached_property
     def typical_length(self) -> float:
-        """The root mean square of a pair's length."""
-        return max(float(np.sqrt(self._squares.sum() / self.size)), 1.0)
+        return max(float(np.sqrt(np.median(self._squares.sum(axis=1)))), 1.0)
 
     @cached_property
     def _squares(self) -> Differences:

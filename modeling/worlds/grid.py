@@ -12,7 +12,7 @@ SIDE = 5
 HORIZON = 12
 OBSTACLES = ((2, 1), (2, 3))  # Row from the top, column from the left.
 OBJECTIVES = ("reach the corner", "reach the top row", "avoid obstacles")
-_CELLS = list(product(range(SIDE), repeat=2))
+_CELLS = list(product(range(SIDE), range(SIDE)))
 _MOVES = ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1))
 _POLICIES = 40
 _ROLLOUTS_A_POLICY = 25

@@ -25,7 +25,6 @@ from modeling.mobt.held_out import Folds
 from modeling.mobt.objectives import MOST_TRIED, ObjectiveChoice, try_objectives
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
-from study.settings import AnalysisSettings
 
 # Cross-validation costs as much as dozens of updates, so it waits for this much growth.
 _REVALIDATION_GROWTH = 1.25
@@ -34,7 +33,7 @@ _REVALIDATION_GROWTH = 1.25
 class MobtAnalysis:
     def __init__(self, folder: Path, selection: Selection = EVERYTHING) -> None:
         self._reader = StudyReader(Study.open(folder), selection)
-        self._settings = AnalysisSettings()
+        self._settings = self._reader.study.settings().analysis
         self._ids: frozenset[str] = frozenset()
         self._learner: Learner | None = None
         self._choice: ObjectiveChoice | None = None

@@ -100,8 +100,8 @@ def parameters_table(fitted: Fitted) -> Table:
         pairs, weights = comparisons.differences[np.flatnonzero(shares)], shares[shares > 0]
         planted = None if truth is None else conflict_index(truth, pairs, weights)[0]
         add("Index of conflict, mean std(δ)", conflict_index(model, pairs, weights), planted)
-    add("α, the pull of “equal”", model.alpha_draws, truth and truth.alpha)
-    add("β, the pull of “incomparable”", model.beta_draws, truth and truth.beta)
+    add("α, the pull of “equal”", model.alpha_draws, truth.alpha if truth else None)
+    add("β, the pull of “incomparable”", model.beta_draws, truth.beta if truth else None)
     if model.mistake_rate:
         add("Share of random answers", model.mistake_draws, None)
     return Table(
@@ -130,9 +130,9 @@ def _bars(
     series = []
     for row, name in enumerate(names):
         effects, colour = draws[:, row, shown] * sizes, first_colour + row
-        ends = () if fitted.rough else fitted.uncertainty.interval(effects).ends()
+        low, high = ([], []) if fitted.rough else fitted.uncertainty.interval(effects).ends()
         mean = effects.mean(axis=0).tolist()
-        series.append(Series(name, Mark.BARS, places, mean, *ends, colour=colour))
+        series.append(Series(name, Mark.BARS, places, mean, low, high, colour))
         if planted is not None and row < len(planted):
             values = (planted[row, shown] * sizes).tolist()
             series.append(Series(f"{name}, planted", Mark.POINTS, places, values, colour=colour))

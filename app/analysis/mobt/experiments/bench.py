@@ -1,6 +1,6 @@
 """What the experiments share: their worlds, their seeds and their way of running a sweep."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -99,8 +99,8 @@ def mean_curve(
     """The mean over seeds, in a band of one standard error."""
     values = runs.groupby(x)[y]
     mean, error = values.mean(), values.sem().fillna(0.0)
-    ends: Iterable[list[float]] = (mean - error).tolist(), (mean + error).tolist()
-    return Series(label, mark, mean.index.tolist(), mean.tolist(), *ends, colour=colour)
+    low, high = (mean - error).tolist(), (mean + error).tolist()
+    return Series(label, mark, mean.index.tolist(), mean.tolist(), low, high, colour)
 
 
 def ratio(runs: pd.DataFrame, over: str, under: str) -> str:

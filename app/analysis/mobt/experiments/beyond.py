@@ -58,7 +58,7 @@ def teachers(bench: Bench) -> Iterator[Finding]:
         for name, teacher in asked.items():
             learn = [teacher.mistake_rate > 0]
             found = yield from bench.runs(
-                runs.accuracy, world, 6, pairs=[labels], teacher=[teacher], learn_mistakes=learn
+                runs.accuracy, world, 5, pairs=[labels], teacher=[teacher], learn_mistakes=learn
             )
             rows.append(
                 [world, name, *_means(found, METHODS, ".3f"), ratio(found, "ours", "paper")]
@@ -88,7 +88,7 @@ def objectives(bench: Bench) -> Iterator[Finding]:
 def intervals(bench: Bench) -> Iterator[Finding]:
     sizes, rows = bench.size((250, 1_000), (250,)), []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.coverage, world, 20, pairs=sizes)
+        found = yield from bench.runs(runs.coverage, world, 15, pairs=sizes)
         for labels, part in found.groupby("pairs"):
             rows.append([world, f"{labels:,}", *_means(part, _COVERED, ".0%")])
     reading = f"Quality and conflict are those of 100 new pairs in each run. {seeds_of(found)}"
@@ -99,7 +99,7 @@ def intervals(bench: Bench) -> Iterator[Finding]:
 def active(bench: Bench) -> Iterator[Finding]:
     rows = []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.active_learning, world, 8, pairs=[bench.size(400, 80)])
+        found = yield from bench.runs(runs.active_learning, world, 8, pairs=[bench.size(400, 200)])
         chosen, random = (
             pd.DataFrame(found[way].tolist()).melt(var_name="labels", value_name="kl")
             for way in ("active", "random")
@@ -130,12 +130,12 @@ def people(bench: Bench) -> Iterator[Finding]:
     sizes = bench.size((250, 700), (125,))
     fits, covers, ties = [], [], []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, SMALL):
-        found = yield from bench.runs(runs.crowd, world, 12, pairs=sizes)
+        found = yield from bench.runs(runs.crowd, world, 10, pairs=sizes)
         for answers, part in found.groupby("pairs"):
             kls = *_means(part, METHODS, ".3f"), ratio(part, "ours", "paper")
             fits.append([world, str(answers), *kls, *_means(part, _COUNTED, ".0%")])
             covers.append([world, str(answers), *_means(part, [*_COVERED, "unwidened"], ".0%")])
-        found = yield from bench.runs(runs.without_conflict, world, 12, pairs=sizes)
+        found = yield from bench.runs(runs.without_conflict, world, 10, pairs=sizes)
         for answers, part in found.groupby("pairs"):
             ties.append(
                 [world, str(answers), *_means(part, ["ours", "davidson", "penalised"], ".4f")]

@@ -1,0 +1,147 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from modeling.errors import ModelError
+from modeling.mobt import Comparisons, choose_objectives, fit, fit_as_published, probabilities
+from modeling.mobt.baselines import Baseline, Family
+from modeling.mobt.likelihood import divergence
+from modeling.mobt.orientation import align
+from modeling.worlds.grid import grid_world
+from modeling.worlds.synthetic import correlated_world
+from modeling.worlds.teachers import EXPERT, Teacher
+
+
+def distance(model, world):
+    pairs = world.random_pairs(500, np.random.default_rng(9))
+    predicted = model.probabilities(world.differences(pairs), mistakes=False)
+    return divergence(world.probabilities(pairs), predicted)
+
+
+def test_the_planted_reward_is_recovered(model, world, answers):
+    assert distance(model, world) < 0.025
+    assert align(model.weights, world.weights, answers.probe()) == pytest.approx(
+        world.weights, abs=0.7
+    )
+
+
+def test_few_labels_give_under_half_the_error_of_the_papers_method(rng):
+    world = grid_world(rng)
+    answers = EXPERT.ask(world, 200, rng)
+    assert distance(fit(answers, 3), world) < 0.5 * distance(fit_as_published(answers, 3), world)
+
+
+@settings(max_examples=3)
+@given(st.lists(st.integers(-100, 100), min_size=4, max_size=4))
+def test_predictions_do_not_depend_on_the_features_units(model, answers, powers):
+    rescaled = replace(answers, differences=answers.differences * 7.0 ** np.array(powers))
+    expected = model.probabilities(answers.differences)
+    assert fit(rescaled, 2).probabilities(rescaled.differences) == pytest.approx(expected, abs=1e-5)
+
+
+@given(st.lists(st.floats(-100, 100), min_size=4, max_size=4))
+def test_adding_the_same_to_both_clips_changes_no_prediction(model, world, shift):
+    left, right = world.totals[:5], world.totals[5:10]
+    moved = model.predict_proba(left + shift, right + shift)
+    assert moved == pytest.approx(model.predict_proba(left, right), abs=1e-5)
+
+
+def test_counts_and_order_make_no_difference(answers, rng):
+    rows = rng.permutation(np.tile(np.arange(40), 2))
+    few = replace(answers, differences=answers.differences[:40], outcomes=answers.outcomes[:40])
+    counted = few.with_counts(np.full(40, 2.0))
+    listed = Comparisons(few.differences[rows], few.outcomes[rows], np.ones(80), few.features)
+    expected = fit(counted, 1).probabilities(few.differences)
+    assert fit(listed, 1).probabilities(few.differences) == pytest.approx(expected, abs=0.03)
+
+
+def test_a_rate_of_random_answers_is_learned_and_discounted(world, rng):
+    answers = Teacher(mistake_rate=0.3).ask(world, 1_500, rng, labels=10)
+    model = fit(answers, 2, learn_mistakes=True)
+    assert model.mistake_rate == pytest.approx(0.3, abs=0.06)
+    assert distance(model, world) < 0.2 * distance(fit(answers, 2), world)
+
+
+@pytest.mark.parametrize("objectives", [1, 2, 3])
+def test_the_number_of_objectives_is_found(objectives, rng):
+    world = correlated_world(rng, objectives, features=6)
+    choice = choose_objectives(EXPERT.ask(world, 400, rng, labels=4))
+    assert (choice.objectives, choice.is_settled) == (objectives, True)
+
+
+def test_few_answers_do_not_settle_the_number_of_objectives(world, rng):
+    assert not choose_objectives(EXPERT.ask(world, 30, rng)).is_settled
+
+
+def test_with_no_incomparable_answer_it_predicts_as_davidson_does(world, rng):
+    world = replace(world, beta=-np.inf)
+    answers, test = EXPERT.ask(world, 400, rng), EXPERT.ask(world, 3_000, rng)
+    davidson = Baseline(Family.DAVIDSON).fit(answers).probabilities(test.differences)
+    model = fit(answers)
+    assert model.objectives == 1
+    assert model.log_loss(test) < test.log_loss(davidson) + 0.003
+
+
+def test_identical_clips_give_the_shares_of_the_answers():
+    clips = np.ones((200, 2))
+    model = fit(Comparisons.of_features(clips, clips, [0, 1, 2, 2, 2, 2, 2, 3] * 25), 3)
+    assert model.predict_proba(clips[:1], clips[:1])[0] == pytest.approx(
+        [1 / 8, 1 / 8, 5 / 8, 1 / 8], abs=0.03
+    )
+
+
+def test_constant_and_duplicate_features_change_little(model, answers):
+    wider = np.c_[answers.differences, answers.differences[:, 0], np.zeros(600)]
+    again = fit(Comparisons.of_features(wider, 0 * wider, answers.outcomes), 2)
+    assert not again.weights[:, -1].any()
+    assert divergence(model.probabilities(answers.differences), again.probabilities(wider)) < 0.002
+
+
+@pytest.mark.parametrize("rows", [1, 10])
+@pytest.mark.parametrize("outcome", ["left", "equal", "incomparable"])
+def test_a_few_answers_all_alike_give_modest_predictions(rows, outcome, rng):
+    left, right = rng.normal(size=(2, rows, 5))
+    model = fit(Comparisons.of_features(left, right, [outcome] * rows), 2)
+    assert model.predict_proba(*rng.normal(size=(2, 50, 5))).mean(axis=0).min() > 1e-4
+
+
+def test_each_item_gets_a_utility(rng):
+    utilities = rng.normal(scale=1.5, size=(60, 2))
+    left, right = rng.integers(60, size=(2, 1_200))
+    true = probabilities(utilities[left] - utilities[right], 0.3, -1.0)
+    tally = rng.multinomial(5, true)
+    rows, outcomes = np.nonzero(tally)
+    answers = Comparisons.of_items(left[rows], right[rows], outcomes, counts=tally[rows, outcomes])
+    assert divergence(true, fit(answers, 2).predict_proba(left, right)) < 0.02
+
+
+def test_hundreds_of_items_are_ranked(rng):
+    utilities = rng.normal(scale=2, size=(400, 1))
+    left, right = rng.integers(400, size=(2, 4_000))
+    outcomes = rng.multinomial(1, probabilities(utilities[left] - utilities[right], -1, -2))
+    answers = Comparisons.of_items(
+        left, right, outcomes.argmax(1), items=list(map(str, range(400)))
+    )
+    for weights in fit(answers, 1).weights[0], Baseline(Family.DAVIDSON).fit(answers).weights:
+        assert np.corrcoef(weights, utilities[:, 0])[0, 1] > 0.9
+
+
+def test_items_never_compared_with_the_rest_are_taken_as_average():
+    answers = Comparisons.of_items(["a", "c"], ["b", "d"], ["left"] * 2, counts=[9, 9])
+    left, right, *_ = fit(answers, 1).predict_proba(["a"], ["c"])[0]
+    assert left == pytest.approx(right, abs=0.2)
+
+
+def test_the_arena_votes_reach_the_known_training_loss(public_data):
+    answers = Comparisons.of_frame(pd.read_csv(public_data / "arena.csv"))
+    assert fit(answers, 2).log_loss(answers) <= 1.2940
+
+
+@pytest.mark.parametrize("objectives", [0, 9, 1.5])
+def test_an_impossible_number_of_objectives_is_refused(answers, objectives):
+    with pytest.raises(ModelError, match="from 1 to 8"):
+        fit(answers, objectives)
