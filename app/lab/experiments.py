@@ -8,12 +8,11 @@ from pathlib import Path
 from platformdirs import user_cache_path
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
+from app.analysis.mobt.catalogue import EXPERIMENTS
 from app.lab.desk import Desk
 from app.lab.panes import Pane
 from app.lab.parts import STRETCH, button, card, column, label, row
 from app.lab.work import analysing
-
-EXPERIMENTS = ()
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class _Offer:
 
 
 def _mobt(name: str, _: Path, quick: bool) -> Callable[[], analysing.Changes]:
-    cache = user_cache_path("atrium", appauthor=False) / "experiments"
+    cache = user_cache_path("atrium", appauthor=False) / "mobt"
     return partial(analysing.once, "app.analysis.mobt.experiments:run", name, quick, cache)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -10,7 +9,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QSplitter,
     QStackedWidget,
-    QTableView,
 )
 
 from app.analysis.visits import LEFT_EARLY, VisitRow
@@ -19,7 +17,7 @@ from app.lab.empty import invitation
 from app.lab.panes import LivePane
 from app.lab.parts import STRETCH, ask, button, column, frame, label, row
 from app.lab.visit_view import VisitView
-from app.lab.visits_model import COLUMNS, STARTED, VisitsModel
+from app.lab.visits_table import VisitsTable
 from app.lab.work import errands
 from study.records import VisitStatus
 
@@ -37,8 +35,8 @@ class ParticipantsTab(QStackedWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self.model = VisitsModel(self)
-        self.table = self._table()
+        self.table = VisitsTable()
+        self.model = self.table.visits
         self.search = QLineEdit(
             placeholderText="Find a participant or code", clearButtonEnabled=True
         )
@@ -74,7 +72,7 @@ class ParticipantsTab(QStackedWidget):
 
         self.search.textChanged.connect(self._filter)
         self.group.currentIndexChanged.connect(self._filter)
-        self.table.selectionModel().selectionChanged.connect(self._show_chosen)
+        self.table.choice_changed.connect(self._show_chosen)
         self.visit.closed.connect(self.table.clearSelection)
         desk.open.opened.connect(self._study_opened)
         desk.open.changed.connect(self._study_changed)
@@ -88,22 +86,6 @@ class ParticipantsTab(QStackedWidget):
 
     def showEvent(self, _: QShowEvent) -> None:
         self._study_changed()
-
-    def _table(self) -> QTableView:
-        table = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
-        table.setAccessibleName("Visits")
-        table.setModel(self.model)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(30)
-        header = table.horizontalHeader()
-        header.setStretchLastSection(True)
-        header.setHighlightSections(False)
-        header.setSortIndicator(STARTED, Qt.SortOrder.DescendingOrder)
-        table.setSortingEnabled(True)
-        for i, shown in enumerate(COLUMNS):
-            table.setColumnWidth(i, shown.width)
-        return table
 
     def _study_opened(self) -> None:
         self.table.clearSelection()
@@ -120,7 +102,6 @@ class ParticipantsTab(QStackedWidget):
         self.model.set_visits(snapshot.visits)
         for name, belongs in _GROUPS.items():
             self.counts[name].setText(f"{sum(1 for _ in filter(belongs, snapshot.visits)):,}")
-        self._show_chosen()
 
     def _filter(self) -> None:
         belongs, sought = _GROUPS[self.group.currentText()], _bare(self.search.text())
@@ -130,13 +111,11 @@ class ParticipantsTab(QStackedWidget):
             return belongs(visit) and any(sought in _bare(name) for name in names)
 
         self.model.set_filter(matches if sought else belongs)
-        self._show_chosen()
 
     def _show_chosen(self) -> None:
-        spans = self.table.selectionModel().selection()
-        rows = {i for span in spans if span.isValid() for i in range(span.top(), span.bottom() + 1)}
-        self.visit.display([self.model.shown[i] for i in sorted(rows)])
-        self._right.setCurrentWidget(self.visit if rows else self.everyone)
+        chosen = self.table.chosen()
+        self.visit.display(chosen)
+        self._right.setCurrentWidget(self.visit if chosen else self.everyone)
 
 
 def _bare(text: str) -> str:

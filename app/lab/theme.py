@@ -1,18 +1,23 @@
 """Light and dark."""
 
+import re
+import time
+from collections import deque
 from dataclasses import asdict
 from enum import StrEnum
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+from shiboken6 import isValid
 
 from app.plots.colours import DARK, LIGHT, Scheme
 from app.plots.plot import Plot
 from assets import ASSETS
 
 IMAGES = ASSETS / "lab"
+_TURN_S = 0.025
 _CHROME = {
     LIGHT: {
         "ground": "#f3f5f8",
@@ -60,10 +65,42 @@ class Appearance(StrEnum):
 
 
 def apply(appearance: Appearance, window: QWidget) -> None:
+    """A new style sheet would restyle every widget in one long stall. So one sheet holds both
+    themes, and widgets take up the other a few at a time, those on screen first.
+    """
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     dark = system_is_dark if appearance is Appearance.SYSTEM else appearance is Appearance.DARK
-    scheme = DARK if dark else LIGHT
-    colours = {**asdict(scheme), **_CHROME[scheme]}
+    palette = _palette(DARK if dark else LIGHT)
+    QApplication.setPalette(palette)
+    QToolTip.setPalette(palette)
+    window.setProperty("dark", dark)
+    if window.styleSheet():
+        widgets = [window, *window.findChildren(QWidget)]
+        _restyle(window, deque(sorted(widgets, key=QWidget.isVisible, reverse=True)))
+    else:
+        window.setStyleSheet(_rules(LIGHT, "") + _rules(DARK, 'QMainWindow[dark="true"] '))
+
+
+def _restyle(window: QWidget, waiting: deque[QWidget]) -> None:
+    deadline, scheme = time.monotonic() + _TURN_S, current_scheme()
+    while waiting and time.monotonic() < deadline:
+        if isValid(widget := waiting.popleft()):
+            widget.style().unpolish(widget)
+            widget.setPalette(QApplication.palette())
+            widget.style().polish(widget)
+            QWidget.update(widget)
+            if isinstance(widget, Plot):
+                widget.set_scheme(scheme)
+    if waiting:
+        QTimer.singleShot(1, window, lambda: _restyle(window, waiting))
+
+
+def _colours(scheme: Scheme) -> dict[str, str]:
+    return {**asdict(scheme), **_CHROME[scheme]}
+
+
+def _palette(scheme: Scheme) -> QPalette:
+    colours = _colours(scheme)
     palette = QPalette(QColor(scheme.paper), QColor(colours["ground"]))
     for name, roles in _ROLES.items():
         for role in roles:
@@ -72,11 +109,15 @@ def apply(appearance: Appearance, window: QWidget) -> None:
         disabled = QPalette.ColorGroup.Disabled
         palette.setColor(disabled, QPalette.ColorRole[role], QColor(colours["faint"]))
     palette.setColor(QPalette.ColorRole.HighlightedText, QColor("white"))
-    QApplication.setPalette(palette)
-    sheet = Template((IMAGES / "theme.qss").read_text(encoding="utf-8"))
-    window.setStyleSheet(sheet.substitute(colours, images=IMAGES.as_posix()))
-    for plot in window.findChildren(Plot):
-        plot.set_scheme(scheme)
+    return palette
+
+
+def _rules(scheme: Scheme, ancestor: str) -> str:
+    """The style sheet in these colours, with `ancestor` before each selector."""
+    sheet = re.sub(
+        r"(?m)(^|, )(?=Q[A-Z])", rf"\1{ancestor}", (IMAGES / "theme.qss").read_text("utf-8")
+    )
+    return Template(sheet).substitute(_colours(scheme), images=IMAGES.as_posix())
 
 
 def current_scheme() -> Scheme:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor
 
 from app.analysis.visits import VisitRow, in_words
@@ -72,8 +72,6 @@ STARTED = 1
 
 
 class VisitsModel(QAbstractTableModel):
-    """A selection follows its visits as rows come, go and move."""
-
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: list[VisitRow] = []
@@ -96,19 +94,9 @@ class VisitsModel(QAbstractTableModel):
     def _refresh(self) -> None:
         key = self._column.order or self._column.text
         shown = sorted(filter(self._keep, self._all), key=key, reverse=self._descending)
-        self.layoutAboutToBeChanged.emit()
-        rows = {visit.id: i for i, visit in enumerate(shown)}
-        held = self.persistentIndexList()
-        moved = [rows.get(self.shown[index.row()].id) for index in held]
+        self.beginResetModel()
         self.shown = shown
-        self.changePersistentIndexList(
-            held,
-            [
-                QModelIndex() if i is None else self.createIndex(i, index.column())
-                for i, index in zip(moved, held, strict=True)
-            ],
-        )
-        self.layoutChanged.emit()
+        self.endResetModel()
 
     def rowCount(self, _: Index | None = None) -> int:
         return len(self.shown)

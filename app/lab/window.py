@@ -38,7 +38,6 @@ class LabWindow(QMainWindow):
         self.memory = memory
         remembered = memory.value("appearance")
         self.appearance = next((a for a in Appearance if a == remembered), Appearance.SYSTEM)
-        theme.apply(self.appearance, self)
         self.desk = desk = Desk(self, study, memory)
         self.commands = Commands(desk, self.open_study)
         self.study_tab = StudyTab(desk)
@@ -48,6 +47,7 @@ class LabWindow(QMainWindow):
         self._home: Path | None = None
         self._lay_out()
         add_menus(self)
+        self._apply_theme()
         desk.crowd_wanted.connect(self.start_crowd)
         desk.kiosk_wanted.connect(self.start_kiosk)
         desk.open.changed.connect(self._show_state)

@@ -1,0 +1,169 @@
+"""Times the researcher window on studies of 50 and 5,000 visits: opening, stalls and memory.
+
+Run as `python -m tests.benchmarks.lab`. It draws on the display if there is one, and otherwise
+offscreen. A stall is the longest gap between beats of a 2 ms timer; the GUI thread's own CPU time
+in such a gap is shown too, since other programs cannot inflate that. The baseline for opening is
+an empty pyqtgraph window.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+VISITS = (50, 5000)
+OPEN_TARGET_S = 2.0
+STALL_TARGET_MS = 100
+# A large study's full fits take minutes, and what they draw first is what could stall the window.
+PATIENCE_S = 12
+
+_FIRST_PAINT = """
+import os, time
+from PySide6.QtWidgets import QApplication
+def paint_and_leave(*_):
+    QApplication.processEvents()
+    for widget in QApplication.topLevelWidgets():
+        widget.repaint()
+    print(time.process_time(), flush=True)
+    os._exit(0)
+"""
+_OURS = "QApplication.exec = paint_and_leave\nfrom app.cli.main import main\nmain()"
+_BARE = "import pyqtgraph\npyqtgraph.plot()\npaint_and_leave()"
+
+
+def opening_s(code, *arguments):
+    """The best of three: wall and CPU time from starting Python to the first paint."""
+    runs = []
+    for _ in range(3):
+        started = time.perf_counter()
+        command = [sys.executable, "-c", _FIRST_PAINT + code, *arguments]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            cpu_s = float(process.stdout.readline())
+            runs.append((time.perf_counter() - started, cpu_s))
+    return min(runs)
+
+
+def tour(folder):
+    """Use every tab as a person would, and print each step's time and longest stall."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    from app.lab.launch import open_window
+    from app.lab.setup.tab import PAGES
+    from app.lab.theme import Appearance
+    from app.lab.window import ANALYSIS, PARTICIPANTS, STUDY
+    from app.lab.work import errands
+    from study.folder import Study
+
+    window = open_window(Study.open(folder))
+    people, analysis, desk = window.participants_tab, window.analysis_tab, window.desk
+    worst = []
+
+    def step(name, actions, done=lambda: True):
+        loop, timer = QEventLoop(), QTimer(interval=2, timerType=Qt.PreciseTimer)
+        actions, started = list(actions), time.perf_counter()
+        last, acted, gaps = (started, time.thread_time()), 0.0, []
+
+        def beat():
+            nonlocal last, acted
+            now = (time.perf_counter(), time.thread_time())
+            gaps.append((now[0] - last[0], now[1] - last[1]))
+            last = now
+            if now[0] - acted < 0.1:
+                return
+            if actions:
+                actions.pop(0)()
+                acted = time.perf_counter()
+            elif done() or now[0] - started > PATIENCE_S:
+                loop.quit()
+
+        timer.timeout.connect(beat)
+        timer.start()
+        loop.exec()
+        timer.stop()
+        wall_ms, cpu_ms = (1000 * max(column) for column in zip(*gaps, strict=True))
+        worst.append(wall_ms)
+        took = f"{last[0] - started:5.1f} s" if done() else "running"
+        print(f"  {name:<34}{took}   stall {wall_ms:4.0f} ms (CPU {cpu_ms:3.0f})", flush=True)
+
+    def each(action, values):
+        return [lambda value=value: action(value) for value in values]
+
+    def scroll(pane):
+        bar = pane.page.verticalScrollBar()
+        return each(bar.setValue, [*range(0, bar.maximum(), 600), 0])
+
+    window.repaint()
+    step("read the study", [], lambda: desk.open.loaded)
+    step("turn the Study tab's pages", each(window.study_tab.show_page, PAGES))
+    title = window.study_tab.forms[""].editors["title"]
+    step("type a setting and save", [*each(title.edited.emit, "abc"), window.study_tab.save])
+    step(
+        "Participants",
+        each(window.tabs.setCurrentIndex, [PARTICIPANTS]),
+        lambda: people.everyone.up_to_date,
+    )
+    step("sort", each(lambda i: people.table.sortByColumn(i, Qt.AscendingOrder), range(8)))
+    step("search", each(people.search.setText, ["a", "a1", ""]))
+    step("open a visit", each(people.table.selectRow, [3]), lambda: people.visit.page.cards)
+    step(
+        "select every visit",
+        [
+            people.table.selectAll,
+            lambda: people.table.sortByColumn(1, Qt.DescendingOrder),
+            people.table.clearSelection,
+        ],
+    )
+    step("MOBT", each(window.tabs.setCurrentIndex, [ANALYSIS]), lambda: analysis.mobt.up_to_date)
+    step("scroll MOBT", scroll(analysis.mobt))
+    crowd = [lambda: desk.start("Crowd", errands.simulate_crowd, 6), *[lambda: None] * 15]
+    crowd += each(window.tabs.setCurrentIndex, [PARTICIPANTS])
+    step("follow arriving visits", crowd, lambda: not desk.notices.tasks)
+    analysis.pages.setCurrentIndex(1)
+    step(
+        "CHARM's first figures",
+        each(window.tabs.setCurrentIndex, [ANALYSIS]),
+        lambda: len(analysis.charm.page.cards) > 8 and not analysis.charm.page.drawing,
+    )
+    step("scroll CHARM", scroll(analysis.charm))
+    step("cancel", [analysis.charm.toggle])
+    step("dark, and light again", each(window.set_appearance, [Appearance.DARK, Appearance.LIGHT]))
+    step("each tab again", each(window.tabs.setCurrentIndex, [STUDY, PARTICIPANTS, ANALYSIS]))
+    step("open a study", [lambda: window.open_study(Path(folder))], lambda: desk.open.loaded)
+    window.close()
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    print(
+        f"  longest stall {max(worst):.0f} ms, {max(worst) / STALL_TARGET_MS:.2f}× the target of "
+        f"{STALL_TARGET_MS} ms; peak memory of the window {memory:.0f} MiB"
+    )
+
+
+def main():
+    from app.simulation import simulate
+    from study.folder import Study
+    from tests.benchmarks.exchange import grow
+
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as scratch:
+        bare_s, _ = opening_s(_BARE)
+        for visits in VISITS:
+            os.environ["XDG_CONFIG_HOME"] = f"{scratch}/config-{visits}"
+            study = Study.create(Path(scratch, str(visits)))
+            for _ in simulate(study, VISITS[0]):
+                pass
+            grow(study, visits // VISITS[0])
+            wall_s, cpu_s = opening_s(_OURS, str(study.folder))
+            print(
+                f"{visits:,} visits: opens in {wall_s:.2f} s (CPU {cpu_s:.2f}; target "
+                f"{OPEN_TARGET_S:.0f} s), {wall_s / bare_s:.2f}× an empty pyqtgraph window",
+                flush=True,
+            )
+            subprocess.run([sys.executable, "-m", __spec__.name, str(study.folder)], check=True)
+
+
+if __name__ == "__main__":
+    tour(sys.argv[1]) if sys.argv[1:] else main()
