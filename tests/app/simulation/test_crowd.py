@@ -87,5 +87,9 @@ def test_a_study_of_real_people_is_refused_untouched(study, add_visit):
 
 
 def test_with_active_choice_one_pair_in_five_stays_random(tmp_path):
-    with read_frames(crowd(Study.create(tmp_path / "s", "mobt"), 2)) as frames:
+    study = Study.create(tmp_path / "s", "mobt")
+    shutil.rmtree(study.clips_folder)
+    for index in range(16):
+        write_clip(study.clips_folder / f"own-{index}", steps=90 + index)
+    with read_frames(crowd(study, 2)) as frames:
         assert fitted(frames.comparisons)["chosen_by"].tail(40).value_counts()["random"] == 8
