@@ -37,7 +37,7 @@ def contest(folds: Folds, predicted: np.ndarray, objectives: int) -> list[Entry]
     entries.append(Entry(SHARES, "Shares alone", tuple(View), shares))
     for baseline in BASELINES:
         models = [baseline.fit(training) for training in sets]
-        is_halved = baseline.incomparable_as_equal and not baseline.family.has_ties
-        short = baseline.family + ", ½ wins" * is_halved
+        merged = ", as equal" if baseline.family.has_ties else ", ½ wins"
+        short = baseline.family + merged * baseline.incomparable_as_equal
         entries.append(Entry(str(baseline), short, baseline.views, folds.predict(models)))
     return entries

@@ -20,9 +20,6 @@ class Interval:
     low: np.ndarray
     high: np.ndarray
 
-    def ends(self) -> tuple[list[float], list[float]]:
-        return self.low.tolist(), self.high.tolist()
-
 
 class Uncertainty:
     """Turns a quantity's value in each of a model's draws into a 90% interval.

@@ -73,8 +73,8 @@ class MobtAnalysis:
                 self._learner, fitted = learner, None
             fitted = fitted or (yield from self._fit(learner, answers, only_added=False))
         assert fitted is not None
-        yield from statements.result(fitted, self._choice)
         if is_due:
+            yield from statements.result(fitted, self._choice)
             yield from self._validate(fitted)
         else:
             yield from self._validation
@@ -104,17 +104,21 @@ class MobtAnalysis:
             fitted = Fitted(model, answers, rough=model is not learner.model)
             # A finished picture is never swapped for a rough one.
             if is_first or not fitted.rough:
-                yield weights_figure(fitted)
-                if answers.truth is not None:
-                    yield self._history.distance_figure(fitted)
-                yield self._history.loss_figure(fitted)
-        self._axes = steady_axes(fitted, self._axes)
-        yield regions_figure(fitted)
-        yield from along_figures(fitted, self._followed)
-        if answers.clips:
-            yield front_figure(fitted, self._axes)
-        yield identified_figure(fitted, self._axes)
+                yield from statements.result(fitted, self._choice)
+                yield from self._figures(fitted)
         return fitted
+
+    def _figures(self, fitted: Fitted) -> Iterator[Finding]:
+        self._axes = steady_axes(fitted, self._axes)
+        yield weights_figure(fitted)
+        if fitted.answers.truth is not None:
+            yield self._history.distance_figure(fitted)
+        yield regions_figure(fitted)
+        if fitted.answers.clips:
+            yield front_figure(fitted, self._axes)
+        yield from along_figures(fitted, self._followed)
+        yield identified_figure(fitted, self._axes)
+        yield self._history.loss_figure(fitted)
 
     def _validate(self, fitted: Fitted) -> Iterator[Finding]:
         answers, learn_mistakes = fitted.answers, self._settings.learn_mistakes

@@ -108,10 +108,8 @@ def _along_figure(fitted: Fitted, shelved: ShelvedClip) -> Figure:
     steps = range(0, stride * len(features), stride)
     series = []
     for row, name in enumerate(fitted.objective_names):
-        reward = fitted.uncertainty.interval(model.weight_draws[:, row] @ features.T)
-        series.append(
-            Series(name, Mark.LINE, steps, reward.mean.tolist(), *reward.ends(), colour=row)
-        )
+        mean, low, high = fitted.estimate(model.weight_draws[:, row] @ features.T)
+        series.append(Series(name, Mark.LINE, steps, mean, low, high, row))
         if fitted.truth is not None:
             planted = fitted.truth.utilities(features)[:, row].tolist()
             series.append(Series(f"{name}, planted", Mark.DASHED, steps, planted, colour=row))

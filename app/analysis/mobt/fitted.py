@@ -41,6 +41,13 @@ class Fitted:
             return None
         return truth.turned(turn_towards(truth.weights, self.model.weights, self.probe))
 
+    def estimate(self, draws: np.ndarray) -> tuple[list[float], list[float], list[float]]:
+        """The means of `draws` (draws, values), and the ends of their intervals, if any."""
+        if self.rough:
+            return draws.mean(axis=0).tolist(), [], []
+        found = self.uncertainty.interval(draws)
+        return found.mean.tolist(), found.low.tolist(), found.high.tolist()
+
     @property
     def objective_names(self) -> list[str]:
         count = self.model.objectives

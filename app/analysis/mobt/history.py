@@ -27,10 +27,10 @@ class History:
         return Figure(
             "mobt.loss",
             "The loss as the fit runs",
-            "It starts at a blind guess's and falls as the fit descends. Each later point is an "
-            "update on more answers. This is the loss on fitted answers, which flatters any model.",
+            "The first point is a blind guess. The next few are stages of the fit, and each later "
+            "one is an update on more answers. Being on fitted answers, it flatters any model.",
             Axis("Stage of the fit"),
-            Axis("Training log loss (nats an answer)"),
+            Axis("Training loss (nats an answer)"),
             [Series("", Mark.LINE, steps, self._losses[-_MOST_LOSSES:])],
         )
 
@@ -57,7 +57,7 @@ class History:
             "How far the model's predictions are from those of the planted reward. It levels off "
             "above 0, since each simulated participant departs a little from that reward.",
             Axis("Answers", log=True),
-            Axis("KL divergence from the truth (nats)", log=True),
+            Axis("KL from the truth (nats)", log=True),
             [Series("", Mark.LINE, sizes, distances)],
         )
 

@@ -43,7 +43,7 @@ def regions_figure(fitted: Fitted) -> Figure:
     quality = quality + _NUDGE * 2 * reach * nudges[0]
     if model.objectives > 1:
         heights = np.abs(conflict + _NUDGE * 1.5 * top * nudges[1])
-        y = Axis("Conflict, ‖δ − mean(δ)‖ (log odds)", limits=(0.0, top))
+        y = Axis("Conflict (log odds)", limits=(0.0, top))
     else:
         heights = outcomes + 0.3 * nudges[1]
         y = Axis("Answer", OUTCOMES, limits=(-0.5, 3.5))
@@ -60,7 +60,7 @@ def regions_figure(fitted: Fitted) -> Figure:
         "mobt.regions",
         "The four outcomes",
         reading,
-        Axis("Left's lead in overall quality, mean(δ) (log odds)", limits=(-reach, reach)),
+        Axis("Left's lead in overall quality (log odds)", limits=(-reach, reach)),
         y,
         [
             Series(name, Mark.POINTS, quality[given].tolist(), heights[given].tolist(), colour=i)

@@ -92,7 +92,7 @@ def parameters_table(fitted: Fitted) -> Table:
     rows = []
 
     def add(name: str, draws: np.ndarray, planted: float | None) -> None:
-        truth = [] if answers.truth is None else ["" if planted is None else f"{planted:.2f}"]
+        truth = [] if answers.truth is None else ["" if planted is None else signed(planted, ".2f")]
         rows.append([name, *_worded(fitted, draws[:, None], ".2f"), *truth])
 
     truth = answers.truth
@@ -129,9 +129,8 @@ def _bars(
     places, sizes = range(len(shown)), fitted.sizes[shown]
     series = []
     for row, name in enumerate(names):
-        effects, colour = draws[:, row, shown] * sizes, first_colour + row
-        low, high = ([], []) if fitted.rough else fitted.uncertainty.interval(effects).ends()
-        mean = effects.mean(axis=0).tolist()
+        colour = first_colour + row
+        mean, low, high = fitted.estimate(draws[:, row, shown] * sizes)
         series.append(Series(name, Mark.BARS, places, mean, low, high, colour))
         if planted is not None and row < len(planted):
             values = (planted[row, shown] * sizes).tolist()
@@ -141,9 +140,7 @@ def _bars(
         title,
         reading + which,
         Axis("Item" if model.itemised else "Feature", [model.features[i] for i in shown]),
-        Axis(
-            "Utility (log odds)" if model.itemised else "Worth of a typical difference (log odds)"
-        ),
+        Axis("Utility (log odds)" if model.itemised else "Typical effect (log odds)"),
         series,
     )
 
@@ -166,9 +163,12 @@ def _estimates(model: Model) -> str:
 
 def _worded(fitted: Fitted, draws: np.ndarray, style: str) -> list[str]:
     if len(draws) == 1:
-        return [f"{value:{style}}" for value in draws[0]]
-    found = fitted.uncertainty.interval(draws)
+        return [signed(value, style) for value in draws[0]]
     return [
-        f"{mean:{style}} ({low:{style}} to {high:{style}})"
-        for mean, low, high in zip(found.mean, found.low, found.high, strict=True)
+        "{} ({} to {})".format(*(signed(value, style) for value in found))
+        for found in zip(*fitted.estimate(draws), strict=True)
     ]
+
+
+def signed(value: float, style: str) -> str:
+    return f"{value:z{style}}".replace("-", "−")

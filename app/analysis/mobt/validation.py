@@ -6,6 +6,7 @@ import numpy as np
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress, Series, Table
 from app.analysis.mobt.answers import Answers
+from app.analysis.mobt.reward_figures import signed
 from modeling.mobt.contest import Entry, contest
 from modeling.mobt.held_out import Folds, View
 from modeling.mobt.learner import fit_subsets
@@ -77,7 +78,7 @@ def _figure(folds: Folds, entries: list[Entry]) -> Figure:
         f"Above 0, MOBT predicts held-out {folds.unit} better than that model does, on the "
         f"outcomes that the colour names. 90% intervals; {folds.comparisons.answers:,} answers.",
         Axis("Model", [entry.short_name for entry in others]),
-        Axis("Log loss above MOBT's (nats an answer)"),
+        Axis("Loss above MOBT's (nats)"),
         series,
     )
 
@@ -108,7 +109,7 @@ def _objectives_table(choice: ObjectiveChoice) -> Table:
         loss = choice.folds.score(predicted)
         assert loss is not None
         gain = choice.gain(objectives) if objectives > 1 else None
-        worded = f"{gain.mean:.4f} ± {gain.error:.4f}" if gain else ""
+        worded = f"{signed(gain.mean, '.4f')} ± {gain.error:.4f}" if gain else ""
         rows.append([str(objectives), f"{loss.mean:.4f}", worded])
     return Table(
         "mobt.objectives_table",
