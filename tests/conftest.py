@@ -16,10 +16,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def public_data_folder():
+    return Path(os.environ.get("ATRIUM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
 @pytest.fixture(scope="session")
 def public_data():
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("ATRIUM_TEST_DATA", default))
+    folder = public_data_folder()
     if not folder.is_dir():
         pytest.skip(f"no public data in {folder}; set ATRIUM_TEST_DATA to its folder")
     return folder
