@@ -128,10 +128,7 @@ def suggest(folder: StudyPath) -> None:
 
     threading.Thread(target=wait_for_the_end, daemon=True).start()
 
-    from threadpoolctl import threadpool_limits
-
     from app.analysis.mobt.suggestions import keep_suggesting
     from study.folder import Study
 
-    with threadpool_limits(1):
-        keep_suggesting(Study.open(folder), stop)
+    keep_suggesting(Study.open(folder), stop)

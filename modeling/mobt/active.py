@@ -4,6 +4,7 @@ import numpy as np
 
 from modeling.mobt.comparisons import Differences
 from modeling.mobt.model import Model
+from modeling.mobt.threads import one_thread
 
 # More candidates than this take longer to weigh, and gain little.
 CANDIDATES = 3_000
@@ -12,6 +13,7 @@ _TYPICAL_PAIRS = 500
 _SHORTLIST = 300
 
 
+@one_thread()
 def choose_pairs(model: Model, candidates: Differences, count: int) -> np.ndarray:
     """Indexes of `count` candidates, best first, each chosen given those before it.
 

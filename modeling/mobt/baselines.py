@@ -16,6 +16,7 @@ from modeling.mobt.comparisons import Comparisons, Differences, as_comparisons, 
 from modeling.mobt.design import DENSE_FEATURES, Design
 from modeling.mobt.held_out import View
 from modeling.mobt.likelihood import outcome_shares
+from modeling.mobt.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,6 +118,7 @@ class ScalarModel:
         return np.pad(np.exp(known.clip(-700)).T, ((0, 0), (0, 4 - len(known))))
 
 
+@one_thread()
 def _score(family: Family, design: Design, tally: np.ndarray, penalty: float | None) -> np.ndarray:
     """The weights, then the tie parameter."""
     pairs = design.pairs.astype(float)

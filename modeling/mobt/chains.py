@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from modeling.mobt.posterior import OFFSETS, Posterior
+from modeling.mobt.threads import one_thread
 
 _LEAPS = 5
 _TARGET_ACCEPTANCE = 0.75
@@ -44,20 +45,26 @@ class Chains:
         towards the directions that best explain `incomparable` wherever it started.
         """
         for smoothing, steps in _DESCENT_STAGES:
-            self._metric = self.posterior.metric(self.positions)
-            loss, slopes = self.posterior.slopes(self.positions, smoothing=smoothing)
-            rates = np.full((len(loss), 1), 0.5)
-            velocity = np.zeros_like(slopes)
-            for _ in range(steps):
-                velocity = _MOMENTUM * velocity - rates * self._metric.whiten(slopes)
-                moved = self.positions + self._metric.colour(velocity)
-                new_loss, new_slopes = self.posterior.slopes(moved, smoothing=smoothing)
-                fell = new_loss < loss
-                self.positions[fell], slopes[fell] = moved[fell], new_slopes[fell]
-                loss[fell], velocity[~fell] = new_loss[fell], 0.0
-                rates *= np.where(fell, 1.1, 0.5)[:, None]
+            loss = self._descend_to_mode(smoothing, steps)
             yield
         self._replace_stragglers(loss)
+
+    @one_thread()
+    def _descend_to_mode(self, smoothing: float, steps: int) -> np.ndarray:
+        """Steps with momentum, of which only those downhill are kept. Returns each chain's loss."""
+        self._metric = self.posterior.metric(self.positions)
+        loss, slopes = self.posterior.slopes(self.positions, smoothing=smoothing)
+        rates = np.full((len(loss), 1), 0.5)
+        velocity = np.zeros_like(slopes)
+        for _ in range(steps):
+            velocity = _MOMENTUM * velocity - rates * self._metric.whiten(slopes)
+            moved = self.positions + self._metric.colour(velocity)
+            new_loss, new_slopes = self.posterior.slopes(moved, smoothing=smoothing)
+            fell = new_loss < loss
+            self.positions[fell], slopes[fell] = moved[fell], new_slopes[fell]
+            loss[fell], velocity[~fell] = new_loss[fell], 0.0
+            rates *= np.where(fell, 1.1, 0.5)[:, None]
+        return loss
 
     def warm_up(self, rounds: int) -> None:
         for done in range(rounds):
@@ -65,6 +72,7 @@ class Chains:
                 self._metric = self.posterior.metric(self.positions)
             self.advance(adaptation=1.0)
 
+    @one_thread()
     def advance(self, adaptation: float = 0.15) -> np.ndarray:
         """Move every chain once, and return a copy of where they are.
 

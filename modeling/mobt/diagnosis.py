@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.design import Design
+from modeling.mobt.threads import one_thread
 
 # With this many answers for each parameter, predictions are within 1/40 nat of the best possible.
 _ANSWERS_A_PARAMETER = 20
@@ -31,6 +32,7 @@ def answers_needed(objectives: int, features: int) -> int:
     return _ANSWERS_A_PARAMETER * parameter_count(objectives, features)
 
 
+@one_thread()
 def diagnose(comparisons: Comparisons) -> Diagnosis:
     names = np.array(comparisons.features, dtype=object)
     if comparisons.itemised:

@@ -10,6 +10,7 @@ from modeling.mobt.comparisons import Comparisons, Differences
 from modeling.mobt.held_out import FOLDS
 from modeling.mobt.likelihood import conflict_of
 from modeling.mobt.model import Model
+from modeling.mobt.threads import one_thread
 
 LEVEL = 0.9
 
@@ -31,6 +32,7 @@ class Uncertainty:
     Broderick), which the draws already hold.
     """
 
+    @one_thread()
     def __init__(self, model: Model, comparisons: Comparisons) -> None:
         draws, people, counts = (
             len(model.weight_draws),
@@ -47,13 +49,15 @@ class Uncertainty:
                 shares[comparisons.outcomes[rows], np.arange(shares.shape[1])]
             )
         likelihoods -= likelihoods.mean(axis=1, keepdims=True)
-        likelihoods -= counts @ likelihoods / counts.sum()
-        by_person = sparse.csr_array((counts, (people, np.arange(len(counts))))) @ likelihoods
+        likelihoods -= (counts / counts.sum()).astype(np.float32) @ likelihoods
+        given_by = sparse.csr_array((counts, (people, np.arange(len(counts)))), dtype=np.float32)
+        by_person = given_by @ likelihoods
         likelihoods *= np.sqrt(counts)[:, None]
         self._excess = by_person.T @ by_person * self._people / (self._people - 1)
         self._excess -= likelihoods.T @ likelihoods
         self._excess /= draws**2
 
+    @one_thread()
     def interval(self, draws: np.ndarray) -> Interval:
         """`draws` is (draws, ...)."""
         tail = (1 - LEVEL) / 2
@@ -68,6 +72,7 @@ class Uncertainty:
         return Interval(mean, mean + stretch * (low - mean), mean + stretch * (high - mean))
 
 
+@one_thread()
 def conflict_index(model: Model, differences: Differences, counts: np.ndarray) -> np.ndarray:
     """Each draw's mean of std(δ) over pairs shown so often: the paper's index of conflict."""
     blocks = model.drawn_coordinates(differences)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from modeling.errors import ModelError
 from modeling.mobt.comparisons import Comparisons, Differences, differences_for
 from modeling.mobt.likelihood import conflict_of, outcome_shares, to_coordinates, with_mistakes
+from modeling.mobt.threads import one_thread
 from modeling.saved import SavedModel
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ class Model:
         differences = differences_for(left, right, self.features, self.itemised)
         return self.probabilities(differences, mistakes=mistakes)
 
+    @one_thread()
     def probabilities(self, differences: Differences, *, mistakes: bool = True) -> np.ndarray:
         """`predict_proba` from φ(left) − φ(right)."""
         means = np.empty((differences.shape[0], 4))

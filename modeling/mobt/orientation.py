@@ -9,6 +9,7 @@ import numpy as np
 
 from modeling.mobt.comparisons import Differences
 from modeling.mobt.likelihood import to_coordinates, to_objectives
+from modeling.mobt.threads import one_thread
 
 _TRIALS = 300
 _REFINEMENTS = 14
@@ -26,6 +27,7 @@ def turn_towards(weights: np.ndarray, reference: np.ndarray, probe: Differences)
     return _about_the_diagonal(_nearest_orthogonal((across @ weights @ target).mT))
 
 
+@one_thread()
 def align_together(draws: np.ndarray, probe: Differences) -> np.ndarray:
     """Turn the draws (draws, d, features) towards each other, so that their mean is meaningful."""
     reference = draws[-1]

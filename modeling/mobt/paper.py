@@ -11,6 +11,7 @@ from modeling.mobt.design import Design
 from modeling.mobt.learner import check_objectives
 from modeling.mobt.likelihood import loss_slopes, to_coordinates
 from modeling.mobt.model import Model
+from modeling.mobt.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,7 @@ START_SPREAD = 0.1
 _DECAYS = (0.9, 0.999)
 
 
+@one_thread()
 def fit_as_published(
     comparisons: Comparisons | pd.DataFrame, objectives: int, *, seed: int = 0
 ) -> Model:

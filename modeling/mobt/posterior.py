@@ -11,6 +11,7 @@ from scipy import linalg
 from modeling.mobt.design import DENSE_FEATURES, Design
 from modeling.mobt.likelihood import conflict_of, loss_slopes, outcome_shares, with_mistakes
 from modeling.mobt.prior import WeightPrior, offset_precision, offset_slopes
+from modeling.mobt.threads import one_thread
 
 OFFSETS = 3
 # Pairs are taken in blocks of this many values, which stay in the processor's cache.
@@ -85,6 +86,7 @@ class Posterior:
         by_weight += by_row.reshape(-1, len(positions), self.design.width).transpose(1, 0, 2)
         return loss, np.concatenate([by_weight.reshape(len(positions), -1), by_offset], axis=1)
 
+    @one_thread()
     def metric(self, positions: np.ndarray) -> Metric:
         """From Fisher's information, averaged over the chains and over rotations of conflict.
 

@@ -38,7 +38,7 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
         text += " (simulated)"
     if answers.left_out:
         text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
-    yield Statement("mobt.result", Role.RESULT, f"{text}. {_settling(objectives, choice)}".strip())
+    yield Statement("mobt.result", Role.RESULT, f"{text}. {_settling(fitted, choice)}".strip())
     needed = answers_needed(objectives, len(comparisons.features))
     if comparisons.answers < needed:
         yield Statement(
@@ -49,10 +49,11 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
         )
 
 
-def _settling(objectives: int, choice: ObjectiveChoice | None) -> str:
+def _settling(fitted: Fitted, choice: ObjectiveChoice | None) -> str:
     if choice is None:
         return ""
-    if not choice.folds.comparisons.outcome_counts()[Outcome.INCOMPARABLE]:
+    objectives = fitted.model.objectives
+    if not fitted.answers.comparisons.outcome_counts()[Outcome.INCOMPARABLE]:
         return "Nobody answered “incomparable”, and only that answer can reveal a second."
     if choice.is_settled:
         return f"Held-out {choice.folds.unit} support that number, and no more."
