@@ -118,6 +118,8 @@ def _fitted(procedure: Procedure) -> str:
     blocks = (procedure.ratings, procedure.comparisons)
     left_out = ["practice trials"] * any(block and block.practice for block in blocks)
     left_out.append("unanswered trials")
+    if procedure.short_windows:
+        left_out.append("the short last windows of rollouts")
     for reason, noun in (("excluded", "excluded participant"), ("repeat_visit", "repeat visit")):
         if procedure.left_out[reason]:
             left_out.append(counted(procedure.left_out[reason], noun))

@@ -68,6 +68,7 @@ class Procedure:
     comparisons: Block | None
     left_out: Counter[str]
     repeats_fitted: int
+    short_windows: bool
 
 
 def read_procedure(frames: Frames) -> Procedure:
@@ -99,6 +100,7 @@ def read_procedure(frames: Frames) -> Procedure:
         comparisons=_block(frames, comparisons, comparing, True, ["left_clip", "right_clip"]),
         left_out=Counter(visits["left_out"].dropna()),
         repeats_fitted=int((visits["repeat"].fillna(False) & visits["left_out"].isna()).sum()),
+        short_windows=not frames.ratings["full_window"].all(),
     )
 
 

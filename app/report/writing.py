@@ -1,6 +1,7 @@
 """Running a study's analyses and writing what they find as one HTML file."""
 
 import base64
+import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -8,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup, escape
 
 from app.analysis.charm import CharmAnalysis
 from app.analysis.findings import Analysis, Figure, Finding, Progress, Role, Statement, Table
@@ -29,7 +31,10 @@ _HALF_PAGE_CHARACTERS = 72
 
 @dataclass(frozen=True)
 class _Part:
-    """`share` is of the whole time. `paper` is what its `departures` are from."""
+    """`share` is of the whole time. `paper` is what its `departures` are from.
+
+    `limit` holds for any study, where the analysis gives those of this one.
+    """
 
     key: str
     title: str
@@ -37,6 +42,7 @@ class _Part:
     share: float
     paper: str = ""
     departures: Callable[[Procedure], Iterator[str]] | None = None
+    limit: str = ""
 
 
 _PARTS = (
@@ -48,6 +54,8 @@ _PARTS = (
         0.55,
         "CHARM: Considering Human Attributes for Reinforcement Modeling",
         charm_departures,
+        "The oracles predict how participants like these rate tasks like these. A correlation "
+        "between the questionnaire and the ratings does not show a cause.",
     ),
     _Part(
         "mobt",
@@ -57,6 +65,8 @@ _PARTS = (
         "Generalizing Preference-based Reinforcement Learning: a Rationality Model for "
         "Incomparability",
         mobt_departures,
+        "One reward is fitted to everybody's answers, so it need not be any one person's. It is "
+        "known only for differences like those between the things that were compared.",
     ),
 )
 
@@ -73,6 +83,10 @@ class _Section:
     @property
     def tables(self) -> list[Table]:
         return [finding for finding in self.findings if isinstance(finding, Table)]
+
+    @property
+    def limits(self) -> list[str]:
+        return [self.part.limit] * bool(self.part.limit and self.figures) + self.says(Role.LIMIT)
 
     def says(self, role: Role) -> list[str]:
         return [f.text for f in self.findings if isinstance(f, Statement) and f.role == role]
@@ -137,9 +151,14 @@ def _template(simulated: bool) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(picture=picture, numeric_columns=_numeric_columns)
+    environment.filters.update(picture=picture, prose=_prose, numeric_columns=_numeric_columns)
     environment.tests["wide"] = _is_wide
     return environment.get_template("report.html", globals={"Role": Role})
+
+
+def _prose(text: str) -> Markup:
+    """Findings put names in backticks, as a terminal shows them."""
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _is_wide(table: Table) -> bool:

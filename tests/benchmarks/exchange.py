@@ -140,7 +140,9 @@ def time_studies(scratch):
 
 
 def main():
-    get_context("forkserver").set_forkserver_preload(["tests.benchmarks.exchange"])
+    get_context("forkserver").set_forkserver_preload(
+        ["app.simulation", "study.importers.importing"]
+    )
     with tempfile.TemporaryDirectory() as scratch:
         time_tables(Path(scratch))
         time_studies(Path(scratch))
