@@ -58,9 +58,8 @@ def fit_charm(
         folder, Selection(task, condition), seed, list(map(named_model, model or ()))
     )
     findings = terminal.follow(_announcing_rows(analysis.update()))
-    if analysis.comparison is None or analysis.ratings is None:
-        lacks = (f.text for f in findings if isinstance(f, Statement) and f.role is Role.SHORTFALL)
-        raise ModelError(f"{folder}: {next(lacks)}")
+    summary = analysis.summary()
+    assert analysis.comparison is not None and analysis.ratings is not None
     checks = []
     if realism:
         from app.analysis.charm.standing_in import standing_in
@@ -69,7 +68,7 @@ def fit_charm(
     if as_json:
         tables = {t.key: [t.columns, *t.rows] for t in checks if isinstance(t, Table)}
         limits = [f.text for f in findings if isinstance(f, Statement) and f.role is Role.LIMIT]
-        terminal.print_json(analysis.summary() | {"limits": limits, "tables": tables})
+        terminal.print_json(summary | {"limits": limits, "tables": tables})
     else:
         terminal.show([*findings, *checks])
     if save:

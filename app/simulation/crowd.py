@@ -1,7 +1,8 @@
 """Walking simulated participants through the protocol, on a clock that need not be waited for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ def simulate(
     oracle: Path | None = None,
 ) -> Iterator[Progress]:
     """Add finished visits, yielding after each. `oracle` is a saved CHARM model that rates."""
-    setup = Setup.read(study)
+    setup, new_person = Setup.read(study), _people(traits_matter, oracle)
     with study.open_store() as store:
         store.require_kind(simulated=True)
         truth = Truth(setup, store)
@@ -44,7 +45,7 @@ def simulate(
         )
         suggester, next_refill = _suggester(study, setup, seed), 0.0
         for done in range(1, participants + 1):
-            person = Person(truth, setup.questionnaire.items, rng, traits_matter)
+            person = new_person(truth, setup.questionnaire.items, rng)
             with store.transaction():
                 _visit(protocol, person)
             # A refit takes as long as thirty visits, so a large crowd has them less and less often.
@@ -60,6 +61,18 @@ def _suggester(study: Study, setup: Setup, seed: int) -> "Suggester | None":
     from app.analysis.mobt.suggestions import Suggester
 
     return Suggester(study, seed)
+
+
+def _people(traits_matter: bool, oracle: Path | None) -> Callable[..., Person]:
+    if oracle is None:
+        return partial(Person, traits_matter=traits_matter)
+    if traits_matter:
+        raise StudyError("An oracle decides how far traits matter, so --traits-matter cannot.")
+    from app.analysis.charm.reading import SceneBook
+    from app.simulation.oracle_person import OraclePerson
+    from modeling.charm import Oracle
+
+    return partial(OraclePerson, oracle=Oracle.load(oracle), book=SceneBook())
 
 
 def _visit(protocol: Protocol, person: Person) -> None:

@@ -12,14 +12,12 @@ BATCH = 128
 _STEPS_A_REPORT = 50
 
 
-def batches(sizes: Sequence[int], steps: int, rng: np.random.Generator) -> torch.Tensor:
-    """(steps, networks, BATCH) row numbers: each network passes over its rows, reshuffled."""
+def batches(rows: Sequence[np.ndarray], steps: int, rng: np.random.Generator) -> torch.Tensor:
+    """(steps, networks, BATCH): each network passes over its own `rows`, reshuffled each time."""
     needed = steps * BATCH
-    orders = [
-        rng.permuted(np.tile(np.arange(size), (-(-needed // size), 1)), axis=1).ravel()[:needed]
-        for size in sizes
-    ]
-    return torch.from_numpy(np.stack(orders).reshape(len(sizes), steps, BATCH)).transpose(0, 1)
+    passes = (np.tile(own, (-(-needed // len(own)), 1)) for own in rows)
+    orders = np.stack([rng.permuted(each, axis=1).ravel()[:needed] for each in passes])
+    return torch.from_numpy(orders.reshape(len(rows), steps, BATCH)).transpose(0, 1)
 
 
 def descend(
@@ -34,7 +32,8 @@ def descend(
         steps, total = range(start, min(start + _STEPS_A_REPORT, len(rows))), 0.0
         with _small_tensors():
             for step in steps:
-                optimiser.param_groups[0]["lr"] = float(rates[step])
+                for group in optimiser.param_groups:
+                    group["lr"] = float(rates[step])
                 optimiser.zero_grad()
                 value = loss(rows[step])
                 value.backward()

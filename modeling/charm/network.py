@@ -16,6 +16,7 @@ from modeling.charm.history import CUES, SUMMARIES
 
 HIDDEN = 64
 EFFECT_GAIN = 8
+LAYERS = ("first", "first_bias", "second", "last")  # The other weights are few, and act directly.
 _OUTPUTS = 15 + CUES
 _SHAPE = np.array([[-2, -1, 0, 1, 2], [1, -0.5, -1, -0.5, 1]], dtype="f")
 
@@ -42,6 +43,7 @@ def initial_weights(
         "last": layer(_OUTPUTS, HIDDEN, 0.1),
         "last_bias": layer(_OUTPUTS, 1, 0),
         "delay": layer(1, SUMMARIES, 0),
+        "reward": layer(1, 1, 0),
         "effects": layer(effects + 1, 2, 0),
     }
 
@@ -51,6 +53,11 @@ def fixed_weights(shares: np.ndarray, miss_share: float) -> dict[str, np.ndarray
     base = np.zeros(_OUTPUTS, dtype="f")
     base[:5], base[12] = np.log(shares), np.log(miss_share / (1 - miss_share))
     return {"base": base[:, None], "shape": _SHAPE.T}
+
+
+def run(weights: Mapping[str, np.ndarray], inputs: np.ndarray, effects: np.ndarray) -> Outputs:
+    """In NumPy, on (rows, size) inputs and each one's (rows, 2) places among the effects."""
+    return forward(weights, inputs.T, weights["effects"][:, effects].sum(axis=2).mT)
 
 
 def forward(weights: Mapping[str, Any], inputs: Any, effects: Any) -> Outputs:
@@ -64,6 +71,7 @@ def forward(weights: Mapping[str, Any], inputs: Any, effects: Any) -> Outputs:
     cues = inputs[..., -5 * CUES :, :].reshape(*inputs.shape[:-2], CUES, 5, -1)
     summaries = inputs[..., -5 * CUES - SUMMARIES : -5 * CUES, :]
     along_scale = weights["shape"] @ (out[:, 13:15] + EFFECT_GAIN * effects)
-    logits = out[:, :5] + along_scale + (out[:, 15:, None] * cues).sum(1)
+    by_reward = weights["shape"][:, :1] * (3 * weights["reward"]) * inputs[..., :1, :]
+    logits = out[:, :5] + along_scale + by_reward + (out[:, 15:, None] * cues).sum(1)
     delay = 0.3 * out[:, 5:10] + out[:, 10:11] + weights["delay"] @ summaries
     return Outputs(logits, delay, out[:, 11], out[:, 12])

@@ -1,6 +1,6 @@
 """A fitted oracle: data and NumPy only, so it loads at once and opening one runs no code."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 
@@ -95,11 +95,9 @@ class Oracle:
 
     def run(self, inputs: np.ndarray, effects: np.ndarray) -> Forecast:
         """The members' average, for (rows, size) inputs and (rows, 2) rows of the effects."""
-        out = network.forward(
-            self.weights, inputs.T, self.weights["effects"][:, effects].sum(axis=2).mT
-        )
-        members = len(out.logits)
-        odds = np.exp(out.logits - out.logits.max(axis=1, keepdims=True), dtype=float)
+        out = network.run(self.weights, inputs, effects)
+        members, logits = len(out.logits), self.weights["sharpness"] * out.logits
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
         return Forecast(
             (odds / odds.sum(axis=1, keepdims=True)).sum(axis=0).T / members,
             out.delay.sum(axis=0).T / members,
@@ -177,12 +175,18 @@ class Oracle:
             participant.watch(task)
             participant.rate(Window(reward=[0.0]))
 
+    def matching(self, questions: Sequence[Question]) -> dict[str, str]:
+        """For each of the oracle's items that is worded as one of `questions`, that one's name."""
+        by_text = {question.text: question.name for question in questions if question.text}
+        same = {(question.name, question.text) for question in questions}
+        names = {
+            own.name: own.name if (own.name, own.text) in same else by_text.get(own.text)
+            for own in self.questions
+        }
+        return {own: name for own, name in names.items() if name}
+
     def answers_of(self, ratings: Ratings) -> np.ndarray:
-        """(people, questions): an item counts only if worded as the one that was learned from."""
-        theirs = {(q.text or q.name): q.name for q in ratings.questions}
-        theirs_by_name = {(q.name, q.text) for q in ratings.questions}
-        names = [
-            q.name if (q.name, q.text) in theirs_by_name else theirs.get(q.text or q.name)
-            for q in self.questions
-        ]
+        """(people, the oracle's questions), NaN where not answered."""
+        matches = self.matching(ratings.questions)
+        names = [matches.get(question.name) for question in self.questions]
         return ratings.answers.reindex(index=ratings.people, columns=names).to_numpy(dtype=float)

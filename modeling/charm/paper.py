@@ -25,7 +25,7 @@ EPOCHS = 30
 RATE = 1e-2
 # The reward is one input among 29, and at their scale the network is slow to tell its levels apart.
 REWARD_GAIN = 4
-_FEWEST_STEPS, _MOST_STEPS = 150, 1000
+_FEWEST_STEPS, _MOST_STEPS = 50, 1000
 
 
 class Questionnaires(Enum):
@@ -98,9 +98,9 @@ def cross_validate_mlp(
         return (value.sum(1) / weight.sum(1)).mean() + error.square().mean()
 
     steps = int(np.clip(EPOCHS * max(sizes) / BATCH, _FEWEST_STEPS, _MOST_STEPS))
-    offsets = torch.tensor(np.cumsum([0, *sizes[:-1]]))[:, None]
+    own_rows = np.split(np.arange(sum(sizes)), np.cumsum(sizes[:-1], dtype=int))
     optimiser = torch.optim.Adam([t for layer in layers for t in layer], fused=True)
-    yield from descend(optimiser, loss, batches(sizes, steps, rng) + offsets, RATE)
+    yield from descend(optimiser, loss, batches(own_rows, steps, rng), RATE)
 
     predictions = Predictions.empty(len(ratings))
     for n, held in enumerate(sets):

@@ -1,7 +1,7 @@
 """Left to run on its own samples, does an oracle answer as people did?"""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -31,46 +31,47 @@ class Pattern:
     spread_of_people: float
 
 
-def rerun(oracle: Oracle, ratings: Ratings, rng: np.random.Generator) -> pd.DataFrame:
-    """`ratings.prompts`, answered afresh by simulated people who never see a real answer."""
+def rerun(oracle: Oracle, ratings: Ratings, rng: np.random.Generator, repeats: int) -> pd.DataFrame:
+    """`ratings.prompts`, `repeats` times over, answered by stand-ins who see no real answer."""
     prompts, answers = ratings.prompts, oracle.answers_of(ratings)
     names = [question.name for question in oracle.questions]
-    people = [oracle.participant(dict(zip(names, row, strict=True)), rng) for row in answers]
-    feedback = []
-    for row, measures in enumerate(ratings.scenes.to_dict("records")):
-        participant = people[ratings.person[row]]
-        if ratings.starts_rollout[row]:
-            participant.watch(prompts["task"].iat[row], prompts["clip"].iat[row])
-        feedback.append(participant.rate_measures(measures, prompts["window"].iat[row]))
-    given = np.array([(f.value, f.delay_s) for f in feedback], dtype=float)
-    return prompts.assign(value=given[:, 0], delay_s=given[:, 1], missed=np.isnan(given[:, 0]))
+    rows = list(zip(prompts.itertuples(), ratings.scenes.to_dict("records"), strict=True))
+    copies = []
+    for repeat in range(repeats):
+        people = [oracle.participant(dict(zip(names, own, strict=True)), rng) for own in answers]
+        given = np.empty((len(rows), 2))
+        for row, (prompt, measures) in enumerate(rows):
+            participant = people[ratings.person[row]]
+            if ratings.starts_rollout[row]:
+                participant.watch(prompt.task, prompt.clip)
+            feedback = participant.rate_measures(measures, prompt.window)
+            given[row] = feedback.value, feedback.delay_s
+        copy = prompts.assign(value=given[:, 0], delay_s=given[:, 1], missed=np.isnan(given[:, 0]))
+        copies.append(copy.assign(participant=prompts["participant"] + f" {repeat}"))
+    return pd.concat(copies, ignore_index=True)
 
 
 def rerun_held_out(
-    ratings: Ratings, folds: Sequence[Fold], seed: int
+    ratings: Ratings, folds: Sequence[Fold], seed: int, repeats: int
 ) -> Generator[Step, None, pd.DataFrame]:
-    """As `rerun`, each person by an oracle that never met them. `folds` hold out whole people."""
+    """`repeats` stand-ins for each person, from an oracle that never met them. `folds` hold out people."""
     rng, parts = np.random.default_rng(seed), []
     for number, fold in enumerate(folds):
         fitting = train_oracle(ratings.showing_only(fold.train), seed + number)
         oracle = yield from as_part(fitting, number, len(folds))
-        parts.append(
-            rerun(oracle, ratings.take(fold.test), rng).set_axis(np.flatnonzero(fold.test))
-        )
-    rerun_rows = pd.concat(parts)
-    return pd.concat([rerun_rows, ratings.prompts.drop(rerun_rows.index)]).sort_index()
+        parts.append(rerun(oracle, ratings.take(fold.test), rng, repeats))
+    return pd.concat(parts, ignore_index=True)
 
 
-def pattern(ratings: Ratings, prompts: pd.DataFrame | None = None) -> Pattern:
-    """Of the ratings themselves, or with `prompts` in place of theirs."""
-    ratings = ratings if prompts is None else replace(ratings, prompts=prompts)
-    rated, prompts = ratings.rated, ratings.prompts
+def pattern(prompts: pd.DataFrame) -> Pattern:
+    ratings = Ratings(prompts, pd.DataFrame())
+    rated = ratings.rated
     classes, rollout = ratings.classes[rated], ratings.starts_rollout.cumsum()[rated]
     starts = np.flatnonzero(np.diff(classes, prepend=-1) | np.diff(rollout, prepend=-1))
     runs = np.diff(starts, append=len(classes))
     return Pattern(
         np.bincount(classes, minlength=len(VALUES)) / len(classes),
-        float(prompts["missed"][prompts["counted"]].mean()),
+        float(prompts["missed"][rated | (prompts["counted"] & prompts["missed"])].mean()),
         float(runs.mean()),
         float(runs[runs >= 10].sum() / runs.sum()),
         prompts["delay_s"][rated].quantile(DELAY_QUANTILES).to_numpy(),

@@ -4,6 +4,8 @@ from collections.abc import Generator
 
 import numpy as np
 import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from modeling.charm import network
@@ -18,14 +20,19 @@ from modeling.errors import ModelError
 
 MOST_RATINGS = 60_000
 MEMBERS = 3
+INNER_FOLDS = 6
 EPOCHS = 9
 RATE = 8e-3
 DECAY = 13_000  # Over the number of rows, so that it acts as a prior does.
 
+DIRECT_DECAY = 4
+FEWEST_STEPS, MOST_STEPS = 50, 1500
 INPUT_DROPOUT = 0.3
 # How often training hides all but tier 0, or all but tiers 0 and 1, of `Encoder.tiers`. This is
 # what lets one oracle serve a new task, or an environment that has only a reward.
 TIER_SHARES = (0.08, 0.22, 0.7)
+_NO_FOLD = INNER_FOLDS
+_SHARPNESS_PRIOR = 50
 
 
 def train_oracle(
@@ -66,14 +73,54 @@ def train_oracle(
         outputs = network.forward(weights, seen.mT.contiguous(), shift)
         return _loss(outputs, classes[batch], delay[batch])
 
-    steps = int(np.clip(EPOCHS * len(rows) / BATCH, 100, 1500))
+    steps = int(np.clip(EPOCHS * len(rows) / BATCH, FEWEST_STEPS, MOST_STEPS))
     decay = min(DECAY / len(rows), 40)
-    optimiser = torch.optim.AdamW(
-        [weights[name] for name in initial], weight_decay=decay, fused=True
-    )
-    yield from descend(optimiser, loss, batches([len(rows)] * MEMBERS, steps, rng), RATE)
+    groups = [
+        {
+            "params": [weights[name] for name in initial if (name in network.LAYERS) == deep],
+            "weight_decay": rate,
+        }
+        for deep, rate in ((True, decay), (False, DIRECT_DECAY))
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    inner = _inner_folds(ratings.person[rows], rng)
+    own_rows = [np.flatnonzero(inner != number) for number in range(MEMBERS)]
+    yield from descend(optimiser, loss, batches(own_rows, steps, rng), RATE)
     trained = {name: weight.detach().numpy() for name, weight in weights.items()}
+    inner[~ratings.rated[rows]] = _NO_FOLD
+    trained["sharpness"] = _sharpness(
+        trained, inputs.numpy(), effect_of.numpy(), classes.numpy(), inner
+    )
     return Oracle(encoder, traits, ratings.questions, effects, trained, adaptive)
+
+
+def _inner_folds(person: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each row, the member that never sees its person, if that is below `MEMBERS`."""
+    people, person = np.unique(person, return_inverse=True)
+    if len(people) < INNER_FOLDS:
+        return np.full(len(person), _NO_FOLD)
+    return (rng.permutation(len(people)) % INNER_FOLDS)[person]
+
+
+def _sharpness(
+    weights: dict[str, np.ndarray],
+    inputs: np.ndarray,
+    effects: np.ndarray,
+    classes: np.ndarray,
+    inner: np.ndarray,
+) -> np.ndarray:
+    """The factor on the logits under which the people that each member never saw are likeliest."""
+    rows = np.flatnonzero(inner < MEMBERS)
+    logits = network.run(weights, inputs[rows], effects[rows]).logits[
+        inner[rows], :, np.arange(len(rows))
+    ]
+    given = logits[np.arange(len(rows)), classes[rows]]
+
+    def loss(factor: float) -> float:
+        surprise = (logsumexp(factor * logits, axis=1) - factor * given).sum()
+        return surprise + _SHARPNESS_PRIOR * np.log(factor) ** 2
+
+    return np.array(minimize_scalar(loss, bounds=(0.5, 2), options={"xatol": 1e-3}).x, dtype="f")
 
 
 def _veils(encoder: Encoder, rng: np.random.Generator) -> list[tuple[torch.Tensor, torch.Tensor]]:
@@ -82,7 +129,7 @@ def _veils(encoder: Encoder, rng: np.random.Generator) -> list[tuple[torch.Tenso
     for _ in range(32):
         tier = rng.choice(len(TIER_SHARES), (BATCH, 1), p=TIER_SHARES)
         kept = (rng.random((BATCH, len(encoder.tiers))) > INPUT_DROPOUT) / (1 - INPUT_DROPOUT)
-        kept[:, -RECALLED:] = 1
+        kept[:, 0] = kept[:, -RECALLED:] = 1  # The reward and the history.
         veil = torch.tensor(kept * (encoder.tiers <= tier), dtype=torch.float32)
         veils.append((veil, torch.tensor((tier == 2) & (rng.random((BATCH, 1)) < 0.7))))
     return veils

@@ -114,7 +114,9 @@ def judge(design: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> 
         return np.concatenate([ridge.explained(part).max(axis=0) for part in parts])
 
     explained = best(targets)
-    chance = np.array([best(rng.permutation(targets)) for _ in range(SHUFFLES)])
+    orders = rng.permuted(np.tile(np.arange(people, dtype=np.int32), (SHUFFLES, 1)), axis=1)
+    shuffled = (targets[part.T].reshape(people, -1) for part in np.array_split(orders, 27))
+    chance = np.concatenate([best(columns) for columns in shuffled]).reshape(SHUFFLES, count)
     p_value = (1 + (chance.max(axis=1) >= explained.max()).sum()) / (1 + SHUFFLES)
     bar = np.quantile(chance.max(axis=1), 1 - LEVEL)
 

@@ -15,6 +15,7 @@ from app.analysis.findings import Finding, Progress, Role, Statement
 from modeling.charm.evaluation import BASELINES, Model
 from modeling.charm.ratings import Ratings
 from modeling.charm.verdict import Verdict, judge_questionnaire
+from modeling.errors import ModelError
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
 
@@ -69,8 +70,10 @@ class CharmAnalysis:
             yield from comparison.run()
 
     def summary(self) -> dict[str, Any]:
-        """What a finished update found, as JSON holds it."""
-        assert self.ratings and self.comparison and self.verdict
+        """What a finished update found, as JSON holds it. With too few ratings, an error."""
+        if self.ratings is None or self.comparison is None or self.verdict is None:
+            lacks = self.ratings is not None and statements.too_few(self.ratings)
+            raise ModelError(f"{self._study.folder}: {lacks.text if lacks else 'not fitted yet.'}")
         results = []
         for result in self.comparison.in_order():
             figures = dict(vars(result.scores))

@@ -36,8 +36,6 @@ class SceneBook:
         if new := sorted({w for w in windows if (clip, *w) not in self._scenes}):
             data = steps(clip)
             rollout = Window(data.reward, data.actions, data.observations, data.features)
-            if not data.arrays():
-                return [Scene()] * len(windows)
             ending_at = {0: Scene()}
             for start, stop in new:
                 # The steps before it count even if nobody rated them, as windows of its length.

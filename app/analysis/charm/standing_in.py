@@ -14,17 +14,20 @@ from modeling.charm.scores import log_losses, mean_over_people
 from modeling.charm.splits import Split, make_folds, task_folds
 
 _FOLDS = 5
+_REPEATS = 4
 
 
 def standing_in(ratings: Ratings, seed: int) -> Iterator[Finding]:
     folds = make_folds(ratings, Split.PARTICIPANTS, seed, _FOLDS)
-    rerun = yield from relay(rerun_held_out(ratings, folds, seed), _progress("Running free"))
-    people, oracle = _figures(pattern(ratings)), _figures(pattern(ratings, rerun))
+    rerun = yield from relay(
+        rerun_held_out(ratings, folds, seed, _REPEATS), _progress("Running free")
+    )
+    people, oracle = _figures(pattern(ratings.prompts)), _figures(pattern(rerun))
     yield Table(
         "charm.realism",
         "The oracle left to run on its own samples",
-        "Each person's windows, rated afresh by an oracle that never met them and sees none of "
-        "their answers. A run is a stretch of equal ratings within a rollout.",
+        f"Each person's windows, rated afresh {_REPEATS} times by an oracle that never met them and "
+        "sees none of their answers. A run is a stretch of equal ratings within a rollout.",
         ["Figure", "People", "Oracle"],
         [[name, people[name], oracle[name]] for name in people],
     )
