@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from app.api import Study
+from study.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,3 +28,10 @@ def test_the_examples_run_and_print_something(page, tmp_path, monkeypatch, capsy
 def test_every_link_leads_to_a_file(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs" / "settings.md").read_text("utf-8")
+    sections = {name: keys for name, keys in Settings().model_dump().items() if name != "title"}
+    keys = {f"{section}.{key}" for section, table in sections.items() for key in table}
+    assert set(re.findall(r"^\| `(\w+\.\w+)`", page, re.M)) == keys

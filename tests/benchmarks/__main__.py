@@ -1,0 +1,10 @@
+"""Runs every benchmark, or those named: `python -m tests.benchmarks [PART...]`."""
+
+import subprocess
+import sys
+
+PARTS = ("interfaces", "lab", "kiosk", "charm", "mobt", "exchange", "robots")
+
+for part in sys.argv[1:] or PARTS:
+    print(f"\n{part}\n{'=' * len(part)}", flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{part}"], check=True)

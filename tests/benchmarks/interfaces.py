@@ -1,0 +1,85 @@
+"""Times every command and Python call on simulated studies of 50 and 5,000 visits.
+
+Run as `python -m tests.benchmarks.interfaces [VISITS...]`. Each case is a process of its own, so
+its time includes starting Python. This one imports nothing heavy, since a child's peak memory
+starts at its parent's.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+COMMANDS = (
+    "--help",
+    "new s",
+    "simulate s --participants {visits} --seed 11",
+    "check s",
+    "backup s",
+    "restore s",
+    "new merged",
+    "merge merged s",
+    "delete merged {code}",
+    "export s out",
+    "new imported",
+    "import ratings out/data/description-ratings_data.csv imported",
+    "import comparisons out/data/description-comparisons_data.csv imported",
+    "import questionnaire out/data/description-questionnaire_data.csv imported",
+    "fit mobt s --save reward.npz",
+    "predict reward.npz s",
+    "fit charm s --save oracle.npz",
+    "predict oracle.npz s",
+    "report s report.html",
+)
+CALLS = (
+    "study.participants()",
+    "study.ratings()",
+    "study.comparisons()",
+    "study.questionnaire()",
+    "study.fit_mobt()",
+    "study.fit_charm()",
+    "predict(Model.load('reward.npz'), study)",
+    "predict(Oracle.load('oracle.npz'), study)",
+)
+_OPEN = "from app.api import *; study = Study.open('s'); "
+
+
+def timed(arguments, folder):
+    """Seconds, and peak memory in MiB."""
+    started = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        command = [sys.executable, "-P", *arguments]
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            errors.seek(0)
+            sys.exit(f"{arguments} failed:\n{errors.read().decode()}")
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return time.perf_counter() - started, usage.ru_maxrss / unit
+
+
+def first_code(folder):
+    code = _OPEN + "print(study.participants()['code'][0], end='')"
+    return subprocess.check_output([sys.executable, "-P", "-c", code], cwd=folder, text=True)
+
+
+def main(sizes):
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {visits: tempfile.mkdtemp(dir=scratch) for visits in sizes}
+        print(f"{'':44}" + "".join(f"{f'{visits:,} visits':>20}" for visits in sizes))
+        for case in (*COMMANDS, *CALLS):
+            measured = []
+            for visits, folder in folders.items():
+                arguments = ["-c", _OPEN + case]
+                if case in COMMANDS:
+                    code = first_code(folder) if "{code}" in case else ""
+                    arguments = ["-m", "app", *case.format(visits=visits, code=code).split()]
+                measured.append(timed(arguments, folder))
+            cells = "".join(f"{seconds:9.2f} s {mib:4.0f} MiB" for seconds, mib in measured)
+            growth = f"{measured[-1][0] / measured[0][0]:6.1f}× the time"
+            print(f"{case[:43]:44}{cells}{growth}", flush=True)
+
+
+if __name__ == "__main__":
+    main([int(visits) for visits in sys.argv[1:]] or [50, 5000])
