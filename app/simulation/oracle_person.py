@@ -13,7 +13,7 @@ from study.questionnaire import Item
 
 
 class OraclePerson(Person):
-    """The oracle reads the person's questionnaire, where it is worded as the one it learned from."""
+    """The oracle reads the person's questionnaire, where it is worded as the oracle's was."""
 
     def __init__(
         self,

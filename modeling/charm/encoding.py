@@ -57,6 +57,11 @@ class Encoder:
         return {task: slice(ends[n], ends[n + 1]) for n, task in enumerate(self.tasks)}
 
     @cached_property
+    def _motion_shares(self) -> np.ndarray:
+        learned = self.general.gain[-_MOTIONS:] > 0
+        return learned / max(learned.sum(), 1)
+
+    @cached_property
     def context_size(self) -> int:
         return 1 + len(HABITS) + sum(1 + len(task.names) for task in self.tasks.values())
 
@@ -72,8 +77,7 @@ class Encoder:
     ) -> np.ndarray:
         """(rows, context_size) for rows of one task, from their unscaled measures."""
         context = np.zeros((len(general), self.context_size), dtype="f")
-        learned = self.general.gain[-_MOTIONS:] > 0
-        context[:, 0] = np.isfinite(general[:, -_MOTIONS:]) @ (learned / max(learned.sum(), 1))
+        context[:, 0] = np.isfinite(general[:, -_MOTIONS:]) @ self._motion_shares
         context[:, 1 : 1 + len(HABITS)] = 2 * habits
         if block := self._blocks.get(task):
             context[:, block.start] = np.isfinite(own).any(axis=1) if own.shape[1] else 1

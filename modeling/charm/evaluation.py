@@ -46,7 +46,7 @@ class Result:
 def cross_validate(
     ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int = 0, *, binary: bool = False
 ) -> Generator[Step, None, Predictions]:
-    """Each row's prediction from its fold. `binary` picks the two-class version of a paper's MLP."""
+    """Each row's prediction from its fold. `binary` picks the two-class version of an MLP."""
     if model in BASELINES:
         return _baseline(ratings, model, folds, seed)
     if model in ORACLES:

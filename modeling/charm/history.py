@@ -15,8 +15,10 @@ CUES = 11  # Numbers that speak for or against each of the five values.
 SUMMARIES = 44
 _SCENE_MEMORY = 8
 _LAGS = np.arange(1, MEMORY + 1)
-_FAST, _MEDIUM, _SLOW = (np.float32(rate) ** (_LAGS - 1).astype("f") for rate in (0.6, 0.85, 0.985))
+_FADING = (np.array([[0.6], [0.85], [0.985]]) ** (_LAGS - 1)).astype("f")
+_SLOW = _FADING[-1]
 _SCENE_DECAY = np.float32(0.75) ** np.arange(_SCENE_MEMORY, dtype="f")
+_SCENE_DECAY /= _SCENE_DECAY.sum()
 _LIKENESS = {
     "reward": 0.8,
     "idle_windows": 0.8,
@@ -24,7 +26,7 @@ _LIKENESS = {
     "travel": 0.3,
     "grips_nothing": 0.4,
 }
-_LIKENESS_COLUMNS = [GENERAL_MEASURES.index(name) for name in _LIKENESS]
+_LIKENESS_COLUMNS = np.array([GENERAL_MEASURES.index(name) for name in _LIKENESS])
 _LIKENESS_WEIGHTS = np.array(list(_LIKENESS.values()), dtype="f")
 _CLASSES = np.arange(len(VALUES))
 # How many imagined answers each weighting in `recall` starts from.
@@ -50,7 +52,7 @@ class Trace:
 
 
 def likeness(scenes: np.ndarray) -> np.ndarray:
-    return scenes[:, _LIKENESS_COLUMNS] * _LIKENESS_WEIGHTS
+    return scenes.take(_LIKENESS_COLUMNS, axis=1)
 
 
 def marks(
@@ -77,10 +79,10 @@ def marks(
 
 def scene_memory(trace: Trace, rows: np.ndarray) -> np.ndarray:
     """(rows, 3 × measures): this window, the one before it, and the rollout's fading average."""
-    earlier = trace.places[rows, 1:2]
+    earlier = trace.places[:, 1][rows][:, None]
     lags = np.minimum(np.arange(_SCENE_MEMORY), earlier)
-    recent = trace.scenes[rows[:, None] - lags]
-    average = _SCENE_DECAY @ recent / _SCENE_DECAY.sum()
+    recent = trace.scenes.take(rows[:, None] - lags, axis=0)
+    average = _SCENE_DECAY @ recent
     return np.concatenate([recent[:, 0], recent[:, 1], average], axis=1)
 
 
@@ -90,23 +92,23 @@ def recall(trace: Trace, rows: np.ndarray) -> np.ndarray:
     They are the last answer; the one before; three rates of fading; what followed the last
     answer at other times; windows that looked alike; and windows at this stage of this task.
     """
-    here, last = trace.places[rows], trace.previous[rows, None]
+    here, last = trace.places.take(rows, axis=0), trace.previous[rows][:, None]
     exists = here[:, :1] >= _LAGS
     past = np.maximum(rows[:, None] - _LAGS, 0)
-    classes, there = trace.classes[past], trace.places[past]
+    classes, there = trace.classes[past], trace.places.take(past, axis=0)
     answered = exists & (classes != NO_ANSWER)
     recency = answered.cumsum(axis=1)
-    unlike = trace.likeness[past] - trace.likeness[rows, None]
+    unlike = trace.likeness.take(past, axis=0) - trace.likeness.take(rows, axis=0)[:, None]
     stage = np.abs(there[..., 2] - here[:, 2:3])
 
     weights = np.empty((len(rows), len(_PRIORS), MEMORY), dtype="f")
     weights[:, 0], weights[:, 1] = answered & (recency == 1), answered & (recency == 2)
-    weights[:, 2], weights[:, 3], weights[:, 4] = _FAST, _MEDIUM, _SLOW
+    weights[:, 2:5] = _FADING
     weights[:, 5] = _SLOW * (trace.previous[past] == last)
-    weights[:, 6] = _SLOW * np.exp(-np.minimum(np.vecdot(unlike, unlike), 20))
+    weights[:, 6] = _SLOW * np.exp(-np.minimum(unlike**2 @ _LIKENESS_WEIGHTS**2, 20))
     weights[:, 7] = _SLOW * (((stage == 0) & (there[..., 3] == here[:, 3:])) + 0.3 * (stage <= 1))
     weights *= exists[:, None]
-    sums = weights @ trace.marks[past]
+    sums = weights @ trace.marks.take(past, axis=0)
     means = sums[..., 5:10] / (sums[..., 10:] + _PRIORS)
     shares = (sums[..., :5] + _PRIORS / 5) / (sums[..., 10:11] + _PRIORS)
 

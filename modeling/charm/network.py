@@ -57,7 +57,7 @@ def fixed_weights(shares: np.ndarray, miss_share: float) -> dict[str, np.ndarray
 
 def run(weights: Mapping[str, np.ndarray], inputs: np.ndarray, effects: np.ndarray) -> Outputs:
     """In NumPy, on (rows, size) inputs and each one's (rows, 2) places among the effects."""
-    return forward(weights, inputs.T, weights["effects"][:, effects].sum(axis=2).mT)
+    return forward(weights, inputs.T, weights["effects"].take(effects, axis=1).sum(axis=2).mT)
 
 
 def forward(weights: Mapping[str, Any], inputs: Any, effects: Any) -> Outputs:

@@ -73,7 +73,7 @@ class Oracle:
         return replace(self, encoder=replace(self.encoder, rewards=scale))
 
     def predict(self, ratings: Ratings) -> pd.DataFrame:
-        """`p_-2` to `p_2`, `p_missed` and `typical_delay_s` for each row, from earlier rows only."""
+        """`p_-2` to `p_2`, `p_missed` and `typical_delay_s` for each row, from earlier ones."""
         names = [*(f"p_{value}" for value in VALUES), "p_missed", "typical_delay_s"]
         table = np.empty((len(ratings), len(names)))
         # Whole people at a time, so that memory stays flat however large the study.

@@ -66,7 +66,7 @@ class Participant:
         self.watch()
 
     def watch(self, task: str = "", clip: str = "") -> None:
-        """Start a rollout. A `task` or `clip` id from the oracle's study adds what it knows of it."""
+        """Start a rollout. A `task` or `clip` id from the oracle's study adds what it knows."""
         self._task, self._clip, self._scene, self._shown = task, clip, Scene(), 0
 
     def rate(self, window: Window) -> Feedback:

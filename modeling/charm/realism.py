@@ -54,7 +54,7 @@ def rerun(oracle: Oracle, ratings: Ratings, rng: np.random.Generator, repeats: i
 def rerun_held_out(
     ratings: Ratings, folds: Sequence[Fold], seed: int, repeats: int
 ) -> Generator[Step, None, pd.DataFrame]:
-    """`repeats` stand-ins for each person, from an oracle that never met them. `folds` hold out people."""
+    """`repeats` stand-ins for each person, from the oracle of the fold that holds them out."""
     rng, parts = np.random.default_rng(seed), []
     for number, fold in enumerate(folds):
         fitting = train_oracle(ratings.showing_only(fold.train), seed + number)

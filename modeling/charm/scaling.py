@@ -1,6 +1,7 @@
 """Putting inputs and delays on a common scale. Each is fitted to training rows alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -116,8 +117,12 @@ class DelayScale:
         bent = special.boxcox(np.maximum(delays_s, _SHORTEST_DELAY_S), self.power)
         return (bent - self.centre) / self.spread
 
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        return self(np.array([self.shortest_s, self.longest_s]))
+
     def seconds(self, scores: np.ndarray | float) -> np.ndarray:
         """The inverse, kept within the delays that were seen."""
-        within = np.minimum(np.maximum(scores, self(self.shortest_s)), self(self.longest_s))
+        within = np.minimum(np.maximum(scores, self._bounds[0]), self._bounds[1])
         delays_s = special.inv_boxcox(within * self.spread + self.centre, self.power)
         return np.minimum(delays_s, self.longest_s)

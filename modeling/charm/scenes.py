@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from math import acos, log, log1p
+from functools import cache
+from itertools import chain
+from math import acos, exp, isfinite, log, log1p
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,7 +97,7 @@ class Scene:
                     origin, objects, hand = objects[settled], objects[settled:], hand[settled:]
                 found |= _object_measures(hand, objects, origin)
                 idle = found["object_travel"] < log1p(_MOVED_M / 0.01)
-                found["idle_windows"] = idle * log(1 + np.exp(self.measures.get("idle_windows", 0)))
+                found["idle_windows"] = idle * log(1 + exp(self.measures.get("idle_windows", 0)))
         actions = _steps(window.actions, "actions")
         if actions is not None and actions.ndim == 2 and len(actions) > 1 and actions.shape[1] > 3:
             found |= _action_measures(actions, found.get("path"))
@@ -107,9 +109,9 @@ def clock_measures(window: int) -> dict[str, float]:
 
 
 def _steps(values: ArrayLike | None, name: str) -> np.ndarray | None:
-    if values is None or (steps := np.atleast_1d(np.asarray(values, dtype=float))).size == 0:
+    if values is None or (steps := np.array(values, float, copy=None, ndmin=1)).size == 0:
         return None
-    if not np.isfinite(steps).all():
+    if not isfinite(_sum(steps)):
         raise ModelError(f"A window's {name} holds a number that is not finite.")
     return steps
 
@@ -122,9 +124,17 @@ def _observed(observations: Mapping[str, ArrayLike], name: str) -> np.ndarray | 
     return steps
 
 
+def _sum(values: np.ndarray) -> float:
+    """An array's own `sum` and `mean` take longer to call than to add, and a sample has thirty."""
+    return float(np.add.reduce(values, None))
+
+
+def _share(truths: np.ndarray) -> float:
+    return np.count_nonzero(truths) / truths.size
+
+
 def _mean(values: np.ndarray) -> float:
-    """`ndarray.mean` takes three times as long on arrays this small, and a sample needs twenty."""
-    return float(values.sum()) / values.size
+    return _sum(values) / values.size
 
 
 def _lengths(vectors: np.ndarray) -> np.ndarray:
@@ -139,7 +149,7 @@ def _reward_measures(reward: np.ndarray) -> dict[str, float]:
 
 def _hand_measures(hand: np.ndarray, start_height_m: float) -> dict[str, float]:
     speeds = _lengths(hand[1:] - hand[:-1])
-    path, travel = speeds.sum(), _lengths(hand[-1] - hand[0])
+    path, travel = _sum(speeds), _lengths(hand[-1] - hand[0])
     return {
         "path": log1p(path / 0.03),
         "travel": log1p(travel / 0.03),
@@ -147,7 +157,7 @@ def _hand_measures(hand: np.ndarray, start_height_m: float) -> dict[str, float]:
         "rise": hand[-1, 2] - hand[0, 2],
         "height": hand[-1, 2] - start_height_m,
         "final_speed": log1p(_mean(speeds[-8:]) / _STILL_M),
-        "stillness": _mean(speeds < _STILL_M),
+        "stillness": _share(speeds < _STILL_M),
         **dict(zip(("hand/x", "hand/y", "hand/z"), hand[-1].tolist(), strict=True)),
     }
 
@@ -155,10 +165,10 @@ def _hand_measures(hand: np.ndarray, start_height_m: float) -> dict[str, float]:
 def _grip_measures(gap: np.ndarray) -> dict[str, float]:
     return {
         "grip_gap": gap[-1],
-        "grip_activity": log1p(np.abs(gap[1:] - gap[:-1]).sum() / 0.01),
+        "grip_activity": log1p(_sum(np.abs(gap[1:] - gap[:-1])) / 0.01),
         "grip_opening": gap[-1] - gap[0],
         "grips_nothing": float(gap[-1] < _SHUT_M),
-        "gripped_nothing": _mean(gap < _SHUT_M),
+        "gripped_nothing": _share(gap < _SHUT_M),
     }
 
 
@@ -172,7 +182,7 @@ def _action_measures(actions: np.ndarray, log_path: float | None) -> dict[str, f
         "grip_reversals": min(np.count_nonzero(grip[1:] * grip[:-1] < 0), 3),
     }
     if log_path is not None:
-        commanded_m = _lengths(arm[:, :3]).sum() * _METRES_PER_ACTION
+        commanded_m = _sum(_lengths(arm[:, :3])) * _METRES_PER_ACTION
         found["blocked"] = log1p(commanded_m / 0.03) - log_path
     return found
 
@@ -187,27 +197,28 @@ def _object_measures(hand: np.ndarray, objects: np.ndarray, origin: np.ndarray) 
     fall = (np.minimum(hand_steps[..., 2], 0) - object_steps[..., 2]).max()
     distances = np.array([reaches[-1] / 2, displacement / 2, travel, np.abs(offsets[:, 2])])
     each = np.concatenate([objects[-1].T, np.log1p(distances / 0.01)]).tolist()
-    names = ("x", "y", "z", "reach", "displacement", "travel", "lift")
     return {
         "reach": each[3][nearest],
         "closest_reach": log1p(reaches.min() / 0.02),
         "approach": reaches[0, nearest] - reaches[-1, nearest],
         "object_travel": max(each[5]),
-        "object_path": log1p(speeds.sum() / 0.01),
+        "object_path": log1p(_sum(speeds) / 0.01),
         "object_rise": moves[:, 2].max(),
         "object_drop": (objects[..., 2] - objects[-1, :, 2]).max(),
         "object_fall": log1p(max(fall, 0) / 0.002),
-        "carrying": _mean(carrying),
-        "carrying_at_end": _mean(carrying[-8:]),
+        "carrying": _share(carrying),
+        "carrying_at_end": _share(carrying[-8:]),
         "displacement": _mean(displacement),
-        "share_moved": _mean(displacement > 2 * _MOVED_M),
-        "progress": (displacement - _lengths(objects[0] - origin)).sum(),
+        "share_moved": _share(displacement > 2 * _MOVED_M),
+        "progress": _sum(displacement - _lengths(objects[0] - origin)),
         "nearest_lift": offsets[nearest, 2],
         "nearest_displacement": each[4][nearest],
-        # The count is in the name, so that a scene with other objects is not mistaken for this one.
-        **{
-            f"object {number + 1} of {len(origin)}/{name}": value
-            for name, values in zip(names, each, strict=True)
-            for number, value in enumerate(values)
-        },
+        **dict(zip(_object_names(len(origin)), chain(*each), strict=True)),
     }
+
+
+@cache
+def _object_names(count: int) -> list[str]:
+    """The count is in each name, so that a scene with other objects is not taken for this one."""
+    names = ("x", "y", "z", "reach", "displacement", "travel", "lift")
+    return [f"object {n + 1} of {count}/{name}" for name in names for n in range(count)]

@@ -26,7 +26,7 @@ class DomainCorrelation:
 
 
 def reward_levels(rated: pd.DataFrame) -> pd.Series:
-    """Each window's fifth of its task's rewards, as −2 to 2; NaN if they are unknown or all equal."""
+    """Each window's fifth of its task's rewards, as −2 to 2; NaN if unknown or all equal."""
     rewards = rated.groupby("task")["reward"]
     share = (rewards.rank() - 0.5) / rewards.transform("count")
     return (np.floor(share * len(VALUES)) + VALUES[0]).where(rewards.transform("nunique") > 1)
@@ -62,7 +62,7 @@ def reward_correlation(ratings: Ratings, column: str) -> Estimate | None:
 
 
 def domain_scores(ratings: Ratings) -> pd.DataFrame:
-    """Participants × domains: the mean standard score of the items answered, reversed ones turned."""
+    """Participants × domains: the mean standard score of the items given, reversed ones turned."""
     answers = pd.DataFrame(ratings.questionnaires, index=ratings.people)
     scores = (answers - answers.mean()) / answers.std().where(lambda spread: spread > 0)
     scores *= np.array([-1 if question.reversed else 1 for question in ratings.questions])

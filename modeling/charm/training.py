@@ -124,7 +124,7 @@ def _sharpness(
 
 
 def _veils(encoder: Encoder, rng: np.random.Generator) -> list[tuple[torch.Tensor, torch.Tensor]]:
-    """Masks for a batch's inputs and its clips' effects. Drawing one a step would double its cost."""
+    """Masks for a batch's inputs and its clips' effects. Drawing them each step is slow."""
     veils = []
     for _ in range(32):
         tier = rng.choice(len(TIER_SHARES), (BATCH, 1), p=TIER_SHARES)

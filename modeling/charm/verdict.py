@@ -45,7 +45,7 @@ class Answer(StrEnum):
 class Verdict:
     """Effects are shares of the variance, between people, of one habit; None where unknown.
 
-    `explained` is that of `habit` on held-out people, `detectable` the smallest that the study finds
+    `explained` is that of `habit` on held-out people, `detectable` the smallest that is found
     four times in five, and `at_most` the upper 95% bound.
     """
 
@@ -64,7 +64,8 @@ class Verdict:
         if self.p_value is None:
             return (
                 f"{too_small}: it could detect no effect of any size, since that takes "
-                f"{FEWEST_PEOPLE} people with ratings and differing answers, and it has {self.people}."
+                f"{FEWEST_PEOPLE} people with ratings and differing answers, and it has "
+                f"{self.people}."
             )
         test = f"p = {self.p_value:.3f} against {SHUFFLES} shuffles of {self.people:,} people"
         reach = (
@@ -84,7 +85,7 @@ class Verdict:
                 f"better than a shuffled one ({test}), an effect of {self.at_most:.0%} or more is "
                 f"ruled out, and {reach}."
             )
-        return f"{too_small}: it does no better than a shuffled one ({test}), but {reach}."
+        return f"{too_small}: it did not beat shuffled ones ({test}), but {reach}."
 
 
 def judge_questionnaire(ratings: Ratings, seed: int = 0) -> Verdict:

@@ -75,6 +75,7 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         )
         self._window_steps, self._steps_per_second = window_steps, steps_per_second
         self._answers, self._task, self._describe = answers, task, describe
+        self._on_the_way: list[tuple[int, Delivery]] = []
         self.participant: Participant = self._oracle.participant(answers)
         self._start_episode()
 
@@ -110,7 +111,7 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         self._step = 0
         self._rewards: list[float] = []
         self._described: dict[str, list[Any]] = {}
-        self._on_the_way: list[tuple[int, Delivery]] = []
+        self._on_the_way = []
 
     def _prompt(self) -> bool:
         """Ask about the steps since the last prompt. True if an answer is on its way."""

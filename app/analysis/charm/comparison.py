@@ -78,7 +78,7 @@ class Comparison:
             ratings.prompts["participant"].isin(self.ratings.people).to_numpy()
         )
 
-    def run(self, models: Collection[Model] = Model) -> Iterator[Finding]:
+    def run(self, models: Collection[Model] = _ORDER) -> Iterator[Finding]:
         """Fit those of `models` that are still to do."""
         for model, split in self.remaining:
             if model in models:

@@ -24,7 +24,7 @@ def describe(ratings: Ratings) -> Iterator[Finding]:
     yield Figure(
         "charm.values",
         "Ratings",
-        f"The {len(rated):,} ratings that are fitted, from very dissatisfied (−2) to very satisfied.",
+        f"The {len(rated):,} fitted ratings, from very dissatisfied (−2) to very satisfied.",
         Axis("Rating", VALUE_NAMES),
         Axis("Share of ratings (%)"),
         [Series("", Mark.BARS, range(len(counts)), (100 * counts / counts.sum()).tolist())],
@@ -141,7 +141,8 @@ def _domains(correlations: list[statistics.DomainCorrelation]) -> Iterator[Findi
         "charm.domains",
         "Questionnaire domains against feedback",
         f"Correlations across people, with 95% intervals. Of these {len(correlations)}, "
-        f"{survivors or 'none'} {'are' if survivors > 1 else 'is'} significant after Holm's correction.",
+        f"{survivors or 'none'} {'are' if survivors > 1 else 'is'} significant after Holm's "
+        "correction.",
         Axis("Domain", [domain_name(domain) for domain in domains]),
         Axis("Pearson's r", limits=(-1, 1)),
         series,

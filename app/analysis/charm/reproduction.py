@@ -68,8 +68,8 @@ def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
     ratings = reading.ratings
     if statements.too_few(ratings) or len(applicable(ratings)) < len(Model):
         raise StudyError(
-            f"{reading.study.folder}: lacks the ratings, rewards or questionnaires that the paper's "
-            "experiments take. `atrium import charm` brings in the published data."
+            f"{reading.study.folder}: lacks the ratings, rewards or questionnaires that the "
+            "paper's models take. `atrium import charm` brings in the published data."
         )
     if (statements.raters(ratings), ratings.rated.sum()) != (_PEOPLE, _RATINGS):
         yield Statement(
@@ -125,19 +125,19 @@ class _Ours:
     def add_statistics(self, ratings: Ratings) -> None:
         for column, name in (("value", "rating"), ("delay_s", "delay")):
             r = statistics.reward_correlation(ratings, column)
-            self.add(f"Reward against {name}, r", _REWARD_R[column], r and r.value, 4)
+            self.add(f"Reward against {name}, r", _REWARD_R[column], r.value if r else None, 4)
         for task in sorted(set(ratings.tasks)):
             r = statistics.reward_correlation(ratings.take(ratings.tasks == task), "value")
-            self.add(f"Reward against rating, r, {task} alone", None, r and r.value, 4)
+            self.add(f"Reward against rating, r, {task} alone", None, r.value if r else None, 4)
         accuracy = 100 * statistics.person_measures(ratings)["accuracy"]
         for figure, name in (("mean", "mean"), ("std", "SD"), ("max", "best")):
             self.add(
                 f"Feedback accuracy, {name} (%)", _FEEDBACK_ACCURACY[figure], accuracy.agg(figure)
             )
         found = {(c.domain, c.measure): c.r.value for c in statistics.domain_correlations(ratings)}
-        for (domain, measure), r in _DOMAIN_R.items():
+        for (domain, measure), paper in _DOMAIN_R.items():
             name = f"{domain_name(domain).capitalize()} against {measure}, r"
-            self.add(name, r, found.get((domain, measure)))
+            self.add(name, paper, found.get((domain, measure)))
 
     def add_model(self, scale: str, model: Model, predictions: Predictions) -> None:
         classes, scored, chances = (

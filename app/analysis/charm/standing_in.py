@@ -26,8 +26,8 @@ def standing_in(ratings: Ratings, seed: int) -> Iterator[Finding]:
     yield Table(
         "charm.realism",
         "The oracle left to run on its own samples",
-        f"Each person's windows, rated afresh {_REPEATS} times by an oracle that never met them and "
-        "sees none of their answers. A run is a stretch of equal ratings within a rollout.",
+        f"Each person's windows, rated afresh {_REPEATS} times by an oracle that never met them "
+        "and sees none of their answers. A run is a stretch of equal ratings within a rollout.",
         ["Figure", "People", "Oracle"],
         [[name, people[name], oracle[name]] for name in people],
     )
@@ -46,7 +46,7 @@ def standing_in(ratings: Ratings, seed: int) -> Iterator[Finding]:
         yield Table(
             "charm.transfer",
             "The oracle on a task that it has never seen",
-            "Log loss in nats, trained on the other tasks, with 95% intervals that resample people.",
+            "Log loss in nats, trained on the other tasks, with 95% intervals over people.",
             ["New task", "adaptive", "next_given_last", "Gain"],
             rows,
         )

@@ -90,21 +90,21 @@ def method(comparison: Comparison) -> Iterator[Statement]:
     yield Statement(
         "charm.method",
         Role.METHOD,
-        f"Oracles were cross-validated on {comparison.ratings.rated.sum():,} ratings of full windows "
-        f"from {raters(comparison.ratings):,} people (seed {comparison.seed}), with "
-        f"{' and '.join(f'{count} {splits[split]}' for split, count in folds.items())}. Scaling and "
-        "the Box-Cox transform of delays were fitted to training folds alone. `reward_only` and "
+        f"Oracles were cross-validated on {comparison.ratings.rated.sum():,} ratings of full "
+        f"windows from {raters(comparison.ratings):,} people (seed {comparison.seed}), with "
+        f"{' and '.join(f'{count} {splits[split]}' for split, count in folds.items())}. Scaling "
+        "and the delays' Box-Cox transform were fitted to training folds alone. `reward_only` and "
         "`charm` are the paper's two-headed MLP on the window's reward, without and with the "
         "questionnaire; `charm_shuffled` has the questionnaires dealt to the wrong people. `scene` "
         "is an ensemble of small networks on the reward and motion of the rollout so far and the "
         "habits that the questionnaire predicts, and `adaptive` adds the person's earlier answers. "
-        f"Intervals are percentiles of {RESAMPLES:,} resamplings of people, with the fits held fixed.",
+        f"Intervals are percentiles of {RESAMPLES:,} resamplings of people, with the fits fixed.",
     )
     if Model.CHARM in comparison.models:
         yield Statement(
             "charm.test",
             Role.METHOD,
-            "The questionnaire was tested by predicting each person's leniency, use of the extremes "
+            "The questionnaire was tested by predicting a person's leniency, use of the extremes "
             "and sensitivity to the robot from the other people's answers by ridge regression, "
             f"against {verdict.SHUFFLES} shuffles. Its detectable effect has {verdict.POWER:.0%} "
             f"power at the {verdict.LEVEL:.0%} level, and an effect counts as useful from "

@@ -1,4 +1,4 @@
-"""From a checkout's people and rollouts to a study's records: all or nothing, and safe to repeat."""
+"""From a checkout's people to a study's records: all or nothing, and safe to repeat."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
