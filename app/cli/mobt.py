@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from app.analysis.mobt.catalogue import EXPERIMENTS, OF_THE_PAPER
+from app.analysis.mobt.catalogue import EXPERIMENTS, OF_THE_PAPER, default_cache
 from app.cli.groups import AsJson, SaveTo, StudyPath, fit, reproduce, root
 
 
@@ -81,8 +81,6 @@ def reproduce_mobt(
     """Run the MOBT paper's experiments, and those beyond it. An interrupted run resumes."""
     from dataclasses import asdict
 
-    from platformdirs import user_cache_path
-
     from app.analysis.findings import Figure, Statement, Table
     from app.analysis.mobt import experiments
     from app.cli import terminal
@@ -90,7 +88,7 @@ def reproduce_mobt(
 
     names = names or [experiment.name for experiment in OF_THE_PAPER]
     names = [e.name for e in EXPERIMENTS] if names == ["all"] else names
-    cache = cache or user_cache_path("atrium", appauthor=False) / "mobt"
+    cache = cache or default_cache()
     runs = {name: experiments.run(name, quick, cache, jobs or -1, seed) for name in names}
     figures.mkdir(parents=True, exist_ok=True)
     tables = {}

@@ -1,6 +1,7 @@
 """The experiments that `experiments.run` knows. Importing this loads nothing heavy."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,10 @@ BEYOND_THE_PAPER = (
     Experiment("people", "People who differ", "250 and 700 answers from a simulated crowd."),
 )
 EXPERIMENTS = OF_THE_PAPER + BEYOND_THE_PAPER
+
+
+def default_cache() -> Path:
+    """Where finished runs are kept, for the window and the command line alike."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("atrium", appauthor=False) / "mobt"

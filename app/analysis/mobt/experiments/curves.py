@@ -73,12 +73,16 @@ def lqr_front(bench: Bench) -> Iterator[Finding]:
         [
             [
                 f"{count:,}",
-                *(f"{part[m].mean():.3f} ± {part[m].std(ddof=0):.3f}" for m in METHODS),
+                *(_with_spread(part[m]) for m in METHODS),
                 _PUBLISHED_HYPERVOLUME.get(count, ""),
             ]
             for count, part in ratios
         ],
     )
+
+
+def _with_spread(values: pd.Series) -> str:
+    return f"{values.mean():.3f}" + (f" ± {values.std(ddof=0):.3f}" if len(values) > 1 else "")
 
 
 def mistakes(bench: Bench) -> Iterator[Finding]:
