@@ -10,7 +10,7 @@ from app.lab.desk import Desk
 from app.lab.empty import invitation
 from app.lab.experiments import ExperimentsPane
 from app.lab.panes import LivePane, Pane
-from app.lab.parts import column, frame, row
+from app.lab.parts import column, frame, named, row
 from study.selection import Selection
 
 
@@ -104,7 +104,7 @@ class AnalysisTab(QWidget):
 
 
 def _filter(name: str, everything: str) -> QComboBox:
-    box = QComboBox(accessibleName=name)
+    box = named(QComboBox(), name)
     box.setMinimumContentsLength(14)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.addItem(everything, None)

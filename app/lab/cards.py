@@ -110,7 +110,8 @@ class FigureCard(Card):
         """Slanted names and a long legend add to the height, and take none from the data."""
         if not self._large:
             data = max(_DATA_HEIGHT, 17 * len(self.finding.y.categories))
-            self.plot.setFixedHeight(max(_PLOT_HEIGHT, data + self.plot.margin_height))
+            usual = max(_PLOT_HEIGHT, round(0.38 * self.window().height()))
+            self.plot.setFixedHeight(max(usual, data + self.plot.margin_height))
 
     def _forget_enlarged(self) -> None:
         self._enlarged = None

@@ -24,7 +24,8 @@ TABLE_KINDS = ("ratings", "comparisons", "questionnaire")
 
 class _Dialog(QDialog):
     def __init__(self, desk: Desk, title: str, action: str) -> None:
-        super().__init__(desk.window, minimumWidth=560)
+        super().__init__(desk.window)
+        self.setMinimumWidth(560)
         self.setWindowTitle(title)
         self._desk = desk
         self.form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)

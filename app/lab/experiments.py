@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 from app.analysis.mobt.catalogue import EXPERIMENTS
 from app.lab.desk import Desk
 from app.lab.panes import Pane
-from app.lab.parts import STRETCH, button, card, column, label, row
+from app.lab.parts import STRETCH, button, card, column, label, named, row
 from app.lab.work import analysing
 
 
@@ -51,9 +51,9 @@ class ExperimentsPane(Pane):
         super().__init__(desk, niceness=15)
         self._open = desk.open
         self._on_study = False
-        self.choice = QComboBox(accessibleName="Experiment")
+        self.choice = named(QComboBox(), "Experiment")
         self.choice.addItems([offer.title for offer in _OFFERS])
-        self.quick = QCheckBox("Quick: fewer and smaller runs", checked=True)
+        self.quick = QCheckBox("Only a quick preview")
         self._summary = label(kind="muted")
         controls = row(self.choice, button("Run", self.start, "primary"), self.quick, STRETCH)
         top = column(card(controls, self._summary))

@@ -13,7 +13,7 @@ from app.lab.parts import STRETCH, card, column, frame, label
 
 Shown = Figure | Table | Statement
 _COLUMN_WIDTH = 520
-_MOST_COLUMNS = 3
+_MOST_COLUMNS = 2  # Analyses yield an estimate right after its truth, to stand side by side.
 _NOTES = {Role.LIMIT: "Limits", Role.METHOD: "Method", Role.DEPARTURE: "Departures from the paper"}
 
 
@@ -35,7 +35,8 @@ class FindingsPage(QScrollArea):
         self._summary = frame(
             column(self._results, self._shortfall, spacing=3, margin=(14, 9)), "card"
         )
-        self._grid = QGridLayout(spacing=12)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(12)
         self._notes: dict[Role, tuple[QFrame, QLabel]] = {}
         for role, title in _NOTES.items():
             text = label(kind="muted")
@@ -116,7 +117,7 @@ class FindingsPage(QScrollArea):
         # The summary does not shrink between updates, or every plot below it would move.
         keeps_height = self.cards and self._summary.isVisible()
         self._summary.setMinimumHeight(self._summary.height() if keeps_height else 0)
-        self._summary.setVisible(bool(texts[Role.RESULT] or texts[Role.SHORTFALL] or keeps_height))
+        self._summary.setVisible(bool(texts[Role.RESULT] or texts[Role.SHORTFALL]))
         parts = {
             Role.RESULT: (self._results, self._results),
             Role.SHORTFALL: (self._shortfall, self._shortfall),
@@ -132,7 +133,7 @@ class FindingsPage(QScrollArea):
         free: list[int] = []
         places = []
         for shown in self.cards.values():
-            span = min(2 if shown.wide else 1, columns)
+            span = columns if shown.wide else 1
             line = next((i for i, room in enumerate(free) if room >= span), len(free))
             if line == len(free):
                 free.append(columns)

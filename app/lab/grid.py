@@ -20,7 +20,8 @@ class Grid(QTableView):
     """Worded cells, as tall as its rows need. Columns of numbers are set flush right."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(parent, showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setProperty("kind", "plain")
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)

@@ -96,7 +96,7 @@ class LivePane(Pane):
         self._open, self._analysis = desk.open, analysis
         self._selection = EVERYTHING
         self._stale = self._afresh = True
-        self._paused = False
+        self._paused = self._follows_another = False
         self._basis: object = None
         self._started_at = 0.0
         self._rest = QTimer(self, singleShot=True)
@@ -154,6 +154,7 @@ class LivePane(Pane):
         waiting = self._paused or self.worker.busy or self._rest.isActive()
         if self._stale and self._open.loaded and self.isVisible() and not waiting:
             folder = self._open.study.folder
+            self._follows_another = bool(self.page.cards or self.page.statements)
             self.run(
                 partial(
                     analysing.update, self._analysis, folder, self._selection, afresh=self._afresh
@@ -169,9 +170,10 @@ class LivePane(Pane):
         self._rest.start(round(1000 * min(max(rest_s, _LEAST_REST_S), _MOST_REST_S)))
 
     def _failed(self, failure: Failed) -> None:
-        """Old figures go, since nothing would say that they no longer follow the answers."""
+        """An earlier update's figures go: nothing would say that they are out of date."""
         super()._failed(failure)
-        self.page.keep_only()
+        if self._follows_another:
+            self.page.keep_only()
         self._afresh = True
         self._show_state("Stopped", "Try again")
         self._rest.start(round(1000 * (_MOST_REST_S if failure.details else _LEAST_REST_S)))

@@ -15,7 +15,7 @@ from app.analysis.visits import LEFT_EARLY, VisitRow
 from app.lab.desk import Desk
 from app.lab.empty import invitation
 from app.lab.panes import LivePane
-from app.lab.parts import STRETCH, ask, button, column, frame, label, row
+from app.lab.parts import STRETCH, ask, button, column, frame, label, named, row
 from app.lab.visit_view import VisitView
 from app.lab.visits_table import VisitsTable
 from app.lab.work import errands
@@ -40,13 +40,13 @@ class ParticipantsTab(QStackedWidget):
         self.search = QLineEdit(
             placeholderText="Find a participant or code", clearButtonEnabled=True
         )
-        self.group = QComboBox(accessibleName="Show")
+        self.group = named(QComboBox(), "Show")
         self.group.addItems(list(_GROUPS))
         self.counts = {name: label("0", "number", wrap=False) for name in _GROUPS}
         tiles = row()
         for name, count in self.counts.items():
-            text = column(count, label(name, "muted", wrap=False), spacing=0, margin=(12, 8))
-            tiles.addWidget(frame(text, "card"), 1)
+            tile = column(count, label(name, "muted", wrap=False), spacing=0, margin=(12, 8))
+            tiles.addWidget(frame(tile, "card"), 1)
         tools = row(self.search, self.group, button("Delete by code…", self.delete_by_code))
         left = column(tiles, tools, self.table, spacing=10)
         left.setContentsMargins(0, 0, 0, 12)
@@ -55,7 +55,8 @@ class ParticipantsTab(QStackedWidget):
         self.everyone.status.setParent(self.everyone)
         self.everyone.status.hide()
         self.visit = VisitView(desk)
-        self._right = QStackedWidget(minimumWidth=340)
+        self._right = QStackedWidget()
+        self._right.setMinimumWidth(340)
         self._right.addWidget(self.everyone)
         self._right.addWidget(self.visit)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)

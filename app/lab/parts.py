@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListWidget,
     QMessageBox,
     QProgressBar,
     QPushButton,
@@ -23,6 +24,7 @@ from PySide6.QtWidgets import (
 STRETCH = None
 Part = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
 _BAR_STEPS = 1000
 
 
@@ -31,6 +33,19 @@ def label(text: str = "", kind: str = "", *, wrap: bool = True) -> QLabel:
     widget.setProperty("kind", kind)
     if wrap:
         widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """Name a control that has no label of its own, for screen readers."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def name_list(name: str) -> QListWidget:
+    widget = named(QListWidget(), name)
+    widget.setUniformItemSizes(True)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 
 
@@ -100,6 +115,7 @@ class Line(QLabel):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), self._elide, self.width() + 1)
+        self.setToolTip("" if text == self.text() else tooltip(self.text()))
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 

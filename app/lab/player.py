@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QSizePolicy, QSlider, QWidget
 
-from app.lab.parts import Line, button, column, label, row
+from app.lab.parts import Line, button, column, label, named, row
 from app.video import VideoView
 from study.clips import Clip, Segment
 
@@ -21,7 +21,7 @@ class Player(QWidget):
         self.video.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._toggle = button("Play", self.toggle)
         self._toggle.setFixedWidth(72)
-        self._slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Step")
+        self._slider = named(QSlider(Qt.Orientation.Horizontal), "Step")
         self._step = label(kind="muted", wrap=False)
         self._step.setMinimumWidth(64)
         self._trouble = label(kind="mistake")

@@ -73,19 +73,19 @@ class VisitView(QWidget):
 
     def _set_reason(self, visits: Sequence[VisitRow], reason: str | None) -> None:
         ids = [visit.id for visit in visits if bool(visit.excluded_reason) == (reason is None)]
-        self._desk.open.ask(watching.exclude, ids, reason, then=lambda _: None)
+        self._desk.start(
+            "Including" if reason is None else "Excluding", errands.exclude, ids, reason
+        )
 
     def _delete(self) -> None:
-        confirm_deletion(self._desk, self.visits[0])
-
-
-def confirm_deletion(desk: Desk, visit: VisitRow) -> None:
-    question = (
-        f"Delete participant {name_of(visit)} for good, from the backups too?\n\n{_facts(visit)}"
-        "\n\nThis cannot be undone. To leave answers out of the fits, exclude them instead."
-    )
-    if ask(desk.window, "Delete a visit", question, "Delete"):
-        desk.start("Deleting", errands.delete, visit.id)
+        visit = self.visits[0]
+        question = (
+            f"Delete participant {name_of(visit)} for good, from the backups too?\n\n"
+            f"{_facts(visit)}\n\n"
+            "This cannot be undone. To leave answers out of the fits, exclude them instead."
+        )
+        if ask(self._desk.window, "Delete a visit", question, "Delete"):
+            self._desk.start("Deleting", errands.delete, visit.id)
 
 
 def _facts(visit: VisitRow) -> str:

@@ -112,9 +112,9 @@ class VisitsModel(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal:
             return None
         column = COLUMNS[section]
-        return {_ROLE.DisplayRole: column.title, _ROLE.TextAlignmentRole: _alignment(column)}.get(
-            role
-        )
+        if role == _ROLE.TextAlignmentRole:
+            return _alignment(column)
+        return column.title if role == _ROLE.DisplayRole else None
 
 
 def _alignment(column: Column) -> Qt.AlignmentFlag:

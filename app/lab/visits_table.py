@@ -17,7 +17,8 @@ class VisitsTable(QTableView):
     choice_changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName("Visits")
         self.visits = VisitsModel(self)
         self.setModel(self.visits)
@@ -40,7 +41,8 @@ class VisitsTable(QTableView):
         self.selectionModel().selectionChanged.connect(self.choice_changed)
 
     def chosen(self) -> list[VisitRow]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         rows = {i for span in spans for i in range(span.top(), span.bottom() + 1)}
         return [self.visits.shown[i] for i in sorted(rows)]
 

@@ -33,7 +33,8 @@ _SIZE = QSize(1400, 900)
 
 class LabWindow(QMainWindow):
     def __init__(self, study: Study, memory: QSettings) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.setWindowIcon(QIcon(str(theme.IMAGES / "icon.svg")))
         self.memory = memory
         remembered = memory.value("appearance")

@@ -159,7 +159,8 @@ class Margins:
             painter.setPen(
                 pg.mkPen(scheme.muted if zero else scheme.grid, width=0.7, cosmetic=False)
             )
-            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+            if not self._figure.heatmap:
+                painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
             painter.setPen(pg.mkColor(scheme.muted))
             painter.drawText(
                 QRectF(0, y - line / 2, area.left() - _GAP, line), _RIGHT, self._elided(text)

@@ -109,7 +109,8 @@ def series_items(layer: Layer, figure: Figure, scheme: Scheme) -> Iterator[QGrap
         points = pg.ScatterPlotItem(
             x[known], y[known], symbol=shape, size=size, brush=brush, pen=pen, antialias=True
         )
-        points.setZValue(2)
+        # A cloud of points lies under the lines that sum it up; a few markers lie over them.
+        points.setZValue(2 if size >= 8 else -0.5)
         yield points
     elif series.mark is not Mark.BARS:
         yield pg.PlotCurveItem(x, y, pen=line_pen(series, scheme), connect="finite", antialias=True)

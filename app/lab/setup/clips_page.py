@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from app.lab.desk import Desk
 from app.lab.dialogs import VideosDialog
 from app.lab.notices import Notice
-from app.lab.parts import STRETCH, Line, ask, button, card, column, label, row
+from app.lab.parts import STRETCH, Line, ask, button, card, column, label, name_list, row
 from app.lab.player import Player
 from app.lab.work import errands
 from study.clips import Clip
@@ -26,8 +25,7 @@ class ClipsPage(QWidget):
         self._desk = desk
         self._clips: Sequence[Clip] = ()
         self._loaded: Clip | None = None
-        self.names = QListWidget(accessibleName="Clips", uniformItemSizes=True)
-        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.names = name_list("Clips")
         self.player = Player()
         self._name, self._about = Line("heading"), label(kind="muted")
         self._problems = Notice("failure")

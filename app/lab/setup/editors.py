@@ -32,6 +32,7 @@ class Editor(QWidget):
     def _hold(self, control: QWidget, width: int = 0) -> None:
         self.control = control
         self.setFocusProxy(control)
+        control.setAcceptDrops(False)  # A dropped file is for the window, not a path to type in.
         self.setLayout(row(control, STRETCH) if width else row(control))
         if width:
             control.setFixedWidth(width)
@@ -138,7 +139,8 @@ class SomeOf(Editor):
         super().__init__()
         self.control, self.options = self, list(options)
         self.boxes: dict[str, QCheckBox] = {}
-        self._grid = QGridLayout(self, horizontalSpacing=18)
+        self._grid = QGridLayout(self)
+        self._grid.setHorizontalSpacing(18)
         self._grid.setContentsMargins(0, 5, 0, 2)
         self._grid.setColumnStretch(_TICKS_IN_A_ROW, 1)
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from app.lab.notices import Notice
-from app.lab.parts import STRETCH, ask, button, column, row
+from app.lab.parts import STRETCH, ask, button, column, named, row
 from app.lab.setup.editors import whole_text
 from study.errors import StudyError
 from study.tomlfiles import read_text, write_text
@@ -22,7 +22,7 @@ class FileDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(path.name)
         self._path, self._read = path, read
-        self.editor = QPlainTextEdit(self._text, accessibleName=path.name)
+        self.editor = named(QPlainTextEdit(self._text), path.name)
         self.editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.problem = Notice("failure")
         buttons = row(

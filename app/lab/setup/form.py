@@ -17,7 +17,9 @@ class Form(QFrame):
         self.setProperty("kind", "card")
         self.editors: dict[str, Editor] = {}
         self.mistakes: dict[str, QLabel] = {}
-        self._grid = QGridLayout(self, horizontalSpacing=16, verticalSpacing=10)
+        self._grid = QGridLayout(self)
+        self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(10)
         self._grid.setContentsMargins(18, 14, 18, 16)
         self._grid.setColumnMinimumWidth(0, label_width)
         self._grid.setColumnStretch(1, 1)

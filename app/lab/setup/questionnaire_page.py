@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QWidget
 
-from app.lab.parts import STRETCH, button, column, label, row, scrolled
+from app.lab.parts import STRETCH, button, column, label, name_list, row, scrolled
 from app.lab.setup.editors import Editor, Lines, Paragraphs, Switch, Text
 from app.lab.setup.form import Form
 from app.lab.setup.items_draft import ItemsDraft, place_of
@@ -17,8 +17,7 @@ class QuestionnairePage(QWidget):
     def __init__(self, draft: ItemsDraft) -> None:
         super().__init__()
         self.draft = draft
-        self.items = QListWidget(accessibleName="Items", uniformItemSizes=True)
-        self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.items = name_list("Items")
         self.form = Form(label_width=70)
         rows: list[tuple[str, str, str, Editor]] = [
             (

@@ -5,12 +5,24 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QListWidget, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 
 from app.lab.desk import Desk
 from app.lab.empty import CROWD_TEXT
 from app.lab.notices import Notice
-from app.lab.parts import STRETCH, Line, ask, button, card, column, frame, label, row, scrolled
+from app.lab.parts import (
+    STRETCH,
+    Line,
+    ask,
+    button,
+    card,
+    column,
+    frame,
+    label,
+    name_list,
+    row,
+    scrolled,
+)
 from app.lab.setup.clips_page import ClipsPage
 from app.lab.setup.draft import FIELDS, SettingsDraft, field_of
 from app.lab.setup.editors import SomeOf, editor_for
@@ -49,7 +61,7 @@ class StudyTab(QWidget):
         self._seen: object = None
         self._wording_problem = self._broken_file = ""
         self.forms = self._forms()
-        self.sidebar = QListWidget(accessibleName="Parts of the study")
+        self.sidebar = name_list("Parts of the study")
         self.sidebar.setProperty("kind", "sidebar")
         self.sidebar.setFixedWidth(180)
         self.sidebar.addItems(PAGES)

@@ -75,7 +75,8 @@ def _replies(request: bytes) -> Iterator[bytes]:
 def _end() -> None:
     """End this process and those that it started, such as a sweep's."""
     if sys.platform != "win32":
-        os.killpg(os.getpid(), signal.SIGKILL)
+        # Not SIGKILL: joblib's tracker outlives this one, and removes the sweep's semaphores.
+        os.killpg(os.getpid(), signal.SIGTERM)
     os._exit(0)
 
 

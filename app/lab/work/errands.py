@@ -134,6 +134,14 @@ def restore(folder: Path, backup: Path) -> str:
     return f"Restored {restored.name}.{kept}"
 
 
+def exclude(folder: Path, visits: Sequence[str], reason: str | None) -> str:
+    with Study.open(folder).open_store() as store, store.transaction():
+        for visit in visits:
+            store.exclude(visit, reason)
+    what = "The visit is" if len(visits) == 1 else f"{len(visits):,} visits are"
+    return f"{what} {'included again' if reason is None else 'excluded'}."
+
+
 def delete(folder: Path, participant: str) -> str:
     erasure.delete(Study.open(folder), participant)
     return _DELETED

@@ -112,12 +112,6 @@ def open_visit(folder: Path, visit: str) -> list[Finding]:
         return visit_findings(store, visit)
 
 
-def exclude(folder: Path, visits: Iterable[str], reason: str | None) -> None:
-    with Study(folder).open_store() as store, store.transaction():
-        for visit in visits:
-            store.exclude(visit, reason)
-
-
 def _stamp(paths: Iterable[Path]) -> Stamp:
     stamp = []
     for path in paths:
