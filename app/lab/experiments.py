@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from platformdirs import user_cache_path
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from app.analysis.mobt.catalogue import EXPERIMENTS
+from app.analysis.mobt.catalogue import EXPERIMENTS, default_cache
 from app.lab.desk import Desk
 from app.lab.panes import Pane
 from app.lab.parts import STRETCH, button, card, column, label, named, row
@@ -26,8 +25,9 @@ class _Offer:
 
 
 def _mobt(name: str, _: Path, quick: bool) -> Callable[[], analysing.Changes]:
-    cache = user_cache_path("atrium", appauthor=False) / "mobt"
-    return partial(analysing.once, "app.analysis.mobt.experiments:run", name, quick, cache)
+    return partial(
+        analysing.once, "app.analysis.mobt.experiments:run", name, quick, default_cache()
+    )
 
 
 def _charm(folder: Path, _: bool) -> Callable[[], analysing.Changes]:

@@ -38,7 +38,10 @@ def layers(figure: Figure) -> list[Layer]:
         for i, series in enumerate(figure.series)
         if series.mark is Mark.POINTS and len(series.low) and figure.x.categories
     ]
-    for group, room in ((bars, 0.8 * bar_slot(figure)), (whiskered, 0.5)):
+    for group, room in (
+        (bars, (0.8 if figure.x.categories else 1.0) * bar_slot(figure)),
+        (whiskered, 0.5),
+    ):
         sharing: dict[float, list[int]] = {}
         for i in group:
             for place in set(xs[i][np.isfinite(xs[i])].tolist()):
