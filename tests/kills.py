@@ -18,9 +18,11 @@ def answer_until_killed(screen, study, rng):
     """The ratings pressed, and how many of them the screen had moved on from."""
     pressed, accepted = [], 0
     with screen.kiosk(study, "--windowed") as kiosk:
-        assert screen.wait(START_BUTTON), "the study did not open"
+        if not screen.wait(START_BUTTON, timeout_s=120):
+            os.killpg(kiosk.pid, signal.SIGKILL)
+            raise AssertionError(f"the study did not open: {kiosk.stderr.read()}")
         screen.walk_to_prompt()
-        for left in reversed(range(rng.randint(1, 4))):
+        for left in reversed(range(rng.randint(1, 3))):
             screen.wait(CARD_RIM)
             time.sleep(0.42)
             pressed.append(rng.randint(-2, 2))

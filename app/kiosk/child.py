@@ -1,5 +1,6 @@
 """The supervisor's handle on the process that shows the screens. It imports nothing heavy."""
 
+import os
 import pickle
 import queue
 import subprocess
@@ -7,11 +8,17 @@ import sys
 import threading
 from contextlib import suppress
 
+# Left to adapt this threshold, glibc keeps freed frames in each decoding thread's own heap, and
+# the process swells for hours. Other allocators ignore it.
+_RETURN_FRAMES = {"MALLOC_MMAP_THRESHOLD_": str(128 * 1024), "MALLOC_ARENA_MAX": "2"}
 
-def start_module(*arguments: str, stdout: int) -> "subprocess.Popen[bytes]":
+
+def start_module(
+    *arguments: str, stdout: int, env: dict[str, str] | None = None
+) -> "subprocess.Popen[bytes]":
     """Run one of Atrium's modules. With -P, a user's folder called `study` shadows nothing."""
     command = [sys.executable, "-P", "-m", *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, env=env)
 
 
 def dismiss(process: "subprocess.Popen[bytes]", patience_s: float) -> int:
@@ -30,7 +37,9 @@ class Screens:
     """Starts at once, and loads Qt while it waits for `send`. None in `lines` marks its end."""
 
     def __init__(self) -> None:
-        self.process = start_module("app.kiosk", stdout=subprocess.PIPE)
+        self.process = start_module(
+            "app.kiosk", stdout=subprocess.PIPE, env=os.environ | _RETURN_FRAMES
+        )
         self.lines: queue.Queue[str | None] = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
 

@@ -45,6 +45,7 @@ class Conductor(QObject):
         window.focus_changed.connect(self._focus)
         window.closing.connect(self._close)
         for pane in window.panes:
+            pane.stepped.connect(self._stepped)
             pane.failed.connect(self._clip_failed, Qt.ConnectionType.QueuedConnection)
         self._closed = False
         self._draw()
@@ -60,6 +61,10 @@ class Conductor(QObject):
         self._draw()
         if taken:
             self.accepted.emit(choice)
+
+    def _stepped(self) -> None:
+        if self._waiting_since is not None and not self._closed:
+            self._timer.start(0)
 
     def _stir(self) -> None:
         self.protocol.stir()
@@ -125,13 +130,14 @@ class Conductor(QObject):
         return ready
 
     def _wait_for_video(self, stretches: tuple[Stretch, ...], now: float) -> None:
-        self._waiting_since = self._waiting_since or now
+        if self._waiting_since is None:
+            self._waiting_since = now
         if now - self._waiting_since > _LONGEST_LOADING_S:
             self._waiting_since = None
             for pane, stretch in zip(self._window.panes, stretches, strict=False):
                 if pane.step != pane.wanted:
                     self.protocol.clip_failed(stretch.clip, "gave no picture in time.")
-        self._timer.start(2)
+        self._timer.start(round(_PULSE_S * 1000))
 
     def _keep_up(self, stretches: tuple[Stretch, ...], now: float) -> None:
         """Hold the protocol back if decoding has fallen behind, so that nothing goes unseen."""

@@ -20,7 +20,7 @@ from random import Random
 
 import numpy as np
 
-from study.clips import write_description
+from study.clips import STEPS_FILE, write_description
 from study.folder import Study
 from tests.xserver import BRISK, CARD_RIM, FACES, PAIR_VIDEOS, START_BUTTON, children, desk
 
@@ -84,7 +84,10 @@ def ratings(screen, folder, count=30):
 def fit_running(folder):
     """Fits CHARM to a simulated study over and over, in a process of its own."""
     atrium = [sys.executable, "-m", "app"]
-    study, quiet = new_study(folder, {"comparisons.count": 0}), {"stdout": subprocess.DEVNULL}
+    study, quiet = (
+        new_study(folder, {"comparisons.count": 0}),
+        dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL),
+    )
     simulate = [*atrium, "simulate", study.folder, "--participants", "40"]
     subprocess.run(simulate, check=True, **quiet)
     fits, finished = [], threading.Event()
@@ -159,6 +162,7 @@ def endurance(screen, folder, clips=2000, warm_up=100):
     originals = study.clips()
     for number, clip in zip(range(16), cycle(originals)):
         copy = shutil.copytree(clip.folder, study.clips_folder / f"short-{number}")
+        (copy / STEPS_FILE).unlink()
         write_description(copy, replace(clip, task="short", agent=str(number), steps=6, fps=500))
     study.change_settings({"visit.tasks": ["short"]})
     shown, sizes = 0, []

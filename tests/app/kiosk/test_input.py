@@ -123,7 +123,7 @@ def test_nobody_rates_a_video_that_went_wrong_after_the_start(start, changes, ta
     assert kiosk.window.panes[0].stretch.clip != clip
 
 
-def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch):
+def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch, qtbot):
     thawed = threading.Event()
 
     def freezing(*arguments):
@@ -135,6 +135,8 @@ def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch)
     monkeypatch.setattr("app.video.pictures", freezing)
     kiosk = start(RATINGS_ONLY | {"ratings.rollouts": 1})
     kiosk.walk(lambda screen: hasattr(screen, "stretch"))
+    kiosk.wait(0.22)
+    qtbot.waitUntil(lambda: kiosk.window.panes[0].step == 4)
     for _ in range(100):
         kiosk.wait(0.1)
         assert not asking(kiosk.protocol.screen)
