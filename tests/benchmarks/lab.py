@@ -58,6 +58,7 @@ def tour(folder):
     from study.folder import Study
 
     window = open_window(Study.open(folder))
+    window.showNormal()
     people, analysis, desk = window.participants_tab, window.analysis_tab, window.desk
     worst = []
 
@@ -128,6 +129,7 @@ def tour(folder):
         lambda: len(analysis.charm.page.cards) > 8 and not analysis.charm.page.drawing,
     )
     step("scroll CHARM", scroll(analysis.charm))
+    step("resize", each(lambda width: window.resize(width, 700), [1000, 1100, 1300]))
     step("cancel", [analysis.charm.toggle])
     step("dark, and light again", each(window.set_appearance, [Appearance.DARK, Appearance.LIGHT]))
     step("each tab again", each(window.tabs.setCurrentIndex, [STUDY, PARTICIPANTS, ANALYSIS]))
