@@ -31,10 +31,13 @@ def new_clip_folder(folder: Path, replace: bool = False) -> Iterator[Path]:
         draft.rename(folder)
 
 
-def write_video(path: Path, frames: Iterable[av.VideoFrame], fps: float, quality: int = 23) -> int:
+def write_video(
+    path: Path, frames: Iterable[av.VideoFrame], fps: float, compact: bool = False
+) -> int:
     """Write H.264 that seeks exactly and decodes cheaply, and return the number of frames.
 
-    The first frame sets the size, which must be even. `quality` is x264's CRF: lower is better.
+    The first frame sets the size, which must be even. `compact` takes longer over a smaller
+    file, and suits drawn scenes.
     """
     rate = Fraction(fps).limit_denominator(1001)
     count = 0
@@ -42,8 +45,8 @@ def write_video(path: Path, frames: Iterable[av.VideoFrame], fps: float, quality
         stream = container.add_stream("libx264", rate=rate)
         stream.pix_fmt = "yuv420p"
         stream.options = {
-            "crf": str(quality),
-            "preset": "veryfast",
+            "crf": "26" if compact else "21",
+            "preset": "medium" if compact else "veryfast",
             "x264-params": f"keyint={KEYFRAME_INTERVAL}:scenecut=0:bframes=0",
         }
         for count, frame in enumerate(frames, start=1):

@@ -28,7 +28,11 @@ Destination = Annotated[
 Work = Annotated[Path, typer.Option(help="Where demonstrations, agents and rollouts are kept.")]
 Jobs = Annotated[int, typer.Option(min=0, help="Processes to run at once; 0 is one a core.")]
 Epochs = Annotated[
-    tuple[int, int, int], typer.Option(help="When to save the minimal, medium and well agents.")
+    tuple[int, int, int] | None,
+    typer.Option(
+        help="When to save the minimal, medium and well agents. "
+        f"[default: {recipe.EPOCHS}; for coffee, {recipe.COFFEE_EPOCHS}]"
+    ),
 ]
 Seeds = Annotated[int, typer.Option(min=1, max=100_000, help="Unseen starts for each agent.")]
 PerAgent = Annotated[int, typer.Option(min=0, max=1000, help="Clips of each agent.")]
@@ -98,21 +102,22 @@ def demonstrate(
         follow(demonstrating.take_demonstrations(workshop, source, count))
     else:
         follow(demonstrating.demonstrate(workshop, count or recipe.DEMONSTRATIONS))
-    lengths = [len(episode) for episode in workshop.demonstrations()]
+    kept = workshop.demonstrations()
+    successes = sum(bool(episode.success) for episode in kept)
     print(
-        f"{task}: {len(lengths)} of {len(workshop.demonstration_files())} demonstrations "
-        f"succeeded, in {sum(lengths) / len(lengths):.0f} steps on average."
+        f"{task}: {successes} of {len(workshop.demonstration_files())} demonstrations succeeded. "
+        f"Training will use {len(kept)}, of {sum(map(len, kept)) / len(kept):.0f} steps on average."
     )
 
 
 @clips.command()
-def train(task: TaskName, epochs: Epochs = recipe.EPOCHS, work: Work = recipe.WORK_FOLDER) -> None:
+def train(task: TaskName, epochs: Epochs = None, work: Work = recipe.WORK_FOLDER) -> None:
     """Train BC-RNN on the demonstrations, and save three agents."""
     from app.cli.terminal import follow
     from app.robots import training
 
     workshop = _workshop(work, task)
-    follow(training.train(workshop, epochs))
+    follow(training.train(workshop, epochs or recipe.usual_epochs(task)))
     print(f"{task}: the agents are in {workshop.agent_file('well').parent}.")
 
 
@@ -166,7 +171,7 @@ def build(
     demonstrations: Annotated[
         int, typer.Option(min=2, max=100_000, help="Attempts of the demonstrator at each task.")
     ] = recipe.DEMONSTRATIONS,
-    epochs: Epochs = recipe.EPOCHS,
+    epochs: Epochs = None,
     seeds: Seeds = recipe.EVALUATION_SEEDS,
     per_agent: PerAgent = recipe.CLIPS_PER_AGENT,
     per_style: PerStyle = recipe.CLIPS_PER_STYLE,
@@ -178,7 +183,8 @@ def build(
     """Demonstrate, train, evaluate and render. The defaults make the bundled clips."""
     from app.robots.training import check_epochs
 
-    check_epochs(epochs)
+    if epochs:
+        check_epochs(epochs)
     _pixels(size)
     _clips_folder(destination)
     for task in [_workshop(work, name).task for name in tasks or recipe.TASKS]:

@@ -11,7 +11,7 @@ from app.analysis.findings import Progress
 from app.robots.jobs import run_jobs, simulation_of
 from app.robots.workshop import Workshop, short_hash
 from study.errors import StudyError
-from study.robots.demonstrator import shaken
+from study.robots.demonstrator import fumbling, shaken
 from study.robots.robomimic import RobomimicFile
 from study.robots.tasks import find_task
 
@@ -31,13 +31,15 @@ def demonstrate(workshop: Workshop, count: int) -> Iterator[Progress]:
 
 
 def _attempt(task: str, seed: int, path: Path) -> None:
-    """Noise pushes the arm off course, and the record keeps what the script meant to do.
+    """Noise and fumbles push the arm off course, and the record keeps what the script meant to do.
 
     An agent thus sees how to come back from its own slips (DART: Laskey et al., CoRL 2017).
     """
     simulation = simulation_of(task)
     script = simulation.task.demonstrator()
     policy = shaken(script, _SHAKES[seed % len(_SHAKES)], seed)
+    if seed % len(_SHAKES) == 0:
+        policy = fumbling(policy, seed)
     episode = simulation.run(policy, seed, "The scripted demonstrator")
     replace(episode, actions=np.array([script(step) for step in episode])).write(path)
 
@@ -57,4 +59,6 @@ def take_demonstrations(workshop: Workshop, source: Path, count: int | None) -> 
 
 
 def _copy(file: RobomimicFile, name: str, path: Path) -> None:
-    file.episode(name, simulation_of(file.task)).write(path)
+    episode = file.episode(name, simulation_of(file.task))
+    # Some files stop each demonstration one step short of its success.
+    replace(episode, success=episode.success or None).write(path)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import numpy as np
+
 from app.analysis.findings import Progress
 from app.robots.jobs import simulation_of
 from app.robots.shots import Shot, film_all
@@ -29,11 +31,11 @@ def replay_study(
     replace: bool = False,
 ) -> Iterator[Progress]:
     """Render the imported rollouts whose names match `pattern`, each with the reward it has."""
-    shots = []
+    shots: list[Shot] = []
     with study.open_store() as store:
         unseen = {key for (key,) in store.query("SELECT id FROM clips WHERE NOT had_video")}
         clips = [clip for clip in store.clips() if clip.id in unseen and clip.task in TASKS]
-        packed = {clip: steps for clip in clips if (steps := store.step_bytes(clip.id))}
+        packed = {clip: data for clip in clips if (data := store.step_bytes(clip.id))}
     if not packed:
         raise StudyError(
             f"{study.folder}: has no imported rollouts of {' or '.join(TASKS)} to replay. "
@@ -72,7 +74,7 @@ def replay_file(
         raise StudyError(f"{demonstrations}: demonstrates {teacher.task}, not {file.task}.")
     names = _matching(list(file.episodes), pattern, source)
     simulation = simulation_of(file.task)
-    shown = {}
+    shown: dict[str, np.ndarray] = {}
     for name in teacher.episodes:
         yield Progress(len(shown) / _MOST_DEMONSTRATIONS, f"Fitting the reward: {name}")
         if (episode := teacher.episode(name, simulation)).success:

@@ -32,9 +32,11 @@ class Workshop:
         return sorted((self.folder / "demonstrations").glob("*.npz"))
 
     def demonstrations(self) -> list[Episode]:
-        """The successful ones."""
-        attempts = map(Episode.read, self.demonstration_files())
+        """The successful ones or, failing those, the ones whose outcome is not known."""
+        attempts = [Episode.read(path) for path in self.demonstration_files()]
         kept = [attempt for attempt in attempts if attempt.success]
+        if len(kept) < 2:
+            kept = [attempt for attempt in attempts if attempt.success is not False]
         if len(kept) < 2:
             raise StudyError(
                 f"{self.folder}: has {len(kept)} successful demonstrations, and needs at least 2. "

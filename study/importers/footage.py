@@ -39,7 +39,7 @@ class Still:
             if abs(b) > abs(a):
                 picture, a, d = picture.swapaxes(0, 1), c, b
             picture = picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
-        return av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
+        return av.VideoFrame.from_ndarray(np.ascontiguousarray(picture, np.uint8), format="rgb24")
 
 
 def stills(path: Path) -> Iterator[Still]:

@@ -50,7 +50,7 @@ def add_video(
     )
     folder = _free_folder(study.clips_folder, folder_name(video.stem))
     with suppress(_AlreadyThereError), new_clip_folder(folder) as draft:
-        steps = write_video(draft / VIDEO_FILE, frames, fps, quality=21)
+        steps = write_video(draft / VIDEO_FILE, frames, fps)
         if not steps:
             raise StudyError(f"{video}: is too short to play.")
         if rows:

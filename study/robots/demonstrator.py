@@ -22,6 +22,7 @@ from study.robots.subgoals import Subgoal, Waypoint, current
 METRES_PER_ACTION = 0.05
 RADIANS_PER_ACTION = 0.5
 OPEN, CLOSE = -1.0, 1.0
+_FUMBLE_CHANCE, _FUMBLE_STEPS = 0.012, 10
 _NOISE_MEMORY = 0.7
 _NOISE_SHARES = np.array([1, 1, 1, 0.3, 0.3, 0.3, 0])
 
@@ -102,6 +103,24 @@ def shaken(policy: Policy, shake: float, seed: int) -> Policy:
         kick = shake * _NOISE_SHARES * random.normal(size=len(drift))
         drift[:] = _NOISE_MEMORY * drift + math.sqrt(1 - _NOISE_MEMORY**2) * kick
         return policy(observation) + drift
+
+    return act
+
+
+def fumbling(policy: Policy, seed: int) -> Policy:
+    """`policy`, except that now and then the open gripper snatches at the air and rises."""
+    random = np.random.default_rng([seed, 1])
+    steps_left = 0
+
+    def act(observation: Observation) -> np.ndarray:
+        nonlocal steps_left
+        action = policy(observation)
+        if not steps_left and action[-1] == OPEN and random.random() < _FUMBLE_CHANCE:
+            steps_left = _FUMBLE_STEPS
+        if steps_left:
+            steps_left -= 1
+            return np.array([0, 0, 0.3, 0, 0, 0, CLOSE])
+        return action
 
     return act
 

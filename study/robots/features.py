@@ -1,5 +1,7 @@
 """What each step adds to the quantities by which people might compare two clips."""
 
+import copy
+
 import mujoco
 import numpy as np
 
@@ -10,6 +12,8 @@ from study.robots.tasks import Task
 
 # Beyond this, more room makes the robot look no safer.
 MAX_CLEARANCE_M = 0.15
+_FINGERTIPS_RADIUS_M = 0.013
+_SUPPORTS = ("table_collision", "machine_tray")
 _STEP_S = 1 / STEPS_PER_SECOND
 
 
@@ -18,7 +22,7 @@ def step_features(task: Task, episode: Episode, model: mujoco.MjModel) -> dict[s
 
     progress: share of the task gained. speed: metres that the gripper travels.
     smoothness: minus its change of velocity, in m/s. effort: squared arm command × seconds.
-    clearance: decimetres from the fingers to the nearest obstacle, averaged over 90 steps.
+    clearance: decimetres from the fingertips to the nearest obstacle, averaged over 90 steps.
     collisions: seconds in which the robot, or what it holds, touches an obstacle.
     """
     gripper = episode.observations["robot0_eef_pos"]
@@ -47,17 +51,18 @@ def completions(task: Task, episode: Episode) -> np.ndarray:
 def _proximity(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Obstacles are the table, whatever is fixed to it, and the coffee machine."""
     body = model.geom_bodyid
-    names = np.array([model.body(index).name for index in body])
+    owners = np.array([model.body(index).name for index in body])
     solid = (model.geom_contype | model.geom_conaffinity) > 0
-    finger = np.char.startswith(names, "gripper0") & (np.char.find(names, "finger") >= 0)
-    robot = np.char.startswith(names, "robot0") | np.char.startswith(names, "gripper0")
-    fixed = (model.body_weldid[body] == 0) & ~robot & ~np.char.startswith(names, "mount0")
-    obstacle = solid & (fixed | np.isin(names, ("machine", "holder")))
-    tips = np.flatnonzero(solid & finger & (np.char.find(names, "tip") >= 0))
+    gripper = np.char.startswith(owners, "gripper0")
+    robot = gripper | np.char.startswith(owners, "robot0") | np.char.startswith(owners, "mount0")
+    fixed = (model.body_weldid[body] == 0) & ~robot
+    obstacle = solid & (fixed | np.isin(owners, ("machine", "holder")))
     # Things are picked up from the table and put down on the tray: neither is a collision.
-    support = np.array(
-        [model.geom(i).name.endswith(("table_collision", "tray")) for i in range(model.ngeom)]
-    )
+    support = np.array([model.geom(i).name.endswith(_SUPPORTS) for i in range(model.ngeom)])
+    # MuJoCo's distances between boxes are unreliable, so a geom that is only drawn becomes a ball.
+    model = copy.copy(model)
+    ball = model.geom(np.flatnonzero(gripper & ~solid)[0])
+    ball.type, ball.size = mujoco.mjtGeom.mjGEOM_SPHERE, _FINGERTIPS_RADIUS_M
     data = mujoco.MjData(model)
     clearance, colliding = np.empty(len(qpos)), np.empty(len(qpos))
     for step, pose in enumerate(qpos):
@@ -65,12 +70,11 @@ def _proximity(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[np.ndarray, np.
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
         one, other = np.concatenate([data.contact.geom, data.contact.geom[:, ::-1]]).T
-        held = np.isin(body, body[other[finger[one] & ~obstacle[other]]])
-        struck = obstacle[other] & (robot[one] | (held[one] & ~support[other]))
-        colliding[step] = struck.any()
+        held = np.isin(body, body[other[gripper[one] & ~obstacle[other]]])
+        colliding[step] = (obstacle[other] & (robot[one] | (held[one] & ~support[other]))).any()
+        data.geom_xpos[ball.id] = data.site("gripper0_grip_site").xpos
         clearance[step] = min(
-            mujoco.mj_geomDistance(model, data, tip, near, MAX_CLEARANCE_M, None)
-            for tip in tips
+            mujoco.mj_geomDistance(model, data, ball.id, near, MAX_CLEARANCE_M, None)
             for near in np.flatnonzero(obstacle)
         )
     return clearance.clip(min=0), colliding

@@ -44,7 +44,7 @@ def film(
     frames = render_frames(model, episode.qpos, task.camera, size)
     with new_clip_folder(folder, replace=True) as draft:
         (draft / STEPS_FILE).write_bytes(step_data(task, episode, model, reward).to_bytes())
-        steps = write_video(draft / VIDEO_FILE, frames, STEPS_PER_SECOND)
+        steps = write_video(draft / VIDEO_FILE, frames, STEPS_PER_SECOND, compact=True)
         write_description(
             draft,
             Clip(

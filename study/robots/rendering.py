@@ -30,6 +30,7 @@ def render_frames(
     _light(model)
     _clear_room(model)
     _simplify_meshes(model)
+    _part_shared_faces(model)
     data = mujoco.MjData(model)
     view = mujoco.MjvCamera()
     view.lookat, view.distance = camera.look_at, camera.distance
@@ -81,6 +82,13 @@ def _clear_room(model: mujoco.MjModel) -> None:
     for sky in np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX):
         pixels = model.tex_height[sky] * model.tex_width[sky]
         model.tex_data[model.tex_adr[sky] :][: 3 * pixels] = np.tile(_BACKDROP_COLOUR, pixels)
+
+
+def _part_shared_faces(model: mujoco.MjModel) -> None:
+    """A nut's boxes overlap in one plane, which flickers unless their sizes differ a little."""
+    boxes = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_BOX)
+    drawn = boxes[model.geom_group[boxes] == 1]
+    model.geom_size[drawn] += 4e-5 * (np.arange(len(drawn)) % 9)[:, None]
 
 
 def _simplify_meshes(model: mujoco.MjModel) -> None:

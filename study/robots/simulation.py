@@ -33,7 +33,8 @@ class Simulation:
     def run(self, policy: Policy, seed: int, driver: str) -> Episode:
         """Roll `policy` out from the start that `seed` draws. `driver` says what it is."""
         observation = self._reset(seed)
-        seen, actions, qpos, rewards = [], [], [], []
+        actions: list[np.ndarray] = []
+        seen, qpos, rewards = [], [], []
         last_step, success = self.task.horizon, False
         while len(actions) < last_step:
             seen.append(observation)

@@ -74,14 +74,14 @@ class Task:
     def policy_input(self, observation: Observation) -> np.ndarray:
         """What an agent sees: its own pose and, where they are known, the task's landmarks."""
         gripper = gripper_pose(observation)
-        own = [gripper.position, gripper.rotation[:, ::2].ravel(), [finger_gap(observation)]]
+        own = np.r_[gripper.position, gripper.rotation[:, ::2].ravel(), finger_gap(observation)]
         if self.layout is None:
-            return np.concatenate([*own, observation["object"]], dtype=np.float32)
+            return np.concatenate([own, observation["object"]], dtype=np.float32)
         offsets, angles = self.layout.landmarks(observation)
         far = np.concatenate(offsets)
         # A second, magnified copy resolves the last centimetres, where grasps are won or lost.
         near = np.tanh(far / 0.02)
-        return np.concatenate([*own, far, near, np.sin(angles), np.cos(angles)], dtype=np.float32)
+        return np.concatenate([own, far, near, np.sin(angles), np.cos(angles)], dtype=np.float32)
 
 
 NUT_ASSEMBLY = Task(
