@@ -48,7 +48,7 @@ def cross_validate(
 ) -> Generator[Step, None, Predictions]:
     """Each row's prediction from its fold. `binary` picks the two-class version of an MLP."""
     if model in BASELINES:
-        return _baseline(ratings, model, folds, seed)
+        return _baseline(ratings, model, folds)
     if model in ORACLES:
         return (yield from _oracle(ratings, folds, seed, adaptive=model is Model.ADAPTIVE))
     from modeling.charm.paper import Questionnaires, cross_validate_mlp  # Loads torch.
@@ -75,7 +75,7 @@ def _oracle(
     return predictions
 
 
-def _baseline(ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int) -> Predictions:
+def _baseline(ratings: Ratings, model: Model, folds: Sequence[Fold]) -> Predictions:
     predictions = Predictions.empty(len(ratings), probabilistic=model is not Model.REPEAT_LAST)
     for fold in folds:
         known = ratings.showing_only(fold.train)
@@ -89,7 +89,4 @@ def _baseline(ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int) 
             np.add.at(table, (known.previous_classes[known.rated], known.classes[known.rated]), 1)
         table /= table.sum(axis=1, keepdims=True)
         predictions.probabilities[fold.test] = table[ratings.previous_classes[fold.test]]
-    if model is Model.RANDOM:  # Too little to change the log loss, and enough to break the tie.
-        nudges = np.random.default_rng(seed).random(predictions.probabilities.shape)
-        predictions.probabilities[:] += 1e-12 * nudges
     return predictions

@@ -60,7 +60,7 @@ def score(ratings: Ratings, predictions: Predictions) -> Scores:
     rows = ratings.rated & ~np.isnan(predictions.probabilities[:, 0])
     chances, classes = predictions.probabilities[rows], ratings.classes[rows]
     person, delays = ratings.person[rows], predictions.delays[rows]
-    right, signed, timed = chances.argmax(axis=1) == classes, classes != 2, ~np.isnan(delays[:, 1])
+    right, signed, timed = right_value(chances, classes), classes != 2, ~np.isnan(delays[:, 1])
     losses = log_losses(ratings, predictions)[rows]
     truth, error = delays[timed, 1], delays[timed, 1] - delays[timed, 0]
     return Scores(
@@ -78,8 +78,16 @@ def log_losses(ratings: Ratings, predictions: Predictions) -> np.ndarray:
     return -np.log(np.maximum(given, 1e-12))
 
 
+def right_value(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """1 where the likeliest value was given. A tie earns what a random pick would on average."""
+    likeliest = probabilities == probabilities.max(axis=1, keepdims=True)
+    return likeliest[np.arange(len(classes)), classes] / np.maximum(likeliest.sum(axis=1), 1)
+
+
 def right_sign(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    return (probabilities[:, 3:].sum(axis=1) > probabilities[:, :2].sum(axis=1)) == (classes > 2)
+    """As `right_value`, between negative and positive."""
+    lean = probabilities[:, 3:].sum(axis=1) - probabilities[:, :2].sum(axis=1)
+    return (1 + np.sign(lean) * np.sign(classes - 2)) / 2
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:

@@ -28,6 +28,7 @@ from modeling.charm.traits import (
 SHUFFLES = 999
 LEVEL = 0.05
 POWER = 0.8
+NEGLIGIBLE_SHARE = 0.01
 USEFUL_SHARE = 0.1
 _PLANTINGS = 300
 _SHARES = np.array([1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90, 99]) / 100
@@ -46,7 +47,7 @@ class Verdict:
     """Effects are shares of the variance, between people, of one habit; None where unknown.
 
     `explained` is that of `habit` on held-out people, `detectable` the smallest that is found
-    four times in five, and `at_most` the upper 95% bound.
+    four times in five, and `at_most` the upper 95% bound, but never below that.
     """
 
     answer: Answer
@@ -61,7 +62,7 @@ class Verdict:
         if self.answer is Answer.NO_QUESTIONNAIRE:
             return "Nobody who rated answered a questionnaire, so its effect cannot be tested."
         too_small = "This study is too small to tell whether the questionnaire helps on new people"
-        if self.p_value is None:
+        if self.p_value is None or self.explained is None:
             return (
                 f"{too_small}: it could detect no effect of any size, since that takes "
                 f"{FEWEST_PEOPLE} people with ratings and differing answers, and it has "
@@ -69,23 +70,24 @@ class Verdict:
             )
         test = f"p = {self.p_value:.3f} against {SHUFFLES} shuffles of {self.people:,} people"
         reach = (
-            f"the smallest effect it could detect is {self.detectable:.0%} of the differences "
-            "between people"
+            f"the smallest effect the study could detect is {self.detectable:.0%}"
             if self.detectable
-            else "it could not reliably detect an effect of any size"
+            else "the study could not reliably detect an effect of any size"
         )
+        share = f"{self.explained:.1%}" if self.explained > 0 else "none"
         if self.answer is Answer.HELPS:
             return (
-                f"In this study the questionnaire helps on new people: it predicts "
-                f"{self.explained:.1%} of their differences in {self.habit} ({test}), and {reach}."
+                f"In this study the questionnaire helps on new people: it predicts {share} of "
+                f"their differences in {self.habit} ({test}), and {reach}."
             )
+        found = f"it predicts {share} of their differences in rating ({test})"
         if self.answer is Answer.NO_USEFUL_EFFECT:
             return (
-                "In this study the questionnaire has no useful effect on new people: it does no "
-                f"better than a shuffled one ({test}), an effect of {self.at_most:.0%} or more is "
-                f"ruled out, and {reach}."
+                f"In this study the questionnaire has no useful effect on new people: {found}, "
+                f"an effect of {self.at_most:.0%} or more is ruled out, and {reach}."
             )
-        return f"{too_small}: it did not beat shuffled ones ({test}), but {reach}."
+        luck = "which could be luck, and" if self.explained > 0 else "but"
+        return f"{too_small}: {found}, {luck} {reach}."
 
 
 def judge_questionnaire(ratings: Ratings, seed: int = 0) -> Verdict:
@@ -137,7 +139,9 @@ def judge(design: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> 
         if detectable and at_most:
             break
 
-    if p_value <= LEVEL and explained.max() > 0:
+    # A study whose luck was poor would otherwise rule out effects that it could never have seen.
+    at_most = max(at_most, detectable) if at_most and detectable else None
+    if p_value <= LEVEL and explained.max() >= NEGLIGIBLE_SHARE:
         answer = Answer.HELPS
     elif at_most and at_most <= USEFUL_SHARE:
         answer = Answer.NO_USEFUL_EFFECT

@@ -130,9 +130,9 @@ class Comparison:
             "charm.models",
             "Oracles on held-out ratings",
             f"Cross-validated on {self.ratings.rated.sum():,} ratings, with 95% intervals that "
-            "resample people. `rows` is the paper's split, in which a model has met the person; "
-            "`participants` says how it does on someone new"
-            + (", and `unseen` on a new rollout too. " if Split.UNSEEN in self.folds else ". ")
+            "resample people. “rows” is the paper's split, in which a model has met the person; "
+            "“participants” says how it does on someone new"
+            + (", and “unseen” on a new rollout too. " if Split.UNSEEN in self.folds else ". ")
             + "Lower log loss and calibration error are better."
             + (" Some rows are from fewer ratings, and are being refitted." if stale else ""),
             [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import ttest_ind
+from scipy.stats import ttest_ind_from_stats
 
 from app.analysis.charm import statements
 from app.analysis.charm.comparison import Comparison, applicable
@@ -29,7 +29,7 @@ from modeling.charm import statistics
 from modeling.charm.evaluation import BASELINES, Model, cross_validate
 from modeling.charm.fitting import relay
 from modeling.charm.ratings import Ratings
-from modeling.charm.scores import Predictions, right_sign, score
+from modeling.charm.scores import Predictions, right_sign, right_value, score
 from modeling.charm.splits import Fold, Split
 from modeling.charm.verdict import judge_questionnaire
 from study.errors import StudyError
@@ -145,7 +145,7 @@ class _Ours:
             self.ratings.rated,
             predictions.probabilities,
         )
-        right = chances.argmax(axis=1) == classes
+        right = right_value(chances, classes)
         if scale == "binary":
             right, scored = right_sign(chances, classes), scored & (classes != 2)
         tests = (fold.test & scored for fold in self.folds)
@@ -163,8 +163,9 @@ class _Ours:
             (Model.CHARM, Model.RANDOM),
             (Model.CHARM, Model.REWARD_ONLY),
         ):
-            test = ttest_ind(
-                self.fold_accuracies[scale, better], self.fold_accuracies[scale, worse]
+            both = (self.fold_accuracies[scale, model] for model in (better, worse))
+            test = ttest_ind_from_stats(
+                *(x for a in both for x in (a.mean(), a.std(ddof=1), len(a)))
             )
             name, published = f"{better} against {worse}, {scale}", worse is Model.REWARD_ONLY
             self.add(f"{name}, t", _T[scale] if published else None, float(test.statistic))

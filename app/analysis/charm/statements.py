@@ -56,7 +56,7 @@ def limits(ratings: Ratings, comparison: Comparison, *, simulated: bool) -> Iter
         "unused": bool(unused)
         and f"Nobody gave the rating {' or '.join(unused)}, so the oracles will seldom give it.",
         "no_questionnaire": not answered.any()
-        and "With no questionnaire answers, `charm` and `charm_shuffled` are left out.",
+        and "With no questionnaire answers, “charm” and “charm_shuffled” are left out.",
         "unanswered": answered.any()
         and not answered.all()
         and f"People with no questionnaire count as average on every item: {(~answered).sum():,}.",
@@ -64,7 +64,7 @@ def limits(ratings: Ratings, comparison: Comparison, *, simulated: bool) -> Iter
         and f"Items that a person skipped or was not asked count as average: {gaps:,} in all. A "
         "reworded item is a new item.",
         "no_reward": unrewarded == len(rated)
-        and "The clips have no reward, so `reward_only` and the reward's statistics are left out.",
+        and "The clips have no reward, so “reward_only” and the reward's statistics are left out.",
         "some_reward": 0 < unrewarded < len(rated)
         and f"Ratings whose window has no reward count as having a middling one: {unrewarded:,}.",
         "no_delay": rated["delay_s"].isna().all() and "No delay is known, so none is modelled.",
@@ -83,9 +83,9 @@ def limits(ratings: Ratings, comparison: Comparison, *, simulated: bool) -> Iter
 def method(comparison: Comparison) -> Iterator[Statement]:
     folds = {split: len(made) for split, made in comparison.folds.items()}
     splits = {
-        Split.ROWS: "folds of shuffled answers (`rows`)",
-        Split.PARTICIPANTS: "folds of whole people (`participants`)",
-        Split.UNSEEN: "folds that hold out both people and rollouts (`unseen`)",
+        Split.ROWS: "folds of shuffled answers (“rows”)",
+        Split.PARTICIPANTS: "folds of whole people (“participants”)",
+        Split.UNSEEN: "folds that hold out both people and rollouts (“unseen”)",
     }
     yield Statement(
         "charm.method",
@@ -93,11 +93,11 @@ def method(comparison: Comparison) -> Iterator[Statement]:
         f"Oracles were cross-validated on {comparison.ratings.rated.sum():,} ratings of full "
         f"windows from {raters(comparison.ratings):,} people (seed {comparison.seed}), with "
         f"{' and '.join(f'{count} {splits[split]}' for split, count in folds.items())}. Scaling "
-        "and the delays' Box-Cox transform were fitted to training folds alone. `reward_only` and "
-        "`charm` are the paper's two-headed MLP on the window's reward, without and with the "
-        "questionnaire; `charm_shuffled` has the questionnaires dealt to the wrong people. `scene` "
+        "and the delays' Box-Cox transform were fitted to training folds alone. “reward_only” and "
+        "“charm” are the paper's two-headed MLP on the window's reward, without and with the "
+        "questionnaire; “charm_shuffled” has the questionnaires dealt to the wrong people. “scene” "
         "is an ensemble of small networks on the reward and motion of the rollout so far and the "
-        "habits that the questionnaire predicts, and `adaptive` adds the person's earlier answers. "
+        "habits that the questionnaire predicts, and “adaptive” adds the person's earlier answers. "
         f"Intervals are percentiles of {RESAMPLES:,} resamplings of people, with the fits fixed.",
     )
     if Model.CHARM in comparison.models:

@@ -50,3 +50,13 @@ def test_the_shortcut_for_leaving_one_out_agrees_with_refitting():
     design -= design.mean(axis=0)
     refitted = cross_val_predict(Ridge(0.3 * 20), design, target, cv=EachInTurn())
     assert LeaveOneOut(design).errors(target[:, None])[0, :, 0] == pytest.approx(target - refitted)
+
+
+def test_a_study_never_rules_out_what_it_could_not_have_detected():
+    rng = np.random.default_rng(0)
+    design, habits = (
+        part - part.mean(axis=0) for part in np.split(rng.normal(size=(30, 9)), [6], axis=1)
+    )
+    unlucky = habits - design @ np.linalg.lstsq(design, habits)[0]
+    verdict = judge(design, unlucky, rng)
+    assert verdict.p_value > 0.99 and verdict.answer is Answer.TOO_SMALL
