@@ -156,7 +156,7 @@ def _rollouts(store: Store, visit: str) -> Iterator[Figure]:
         levels = [math.nan if value is None else value + 2 for *_, value, _ in windows]
         series = [
             Series("", Mark.LINE, ends, levels),
-            Series("Rating", Mark.POINTS, ends, levels, segments=segments),
+            Series("", Mark.POINTS, ends, levels, segments=segments),
         ]
         names = list(RATING_LABELS.values())
         unanswered = defaultdict(list)

@@ -43,9 +43,10 @@ class AnalysisTab(QWidget):
         self._invitation = invitation(
             desk, "Nothing to fit yet", "The plots appear here, and move, as answers arrive."
         )
-        layout = column(top, self._invitation, self._stack, spacing=10)
+        above = column(top, self._invitation, spacing=10)
+        above.setContentsMargins(0, 0, 16, 0)
+        layout = column(above, self._stack, spacing=10)
         layout.setContentsMargins(16, 10, 4, 0)
-        top.setContentsMargins(0, 0, 16, 0)
         self.setLayout(layout)
         self._is_new, self._expecting = True, False
         self.pages.currentChanged.connect(self._turn)

@@ -137,7 +137,7 @@ class ImportDialog(_Dialog):
         self.kind = QComboBox()
         self.kind.addItems(TABLE_KINDS)
         self.kind.setCurrentText(next((k for k in TABLE_KINDS if k[:6] in file.stem.lower()), ""))
-        self.form.addRow("The table &holds", row(self.kind, STRETCH))
+        self.form.addRow("The table holds", row(self.kind, STRETCH))
         self.summary, self.problem, self.grid = label(), Notice("failure"), Grid()
         preview = scrolled(column(self.problem, self.summary, self.grid, STRETCH))
         self._lay_out(label(file.name, "heading"), self.form, preview)

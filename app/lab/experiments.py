@@ -39,7 +39,7 @@ _OFFERS = (
     _Offer(
         "CHARM: the published results",
         "Runs the paper's method on the open study, and sets the results beside the published "
-        "ones. For the paper's own data, first use File ▸ Import the published CHARM data.",
+        "ones. For the paper's own data, first use File > Import the published CHARM data.",
         _charm,
         False,
     ),

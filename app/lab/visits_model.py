@@ -21,7 +21,7 @@ def name_of(visit: VisitRow) -> str:
 
 
 def started(visit: VisitRow) -> str:
-    return f"{datetime.fromisoformat(visit.started_at):%d %b %H:%M}" if visit.started_at else ""
+    return f"{datetime.fromisoformat(visit.started_at):%Y-%m-%d %H:%M}" if visit.started_at else ""
 
 
 def notes_on(visit: VisitRow) -> str:
@@ -51,7 +51,7 @@ COLUMNS = (
     Column("Participant", 96, name_of),
     Column(
         "Started",
-        108,
+        126,
         started,
         lambda v: datetime.fromisoformat(v.started_at).timestamp() if v.started_at else 0,
     ),

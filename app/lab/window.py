@@ -52,6 +52,7 @@ class LabWindow(QMainWindow):
         desk.crowd_wanted.connect(self.start_crowd)
         desk.kiosk_wanted.connect(self.start_kiosk)
         desk.open.changed.connect(self._show_state)
+        self.study_tab.refused.connect(lambda: self.tabs.setCurrentIndex(STUDY))
         self.study_tab.refreshed.connect(self._show_state)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.open_study(study.folder)

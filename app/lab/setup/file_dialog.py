@@ -1,10 +1,11 @@
 """Editing one of the study's files as text."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtGui import QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from app.lab.notices import Notice
@@ -30,11 +31,10 @@ class FileDialog(QDialog):
         )
         self.setLayout(column(self.editor, self.problem, buttons, margin=14))
         self.resize(900, 620)
-        self.problem.say(self._mistake())
+        self._point_out_mistake()
 
     def accept(self) -> None:
-        self.problem.say(mistake := self._mistake())
-        if mistake:
+        if self._point_out_mistake():
             return
         try:
             now = read_text(self._path) if self._path.exists() else ""
@@ -50,6 +50,20 @@ class FileDialog(QDialog):
             self, "Unsaved changes", question, "Discard"
         ):
             super().reject()
+
+    def _point_out_mistake(self) -> bool:
+        """Say what is wrong, if anything, and select the line or the key that it names."""
+        self.problem.say(mistake := self._mistake())
+        document = self.editor.document()
+        if line := re.search(r"at line (\d+)", mistake):
+            cursor = QTextCursor(document.findBlockByNumber(int(line[1]) - 1))
+            cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
+            self.editor.setTextCursor(cursor)
+        elif key := re.match(r"[\w.]*?(\w+): unknown key", mistake):
+            found = document.find(key[1], 0, document.FindFlag.FindWholeWords)
+            if not found.isNull():
+                self.editor.setTextCursor(found)
+        return bool(mistake)
 
     def _mistake(self) -> str:
         with TemporaryDirectory() as scratch:

@@ -51,6 +51,7 @@ _PAGE_WIDTH = 980
 
 class StudyTab(QWidget):
     refreshed = Signal()
+    refused = Signal()
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -104,6 +105,7 @@ class StudyTab(QWidget):
             self.show_page(wrong[0])
         if (self.draft.edits and self.draft.mistakes) or (items.edited and items.mistakes()):
             self._desk.notices.fail(StudyError("Not saved: mend what is marked ⚠ first."))
+            self.refused.emit()
             return False
         if items.edited and items.overtaken and not may_overwrite(self, file):
             return False

@@ -71,6 +71,7 @@ def test_a_broken_file_opens_says_what_to_fix_and_can_be_mended(
 
     def mend(dialog):
         assert fix in dialog.problem.text.text()
+        assert dialog.editor.textCursor().block().text() == wrong
         dialog.editor.setPlainText(sound)
         dialog.accept()
 
