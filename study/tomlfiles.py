@@ -13,6 +13,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from study.errors import StudyError
 
 MAX_BYTES = 2**20
+# By the first word of pydantic's name for the error.
+_WANTED = {
+    "int": "should be a whole number",
+    "float": "should be a number",
+    "bool": "should be true or false",
+    "tuple": "should be a list in square brackets",
+}
 
 
 class Section(BaseModel):
@@ -119,9 +126,10 @@ def _mistake(model: type[BaseModel], error: Any) -> Mistake:
         return Mistake(key, "must be given.")
     if error["type"] == "value_error":
         return Mistake(key, f"{error['ctx']['error']}.")
-    if error["type"] == "tuple_type":
-        return Mistake(key, f"should be a list in square brackets, not {error['input']!r}.")
-    return Mistake(key, f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}.")
+    if error["type"] == "string_too_short":
+        return Mistake(key, "must not be empty.")
+    wanted = _WANTED.get(error["type"].split("_")[0], error["msg"].removeprefix("Input "))
+    return Mistake(key, f"{wanted}, not {error['input']!r}.")
 
 
 def _keys_at(model: type[BaseModel], location: tuple[str | int, ...]) -> list[str]:
