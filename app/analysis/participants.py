@@ -101,8 +101,8 @@ def _summary(
         else "No visit is stored yet."
     )
     text += (
-        f" There {'was' if refusals == 1 else 'were'} {_counted(refusals, 'refusal')} of consent "
-        f"and {_counted(deletions, 'deletion')}."
+        f" The study records {_counted(refusals, 'refusal')} of consent and "
+        f"{_counted(deletions, 'deletion')}."
     )
     return Statement("participants.summary", Role.RESULT, text)
 

@@ -110,7 +110,7 @@ class FigureCard(Card):
         """Slanted names and a long legend add to the height, and take none from the data."""
         if not self._large:
             data = max(_DATA_HEIGHT, 17 * len(self.finding.y.categories))
-            usual = max(_PLOT_HEIGHT, round(0.38 * self.window().height()))
+            usual = max(_PLOT_HEIGHT, round(0.32 * self.window().height()))
             self.plot.setFixedHeight(max(usual, data + self.plot.margin_height))
 
     def _forget_enlarged(self) -> None:

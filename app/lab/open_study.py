@@ -53,7 +53,8 @@ class OpenStudy(QObject):
         self._clerk.run(request, returned=then, failed=self.failed.emit)
 
     def video_of(self, clip: str) -> Clip | None:
-        return next((found for found in self.snapshot.clips if found.id == clip), None)
+        videos = {found.id: found for found in self.snapshot.clips} | dict(self.snapshot.replays)
+        return videos.get(clip)
 
     def _look(self) -> None:
         self._asked_at = time.monotonic()

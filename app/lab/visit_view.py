@@ -91,10 +91,10 @@ class VisitView(QWidget):
 def _facts(visit: VisitRow) -> str:
     at = f" at: {visit.stage}" if visit.status in LEFT_EARLY and visit.stage else ""
     about = {"Condition": visit.condition, "Kiosk": visit.kiosk, "Code": visit.code}
-    first = [started(visit), in_words(visit.status) + at]
-    first += [f"{name}: {value}" for name, value in about.items() if value]
+    when = " · ".join(filter(None, [started(visit), in_words(visit.status) + at]))
+    where = " · ".join(f"{name}: {value}" for name, value in about.items() if value)
     counts = (
-        f"Questionnaire answers: {visit.responses:,} · Ratings: {visit.ratings:,} · "
-        f"Comparisons: {visit.comparisons:,} · Timeouts: {visit.timeouts:,}"
+        f"Items: {visit.responses:,} · Ratings: {visit.ratings:,} · "
+        f"Pairs: {visit.comparisons:,} · Timeouts: {visit.timeouts:,}"
     )
-    return "\n".join(filter(None, [" · ".join(filter(None, first)), counts, notes_on(visit)]))
+    return "\n".join(filter(None, [when, where, counts, notes_on(visit)]))

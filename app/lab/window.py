@@ -6,7 +6,7 @@ from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget, QTabBar
 
 from app.lab import theme
 from app.lab.analysis_tab import AnalysisTab
@@ -63,6 +63,11 @@ class LabWindow(QMainWindow):
             study = Study.open(folder.absolute())
         except (OSError, StudyError) as error:
             self.desk.notices.fail(error)
+            return False
+        if QApplication.activeModalWidget():
+            # A task has made a study while a dialog is open, whose answer is meant for this one.
+            offer = ("Open it", partial(self.open_study, folder))
+            self.desk.notices.tell(f"{folder} is ready.", offer)
             return False
         if not self.study_tab.settle():
             return False
@@ -212,10 +217,15 @@ class LabWindow(QMainWindow):
         snapshot, title = self.desk.open.snapshot, str(self.study_tab.draft.value("title"))
         simulated = snapshot.simulated or self._home is not None
         self._title.setText(title)
-        self._place.setText(str(self.desk.open.study.folder))
+        self._place.setText(_from_home(self.desk.open.study.folder))
         self.badge.setVisible(simulated)
         self.back.setVisible(self._home is not None)
         self._kiosk.setVisible(not simulated)
         self.damage.say(snapshot.store_problem)
         self.setWindowTitle(f"{title}{' (simulated)' * simulated}[*] – Atrium")
         self.setWindowModified(self.study_tab.edited)
+
+
+def _from_home(folder: Path) -> str:
+    home = Path.home()
+    return str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder)

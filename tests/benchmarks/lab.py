@@ -3,7 +3,7 @@
 Run as `python -m tests.benchmarks.lab`. It draws on the display if there is one, and otherwise
 offscreen. A stall is the longest gap between beats of a 2 ms timer; the GUI thread's own CPU time
 in such a gap is shown too, since other programs cannot inflate that. The baseline for opening is
-an empty pyqtgraph window.
+an empty pyqtgraph window. With `--crowd`, it times a first start's simulated crowd instead.
 """
 
 import os
@@ -143,13 +143,35 @@ def tour(folder):
     )
 
 
+def crowd():
+    from PySide6.QtTest import QTest
+
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = scratch
+        started = time.perf_counter()
+        from app.lab.launch import open_window
+        from app.lab.window import CROWD
+        from study.folder import default_study
+
+        window = open_window(default_study())
+        window.start_crowd()
+        pane, study = window.analysis_tab.mobt, window.desk.open
+        for name, done in (
+            ("the first reward is drawn", lambda: pane.page.cards),
+            ("half the crowd has answered", lambda: len(study.snapshot.visits) >= CROWD / 2),
+            ("all is fitted", lambda: len(study.snapshot.visits) == CROWD and pane.up_to_date),
+        ):
+            while not done() and time.perf_counter() - started < 300:
+                QTest.qWait(50)
+            print(f"{time.perf_counter() - started:5.1f} s after the start, {name} (target 60 s)")
+        window.close()
+
+
 def main():
     from app.simulation import simulate
     from study.folder import Study
     from tests.benchmarks.exchange import grow
 
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as scratch:
         bare_s, _ = opening_s(_BARE)
         for visits in VISITS:
@@ -168,4 +190,12 @@ def main():
 
 
 if __name__ == "__main__":
-    tour(sys.argv[1]) if sys.argv[1:] else main()
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    match sys.argv[1:]:
+        case []:
+            main()
+        case ["--crowd"]:
+            crowd()
+        case [folder]:
+            tour(folder)

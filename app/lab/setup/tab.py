@@ -8,14 +8,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 
 from app.lab.desk import Desk
-from app.lab.empty import CROWD_TEXT
 from app.lab.notices import Notice
 from app.lab.parts import (
     STRETCH,
     Line,
     ask,
     button,
-    card,
     column,
     frame,
     label,
@@ -28,6 +26,7 @@ from app.lab.setup.draft import FIELDS, SettingsDraft, field_of
 from app.lab.setup.editors import SomeOf, editor_for
 from app.lab.setup.file_dialog import FileDialog, may_overwrite
 from app.lab.setup.form import Form
+from app.lab.setup.guides import first_steps, guide
 from app.lab.setup.items_draft import ItemsDraft
 from app.lab.setup.questionnaire_page import QuestionnairePage
 from study.errors import StudyError
@@ -154,51 +153,17 @@ class StudyTab(QWidget):
             form for section, form in self.forms.items() if _page_of(section) == name
         ]
         if name == "Overview":
-            parts += self._guides()
+            parts += first_steps(self._desk, self.show_page)
         if name == "Kiosk":
             text = "Every word that a participant sees can be changed or translated."
             parts.append(
-                _guide("Wording", text, "Edit the wording…", lambda: self.edit_file("wording.toml"))
+                guide("Wording", text, "Edit the wording…", lambda: self.edit_file("wording.toml"))
             )
         for part in parts:
             part.setMaximumWidth(_PAGE_WIDTH)
         layout = column(*parts, STRETCH, spacing=12)
         layout.setContentsMargins(0, 12, 16, 12)
         return scrolled(layout)
-
-    def _guides(self) -> list[QWidget]:
-        desk = self._desk
-        steps = (
-            (
-                "Put in your consent text and contact details.",
-                "Consent",
-                lambda: self.show_page("Consent"),
-            ),
-            (
-                "Choose how much each person rates and compares.",
-                "Trials",
-                lambda: self.show_page("Trials"),
-            ),
-            ("Watch the clips, or add your own videos.", "Clips", lambda: self.show_page("Clips")),
-            (
-                "Go through a visit. A preview stores nothing.",
-                "Preview",
-                lambda: desk.kiosk_wanted.emit("--preview"),
-            ),
-            (
-                "Lock the screen for passers-by. It asks you for a PIN.",
-                "Start the kiosk",
-                lambda: desk.kiosk_wanted.emit(""),
-            ),
-        )
-        lines = [
-            row(label(f"{n}.  {text}", wrap=False), STRETCH, button(words, action, "quiet"))
-            for n, (text, words, action) in enumerate(steps, 1)
-        ]
-        return [
-            _guide("See it work", CROWD_TEXT, "Start a simulated crowd", desk.crowd_wanted.emit),
-            card(label("Run your own", "heading"), *lines),
-        ]
 
     def _edit(self, key: str, value: Any) -> None:
         self.draft.edit(key, value)
@@ -292,9 +257,3 @@ class StudyTab(QWidget):
 
 def _page_of(section: str) -> str:
     return _PAGE_OF.get(section, "Trials")
-
-
-def _guide(heading: str, text: str, words: str, action: Callable[[], object]) -> QWidget:
-    return card(
-        label(heading, "heading"), label(text, "muted"), row(button(words, action), STRETCH)
-    )

@@ -1,6 +1,6 @@
 """The open study as the window shows it, read again only where something has changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,10 @@ Stamp = tuple[tuple[object, ...], ...]
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`clips` are those with a video. `files` differs whenever an editable file has changed."""
+    """`clips` are those with a video. `files` differs whenever an editable file has changed.
+
+    `replays` pairs the id of a rollout imported with no video with the clip rendered from it.
+    """
 
     visits: tuple[VisitRow, ...] = ()
     refusals: int = 0
@@ -26,6 +29,7 @@ class Snapshot:
     tasks: tuple[str, ...] = ()
     store_problem: str = ""
     clips: tuple[Clip, ...] = ()
+    replays: tuple[tuple[str, Clip], ...] = ()
     clip_problems: tuple[str, ...] = ()
     files: Stamp = ()
 
@@ -45,6 +49,7 @@ class _Watch:
         if (clips := _stamp(sorted(study.clips_folder.glob("[!.]*/*")))) != self._clips:
             self._clips = clips
             self._read_clips()
+            self._close()  # The store is read again, to pair the new clips with its rollouts.
         try:
             self._read_store()
         except (StudyError, OSError) as error:
@@ -79,8 +84,15 @@ class _Watch:
                 deletions=store.scalar("SELECT count(*) FROM deletions"),
                 simulated=store.is_simulated(),
                 tasks=tuple(task for (task,) in store.query(_ANSWERED_TASKS)),
+                replays=tuple(self._replays(store)),
                 store_problem="",
             )
+
+    def _replays(self, store: Store) -> Iterator[tuple[str, Clip]]:
+        filmed = {(clip.name, clip.task, clip.steps): clip for clip in self.snapshot.clips}
+        for row in store.query("SELECT id, name, task, steps FROM clips WHERE NOT had_video"):
+            if clip := filmed.get(row[1:]):
+                yield row[0], clip
 
     def _close(self) -> None:
         if self._store:

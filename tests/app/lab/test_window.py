@@ -1,7 +1,8 @@
+import shutil
 import subprocess
 import sys
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QDialog, QLabel
 
 from app.lab import theme
@@ -104,3 +105,19 @@ def test_failures_are_told_and_the_study_stays_open(study, window, until, said, 
     study.store_file.unlink()
     until(window.damage.isVisible)
     assert "missing" in window.damage.text.text()
+
+
+def test_the_study_never_changes_under_an_open_dialog(study, window, said, tmp_path):
+    other, dialog = Study.create(tmp_path / "other"), QDialog(window)
+    dialog.open()
+    assert not window.open_study(other.folder)
+    assert window.desk.open.study == study and "is ready" in said(window)
+    dialog.reject()
+    assert window.open_study(other.folder)
+
+
+def test_a_lone_recent_study_is_read_back_from_disk(study, window, tmp_path):
+    window.memory.sync()
+    copy = shutil.copy(window.memory.fileName(), tmp_path / "next start.ini")
+    window.memory = QSettings(str(copy), QSettings.IniFormat)
+    assert window.recent_studies() == [study.folder]

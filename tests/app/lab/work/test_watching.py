@@ -1,0 +1,27 @@
+from app.lab.work.watching import look
+from study.clips import Clip
+from tests.films import write_clip
+
+
+def test_a_look_gives_news_of_answers_and_none_of_other_writes(study, add_visit):
+    assert look(study.folder).visits == ()
+    with study.open_store() as store:
+        store.set_note("anything", 1)
+    assert look(study.folder) is None
+    visit = add_visit(study)
+    assert [row.id for row in look(study.folder).visits] == [visit.id]
+
+
+def test_a_damaged_clip_is_named_and_the_others_are_kept(study):
+    first, *others = study.clips()
+    first.video.unlink()
+    snapshot = look(study.folder)
+    assert list(snapshot.clips) == others and first.name in snapshot.clip_problems[0]
+
+
+def test_an_imported_rollout_gains_the_video_replayed_from_it(study):
+    with study.open_store() as store:
+        store.add_clip(Clip("theirs", "nut_assembly", "well", 20, id="imported"))
+    assert look(study.folder).replays == ()
+    replay = write_clip(study.clips_folder / "theirs", steps=20)
+    assert look(study.folder).replays == (("imported", replay),)
