@@ -20,6 +20,8 @@ _MOST_SKIPPED = 12
 _MOST_AHEAD = 3
 _AHEAD_BYTES = 8 * 2**20
 _POLL_MS = 2
+# Decoding waits this long after a step, so as not to take the processor from its painting.
+_PAINT_MS = 8
 
 
 class _Reel:
@@ -31,6 +33,7 @@ class _Reel:
         self._ready: deque[Picture | StudyError] = deque()
         self._slots = threading.Semaphore(0)
         self._depth = 1
+        self._freed = 0
         self._closed = False
         self.close = weakref.finalize(owner, self._close)
         threading.Thread(target=self._decode, args=(first, room), daemon=True).start()
@@ -63,8 +66,14 @@ class _Reel:
             # A reel that is only standing by holds one frame; one in use gets further ahead.
             deepens = self._depth < min(_MOST_AHEAD, _AHEAD_BYTES // len(taken.pixels))
             self._depth += deepens
-            self._slots.release(1 + deepens)
+            self._freed += 1 + deepens
         return taken
+
+    def refill(self) -> None:
+        """Let the decoder replace the frames that were taken."""
+        if self._freed:
+            self._slots.release(self._freed)
+            self._freed = 0
 
 
 class VideoView(QWidget):
@@ -89,6 +98,8 @@ class VideoView(QWidget):
         self._origin = 0.0
         self._poll = self._timer()
         self._poll.timeout.connect(self._collect)
+        self._painted = self._timer()
+        self._painted.timeout.connect(self._refill)
         self._clock = self._timer()
         self._clock.timeout.connect(self._advance)
 
@@ -189,6 +200,7 @@ class VideoView(QWidget):
         while self._reel and self.step != self.wanted:
             taken = self._reel.take()
             if taken is None:
+                self._reel.refill()
                 self._poll.start(_POLL_MS)
                 break
             if isinstance(taken, StudyError):
@@ -198,8 +210,13 @@ class VideoView(QWidget):
                 return
             self._picture = taken
         if self._picture and self.step != before:
+            self._painted.start(_PAINT_MS)
             self.update()
             self.stepped.emit(self._picture.step)
+
+    def _refill(self) -> None:
+        if self._reel:
+            self._reel.refill()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         ratio = self.devicePixelRatioF()

@@ -9,15 +9,13 @@ from app.kiosk.window import KioskWindow
 from study.clips import Clip
 from study.errors import StudyError
 from study.protocol import Device, Protocol
-from study.protocol.screens import Attract, Pair, Pressed, Rollout, Stretch
+from study.protocol.screens import Pair, Pressed, Rollout, Stretch
 
 # The protocol hears from the kiosk at least this often, and takes a far longer silence for a stall.
 _PULSE_S = 0.05
 LONGEST_GAP_S = 0.5
 _MOST_BEHIND_S = 0.4
 _LONGEST_LOADING_S = 5.0
-# Decoding the next trial's start waits this long, so as not to compete with the present one's.
-_PREPARE_AFTER_S = 0.3
 
 
 def _stretches(screen: object) -> tuple[Stretch, ...]:
@@ -108,7 +106,7 @@ class Conductor(QObject):
             window.paint_now()
             self._shown_at = protocol.clock.now()
             protocol.shown(self._shown_at)
-        elif asked_s > _PREPARE_AFTER_S:
+        elif asked_s and not protocol.playing:
             self._prepare()
         self._keep_up(stretches, now)
         self._wake_in(due_s or _PULSE_S, stretches)
@@ -153,8 +151,7 @@ class Conductor(QObject):
                 return
 
     def _prepare(self) -> None:
-        if isinstance(self.protocol.screen, Attract):
-            return
+        """Decode the next trial's start while the video stands still and needs no processor."""
         for pane, stretch in zip(self._window.panes, self.protocol.upcoming(), strict=False):
             pane.prepare(stretch)
 
