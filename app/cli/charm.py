@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.analysis.findings import Finding, Role, Statement, Table
 from app.cli.groups import AsJson, SaveTo, StudyPath, fit, imports, reproduce
 from modeling.errors import ModelError
+
+if TYPE_CHECKING:
+    from app.analysis.findings import Finding
 
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the folds and the fits.")]
 
@@ -49,6 +51,7 @@ def fit_charm(
     if save and (save.is_dir() or not save.parent.is_dir()):
         raise ModelError(f"{save}: cannot save the model there. Name a file in an existing folder.")
     from app.analysis.charm import CharmAnalysis
+    from app.analysis.findings import Role, Statement, Table
     from app.cli import terminal
     from modeling.charm.evaluation import Model, named_model
     from modeling.charm.fitting import finish
@@ -93,6 +96,7 @@ def reproduce_charm(
 ) -> None:
     """The CHARM paper's statistics and models, beside its published figures."""
     from app.analysis import charm
+    from app.analysis.findings import Statement, Table
     from app.cli import terminal
 
     findings = terminal.follow(charm.reproduce(source, seed))
@@ -104,8 +108,10 @@ def reproduce_charm(
         terminal.show(findings)
 
 
-def _announcing_rows(findings: Iterable[Finding]) -> Iterator[Finding]:
+def _announcing_rows(findings: Iterable["Finding"]) -> Iterator["Finding"]:
     """Put each row of the models' table on standard error as soon as it is known."""
+    from app.analysis.findings import Table
+
     announced = set()
     for finding in findings:
         if isinstance(finding, Table) and finding.key == "charm.models":

@@ -9,7 +9,7 @@ import torch
 from modeling.charm.fitting import Step
 
 BATCH = 128
-_STEPS_A_REPORT = 50
+_STEPS_A_REPORT = 25
 
 
 def batches(rows: Sequence[np.ndarray], steps: int, rng: np.random.Generator) -> torch.Tensor:

@@ -73,7 +73,10 @@ class CharmAnalysis:
         """What a finished update found, as JSON holds it. With too few ratings, an error."""
         if self.ratings is None or self.comparison is None or self.verdict is None:
             lacks = self.ratings is not None and statements.too_few(self.ratings)
-            raise ModelError(f"{self._study.folder}: {lacks.text if lacks else 'not fitted yet.'}")
+            only = "".join(f", {k} {v!r}" for k, v in vars(self._selection).items() if v)
+            raise ModelError(
+                f"{self._study.folder}{only}: {lacks.text if lacks else 'not fitted yet.'}"
+            )
         results = []
         for result in self.comparison.in_order():
             figures = dict(vars(result.scores))

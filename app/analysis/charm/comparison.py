@@ -1,12 +1,12 @@
 """Every model on every split, drawn as the results come in."""
 
-from collections import defaultdict
 from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
-from app.analysis.charm.wording import interval, number
+from app.analysis.charm.wording import interval, number, spaced
 from app.analysis.findings import Axis, Figure, Finding, Mark, Progress, Series, Table
 from modeling.charm.evaluation import BASELINES, ORACLES, Model, Result, cross_validate
 from modeling.charm.fitting import Step, relay
@@ -54,7 +54,7 @@ class Comparison:
     sampled: bool
     earlier: dict[tuple[Model, Split], Result] = field(default_factory=dict)
     results: dict[tuple[Model, Split], Result] = field(default_factory=dict)
-    _losses: dict[Model, dict[int, list[float]]] = field(default_factory=dict)
+    _steps: dict[Model, list[Step]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, ratings: Ratings, seed: int, only: Collection[Model] = ()) -> "Comparison":
@@ -91,11 +91,11 @@ class Comparison:
         done = learners - sum(m not in BASELINES for m, _ in self.remaining)
 
         def report(step: Step) -> Iterator[Finding]:
-            self._losses.setdefault(model, defaultdict(list))[step.batches].append(step.loss)
+            self._steps.setdefault(model, []).append(step)
             yield Progress((done + step.fraction) / learners, f"Fitting {model} on {split}")
             yield self._loss_figure()
 
-        self._losses.pop(model, None)
+        self._steps.pop(model, None)
         fitting = cross_validate(self.ratings, model, self.folds[split], self.seed)
         predictions = yield from relay(fitting, report)
         self.results[model, split] = Result(model, split, score(self.ratings, predictions))
@@ -148,7 +148,7 @@ class Comparison:
         )
 
     def _bars(self, measure: str, title: str, meaning: str) -> Figure:
-        series = []
+        series, wanted = [], len(self.models) * len(self.folds)
         for split in self.folds:
             own = [
                 (r.model, getattr(r.scores, measure)) for r in self.in_order() if r.split is split
@@ -166,8 +166,10 @@ class Comparison:
             f"charm.{measure}",
             title,
             f"{meaning} Held-out ratings, with 95% intervals that resample people. A gain that "
-            "shows on known people only comes from recognising them.",
-            Axis("Model", [model.replace("_", " ") for model in self.models]),
+            "shows on known people only comes from recognising them."
+            + " Models with no bar are still being fitted."
+            * (len(self.in_order()) < wanted),
+            Axis("Model", [spaced(model) for model in self.models]),
             Axis("Accuracy (%)", limits=(0, 100)),
             series,
         )
@@ -175,13 +177,14 @@ class Comparison:
     def _loss_figure(self) -> Figure:
         learners = [model for model in Model if model not in BASELINES]
         series = []
-        for model, losses in self._losses.items():
-            batches = sorted(losses)
-            means = [float(np.mean(losses[n])) for n in batches]
+        for model, steps in self._steps.items():
+            # Folds differ a little in size, so their last steps are averaged as one point.
+            points = pd.DataFrame([(step.batches, step.loss) for step in steps])
+            batches, means = (
+                points.groupby((points[0] - 1) // steps[0].batches).mean().T.to_numpy().tolist()
+            )
             series.append(
-                Series(
-                    model.replace("_", " "), Mark.LINE, batches, means, colour=learners.index(model)
-                )
+                Series(spaced(model), Mark.LINE, batches, means, colour=learners.index(model))
             )
         return Figure(
             "charm.loss",
@@ -189,7 +192,7 @@ class Comparison:
             "The mean over folds, which levels off as a fit settles. The models' losses have "
             "different terms, so compare them in the table and not here.",
             Axis("Training (batches)"),
-            Axis("Loss"),
+            Axis("Loss (no unit)"),
             series,
         )
 

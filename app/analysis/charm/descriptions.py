@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from app.analysis.charm.wording import VALUE_NAMES, domain_name, interval, number, p_text
+from app.analysis.charm.wording import VALUE_NAMES, interval, number, p_text, spaced
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
 from modeling.charm import statistics
 from modeling.charm.ratings import Ratings
 
 _MOST_POINTS = 1500
+_REWARD = "Reward summed over the window (the clips' own units)"
 _MEASURES = {
     "delay": "Mean delay",
     "accuracy": "Feedback accuracy",
@@ -34,7 +35,7 @@ def describe(ratings: Ratings) -> Iterator[Finding]:
         yield _histogram("delays", "Delays", reading, delays, "Delay (s)", "Ratings")
     if len(rewards := rated["reward"].dropna()):
         reading = "The task statistic: each rated window's summed reward."
-        yield _histogram("rewards", "Rewards", reading, rewards, "Reward in the window", "Ratings")
+        yield _histogram("rewards", "Rewards", reading, rewards, _REWARD, "Ratings")
         if len(accuracy := 100 * statistics.person_measures(ratings)["accuracy"].dropna()):
             yield _accuracy(accuracy)
         yield _against_reward(ratings, "value", "rating", "Rating")
@@ -85,7 +86,13 @@ def _against_reward(ratings: Ratings, column: str, noun: str, label: str) -> Fig
         own = pairs.loc[pairs["task"] == task, ["reward", column]]
         means = own.groupby(np.ceil(10 * own["reward"].rank(pct=True))).mean()
         series.append(
-            Series(task, Mark.LINE, means["reward"].tolist(), means[column].tolist(), colour=colour)
+            Series(
+                spaced(task),
+                Mark.LINE,
+                means["reward"].tolist(),
+                means[column].tolist(),
+                colour=colour,
+            )
         )
     r = interval(statistics.reward_correlation(ratings, column))
     return Figure(
@@ -94,7 +101,7 @@ def _against_reward(ratings: Ratings, column: str, noun: str, label: str) -> Fig
         f"Points are {len(shown):,} of the {len(pairs):,} ratings"
         f"{', spread vertically' if column == 'value' else ''}. Lines join the means of each tenth "
         f"of a task's rewards. Pearson's r, with its 95% interval over people, is {r}.",
-        Axis("Reward in the window"),
+        Axis(_REWARD),
         Axis(label),
         series,
     )
@@ -109,7 +116,7 @@ def _items(ratings: Ratings) -> Figure:
         at = np.flatnonzero((domains == domain) & mean.notna())
         bounds = (mean - spread)[at].tolist(), (mean + spread)[at].tolist()
         series.append(
-            Series(domain_name(domain), Mark.BARS, at.tolist(), mean[at].tolist(), *bounds, colour)
+            Series(spaced(domain), Mark.BARS, at.tolist(), mean[at].tolist(), *bounds, colour)
         )
     return Figure(
         "charm.items",
@@ -143,7 +150,7 @@ def _domains(correlations: list[statistics.DomainCorrelation]) -> Iterator[Findi
         f"Correlations across people, with 95% intervals. Of these {len(correlations)}, "
         f"{survivors or 'none'} {'are' if survivors > 1 else 'is'} significant after Holm's "
         "correction.",
-        Axis("Domain", [domain_name(domain) for domain in domains]),
+        Axis("Domain", [spaced(domain) for domain in domains]),
         Axis("Pearson's r", limits=(-1, 1)),
         series,
     )
@@ -155,7 +162,7 @@ def _domains(correlations: list[statistics.DomainCorrelation]) -> Iterator[Findi
         ["Domain", "Against", "People", "r (95% interval)", "p", "p after Holm"],
         [
             [
-                *(domain_name(c.domain), _MEASURES[c.measure].lower(), f"{c.people:,}"),
+                *(spaced(c.domain), _MEASURES[c.measure].lower(), f"{c.people:,}"),
                 *(interval(c.r), p_text(c.p_value), p_text(c.p_holm)),
             ]
             for c in correlations

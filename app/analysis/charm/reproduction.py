@@ -13,7 +13,7 @@ from app.analysis.charm.comparison import Comparison, applicable
 from app.analysis.charm.descriptions import describe
 from app.analysis.charm.importing import import_charm
 from app.analysis.charm.reading import Reading
-from app.analysis.charm.wording import NOT_APPLICABLE, domain_name, number, p_text
+from app.analysis.charm.wording import NOT_APPLICABLE, number, p_text, spaced
 from app.analysis.findings import (
     Axis,
     Figure,
@@ -136,7 +136,7 @@ class _Ours:
             )
         found = {(c.domain, c.measure): c.r.value for c in statistics.domain_correlations(ratings)}
         for (domain, measure), paper in _DOMAIN_R.items():
-            name = f"{domain_name(domain).capitalize()} against {measure}, r"
+            name = f"{spaced(domain).capitalize()} against {measure}, r"
             self.add(name, paper, found.get((domain, measure)))
 
     def add_model(self, scale: str, model: Model, predictions: Predictions) -> None:
@@ -194,7 +194,7 @@ class _Ours:
             f"charm.reproduction_{scale}",
             f"The paper's {scale} accuracy",
             "On shuffled answers. Ours are means ± one SD over the folds.",
-            Axis("Model", [model.replace("_", " ") for model in paper]),
+            Axis("Model", [spaced(model) for model in paper]),
             Axis("Accuracy (%)", limits=(0, 100)),
             [
                 Series("Paper", Mark.BARS, range(len(paper)), list(paper.values())),

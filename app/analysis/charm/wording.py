@@ -26,5 +26,5 @@ def p_text(p_value: float) -> str:
     return "< 0.001" if p_value < 0.001 else number(p_value, 3)
 
 
-def domain_name(domain: str) -> str:
-    return domain.replace("_", " ")
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -120,3 +121,10 @@ def test_an_oracle_from_bare_ratings_saves_and_samples(tmp_path):
     oracle = Oracle.load(path)
     assert oracle.participant(seed=0).rate(Window()).delay_s == 0
     assert oracle.predict(bare)["typical_delay_s"].isna().all()
+
+
+def test_an_oracle_of_the_first_design_still_predicts_what_it_did_when_saved():
+    oracle = Oracle.load(Path(__file__).with_name("design_1.npz"))  # Fitted to simulated raters.
+    predicted = oracle.predict(filmed(planted(1, 10, seed=3, clips=4))[0]).iloc[-1].tolist()
+    when_saved = [0.0171, 0.0924, 0.1516, 0.3464, 0.3925, 0.025, 0.3444]
+    assert predicted == pytest.approx(when_saved, abs=2e-4)

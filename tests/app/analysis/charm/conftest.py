@@ -10,6 +10,8 @@ from study.folder import Study
 def simulated(tmp_path_factory):
     """Eight simulated visits to a new study. Leave it as it is: `kiosk` is a copy."""
     study = Study.create(tmp_path_factory.mktemp("kiosk"))
+    # Few enough clips that people share them.
+    study.change_settings({"visit.tasks": ["nut_assembly"], "ratings.agents": ["minimal", "well"]})
     list(simulate(study, 8))
     return study
 
