@@ -2,7 +2,8 @@ import shutil
 import subprocess
 import sys
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QLabel
 
 from app.lab import theme
@@ -97,8 +98,12 @@ def test_a_dropped_video_becomes_a_clip(window, until, monkeypatch, tmp_path):
 
 
 def test_failures_are_told_and_the_study_stays_open(study, window, until, said, tmp_path):
-    window.take_files([tmp_path])
-    assert "not a study" in said(window) and window.desk.open.study == study
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(tmp_path)])
+    drop = QDropEvent(QPointF(), Qt.MoveAction | Qt.CopyAction, dragged, Qt.NoButton, Qt.NoModifier)
+    window.dropEvent(drop)
+    until(lambda: "not a study" in said(window))
+    assert drop.dropAction() == Qt.CopyAction and window.desk.open.study == study
     study.change_settings({"visit.tasks": ["juggling"]})
     window.start_kiosk("--preview")
     until(lambda: "juggling" in said(window))
