@@ -3,12 +3,15 @@
 A finding replaces any earlier one with the same `key`, which is how plots grow during a fit.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from study.clips import Segment
+if TYPE_CHECKING:  # Every command imports this module, and `study.clips` brings in pydantic.
+    from study.clips import Segment
 
 NEUTRAL = -1  # A `colour` for what is only there to compare with: chance, a floor, a diagonal.
 
