@@ -24,6 +24,10 @@ FEATURES = (
 REWARD = np.zeros((len(OBJECTIVES), len(FEATURES)))
 REWARD[0, 0], REWARD[1, 1], REWARD[2, -len(_JOINTS) :] = 1.0, 10.0, -1.0
 
+NOT_INSTALLED = (
+    "MO-Hopper needs the simulators. In Atrium's checkout, run: "
+    ".venv/bin/pip install -c .ci/constraints.txt -e '.[sim]'"
+)
 SEGMENT_STEPS = 25
 _MIXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), (0.6, 0.3, 0.1))
 _DIRECTIONS = 6
@@ -65,7 +69,7 @@ def hopper_world(seed: int = 0, iterations: int = 15) -> World:
 
 def make_hopper() -> "gymnasium.Env":
     if not is_installed():
-        raise ModelError("MO-Hopper needs the simulators: pip install 'atrium-study[sim]'.")
+        raise ModelError(NOT_INSTALLED)
     import mo_gymnasium
 
     return mo_gymnasium.make("mo-hopper-v5", max_episode_steps=_EPISODE_STEPS)

@@ -27,7 +27,7 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
         features = np.array([shelved.steps(model.features).mean(axis=0) for shelved in clips])
         features -= features.mean(axis=0)
         utilities, unit = model.utilities(features), "reward a step"
-    tasks = np.array([shelved.clip.task for shelved in clips])
+    tasks = np.array([shelved.clip.task.replace("_", " ") for shelved in clips])
     reading = (
         "Each point is a clip, placed against the average one: click it to watch. No clip of its "
         "task beats one on the front"

@@ -7,6 +7,7 @@ from app.analysis.findings import Finding, Role, Statement
 from app.analysis.mobt.experiments import beyond, curves, rewards
 from app.analysis.mobt.experiments.bench import FIRST_SEED, Bench
 from modeling.errors import ModelError
+from modeling.worlds.hopper import NOT_INSTALLED
 from modeling.worlds.sweep import Sweep
 
 _EXPERIMENTS = {
@@ -41,8 +42,7 @@ def run(
 def _findings(bench: Bench) -> Iterator[Finding]:
     yield from _EXPERIMENTS[bench.name](bench)
     if bench.lacked_hopper:
-        text = "MO-Hopper was left out. It needs: pip install 'atrium-study[sim]'"
-        yield Statement("mobt.hopper", Role.SHORTFALL, text)
+        yield Statement("mobt.hopper", Role.SHORTFALL, NOT_INSTALLED)
     if bench.quick:
         text = "This is the quick size, with few labels and one seed: a preview, not a measurement."
         yield Statement("mobt.quick", Role.LIMIT, text)

@@ -58,7 +58,7 @@ def teachers(bench: Bench) -> Iterator[Finding]:
         for name, teacher in asked.items():
             learn = [teacher.mistake_rate > 0]
             found = yield from bench.runs(
-                runs.accuracy, world, 5, pairs=[labels], teacher=[teacher], learn_mistakes=learn
+                runs.accuracy, world, 3, pairs=[labels], teacher=[teacher], learn_mistakes=learn
             )
             rows.append(
                 [world, name, *_means(found, METHODS, ".3f"), ratio(found, "ours", "paper")]
@@ -78,7 +78,7 @@ def objectives(bench: Bench) -> Iterator[Finding]:
     cases = [(world, {"objectives": d}) for world in (SMALL, CORRELATED) for d in (1, 2, 3)]
     cases += [(world, {}) for world in _worlds(bench, SHUFFLED_GRID, HOPPER)]
     for world, shape in bench.size(cases, cases[1:2]):
-        found = yield from bench.runs(runs.objective_count, world, 10, shape, pairs=[labels])
+        found = yield from bench.runs(runs.objective_count, world, 6, shape, pairs=[labels])
         rows.append([world, str(shape.get("objectives", 3)), *_means(found, _COUNTED, ".0%")])
     title = f"The number of objectives, chosen from {labels:,} labels"
     columns = ["World", "True number", *_COUNTED.values()]
@@ -88,7 +88,7 @@ def objectives(bench: Bench) -> Iterator[Finding]:
 def intervals(bench: Bench) -> Iterator[Finding]:
     sizes, rows = bench.size((250, 1_000), (250,)), []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.coverage, world, 15, pairs=sizes)
+        found = yield from bench.runs(runs.coverage, world, 8, pairs=sizes)
         for labels, part in found.groupby("pairs"):
             rows.append([world, f"{labels:,}", *_means(part, _COVERED, ".0%")])
     reading = f"Quality and conflict are those of 100 new pairs in each run. {seeds_of(found)}"
@@ -99,7 +99,7 @@ def intervals(bench: Bench) -> Iterator[Finding]:
 def active(bench: Bench) -> Iterator[Finding]:
     rows = []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.active_learning, world, 8, pairs=[bench.size(400, 200)])
+        found = yield from bench.runs(runs.active_learning, world, 4, pairs=[bench.size(400, 200)])
         chosen, random = (
             pd.DataFrame(found[way].tolist()).melt(var_name="labels", value_name="kl")
             for way in ("active", "random")
@@ -120,7 +120,7 @@ def active(bench: Bench) -> Iterator[Finding]:
     yield Table(
         bench.key("table"),
         "Test KL with chosen pairs",
-        f"Worth is how many random labels give the KL of one chosen label. {seeds_of(found)}",
+        f"Worth is how many random labels match a chosen one, by interpolation. {seeds_of(found)}",
         ["World", "Labels", "Chosen", "Random", "Twice as many random", "Worth"],
         rows,
     )
@@ -130,12 +130,12 @@ def people(bench: Bench) -> Iterator[Finding]:
     sizes = bench.size((250, 700), (125,))
     fits, covers, ties = [], [], []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, SMALL):
-        found = yield from bench.runs(runs.crowd, world, 10, pairs=sizes)
+        found = yield from bench.runs(runs.crowd, world, 5, pairs=sizes)
         for answers, part in found.groupby("pairs"):
             kls = *_means(part, METHODS, ".3f"), ratio(part, "ours", "paper")
             fits.append([world, str(answers), *kls, *_means(part, _COUNTED, ".0%")])
             covers.append([world, str(answers), *_means(part, [*_COVERED, "unwidened"], ".0%")])
-        found = yield from bench.runs(runs.without_conflict, world, 10, pairs=sizes)
+        found = yield from bench.runs(runs.without_conflict, world, 5, pairs=sizes)
         for answers, part in found.groupby("pairs"):
             ties.append(
                 [world, str(answers), *_means(part, ["ours", "davidson", "penalised"], ".4f")]

@@ -27,7 +27,7 @@ def samples(bench: Bench) -> Iterator[Finding]:
     pairs = bench.size((500, 1_000, 2_000, 5_000, 10_000), (200, 500))
     labels = bench.size((1, 2, 5, 10), (1,))
     for world in bench.available(GRID, HOPPER):
-        found = yield from bench.runs(runs.accuracy, world, 2, pairs=pairs, labels=labels)
+        found = yield from bench.runs(runs.accuracy, world, 1, pairs=pairs, labels=labels)
         series = []
         for colour, (each, part) in enumerate(found.groupby("labels")):
             series.append(mean_curve(f"M = {each}", part, "pairs", "ours", colour))
@@ -90,7 +90,7 @@ def mistakes(bench: Bench) -> Iterator[Finding]:
     rates = bench.size((0.0, 0.1, 0.2, 0.4, 0.7, 1.0), (0.0, 0.4))
     teachers = [Teacher(mistake_rate=rate) for rate in rates]
     found: pd.DataFrame = yield from bench.runs(
-        runs.accuracy, GRID, 3, pairs=pairs, teacher=teachers, learn_mistakes=[True]
+        runs.accuracy, GRID, 2, pairs=pairs, teacher=teachers, learn_mistakes=[True]
     )
     found["rate"] = [teacher.mistake_rate for teacher in found["teacher"]]
     series = []

@@ -21,7 +21,7 @@ def test_each_experiment_runs_at_its_quick_size(name, latest):
 def test_without_the_simulators_the_hopper_is_left_out_and_it_says_so(monkeypatch, latest):
     monkeypatch.setattr(hopper, "is_installed", lambda: False)
     found = latest(run("samples", quick=True))
-    assert "atrium-study[sim]" in found["mobt.hopper"].text
+    assert ".[sim]" in found["mobt.hopper"].text
     assert sum(isinstance(finding, Figure) for finding in found.values()) == 1
 
 
