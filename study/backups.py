@@ -1,24 +1,25 @@
 """Consistent copies of the answers, in the study's `backups/`."""
 
+import json
 import os
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from study.erasure import scrub
+from study.erasure import erase_traces
 from study.errors import StudyError
 from study.folder import Study
 from study.occupancy import occupy, upkeep
 from study.store import DamageError, Store
+from study.store.store import LINEAGE
 
 _TIME = "%Y%m%dT%H%M%SZ"
 # The serial number orders backups even if the clock is set back.
-_NAME = "[0-9]" * 6 + "-" + "[0-9]" * 8 + "T" + "[0-9]" * 6 + "Z.sqlite"
+_SERIAL = "[0-9]" * 6 + "-"
+_NAME = _SERIAL + "[0-9]" * 8 + "T" + "[0-9]" * 6 + "Z.sqlite"
 
 
 def list_backups(study: Study) -> list[Path]:
-    """Oldest first."""
+    """The routine ones, oldest first. What a restore replaced is not among them."""
     return sorted(study.backups_folder.glob(_NAME))
 
 
@@ -46,34 +47,45 @@ def restore(study: Study, backup: Path | None = None) -> tuple[Path, Path | None
 
     Returns it, and where the answers that it replaced are now kept, if there were any.
     """
-    with occupy(study):
+    with occupy(study), upkeep(study):
+        candidates = [backup] if backup else reversed(list_backups(study))
+        chosen = next(filter(_is_sound, candidates), None)
+        if chosen is None:
+            raise StudyError(f"{backup or study.backups_folder}: no sound backup there.")
+        _require_own(study, chosen)
+        # A backup kept outside the folder has not heard of later deletions.
+        deletions = study.ask_every_copy("SELECT digest FROM deletions")
         is_sound = _is_sound(study.store_file)
-        if is_sound:
-            scrub(study)
-        with upkeep(study):
-            candidates = [backup] if backup else reversed(list_backups(study))
-            chosen = next(filter(_is_sound, candidates), None)
-            if chosen is None:
-                raise StudyError(f"{backup or study.backups_folder}: no sound backup there.")
-            replaced = _copy(study) if is_sound else _set_damaged_aside(study)
-            with Store(chosen) as source, study.open_store() as store:
-                deletions = store.deletions()
-                source.copy_into(store.connection)
-                # A backup kept outside the folder has not heard of later deletions.
-                store.apply_deletions(deletions)
-        scrub(study)
+        replaced = _copy(study, "-replaced") if is_sound else _set_damaged_aside(study)
+        with Store(chosen) as source:
+            source.copy_to(study.store_file)
+        with study.open_store() as store:
+            store.apply_deletions(deletions)
+            # Erasing would remove a damaged file whole, before anybody could salvage it.
+            erase_traces(store, [p for p in study.backup_files() if is_sound or p != replaced])
     return chosen, replaced
 
 
-def _copy(study: Study) -> Path:
-    study.backups_folder.mkdir(exist_ok=True)
-    serial = max((int(path.name[:6]) for path in list_backups(study)), default=0) + 1
-    backup = study.backups_folder / f"{serial:06}-{datetime.now(UTC):{_TIME}}.sqlite"
-    partial = study.backups_folder / "unfinished.sqlite"
+def _require_own(study: Study, backup: Path) -> None:
+    ours = study.ask_every_copy("SELECT json FROM notes WHERE key = ?", [LINEAGE])
+    with Store(backup) as store:
+        if ours and json.dumps(store.note(LINEAGE)) not in ours:
+            raise StudyError(
+                f"{backup}: holds another study's answers, so it is not restored. "
+                "`atrium merge` joins two studies."
+            )
+
+
+def _copy(study: Study, remark: str = "") -> Path:
+    folder = study.backups_folder
+    folder.mkdir(exist_ok=True)
+    serial = max((int(path.name[:6]) for path in folder.glob(f"{_SERIAL}*")), default=0) + 1
+    backup = folder / f"{serial:06}-{datetime.now(UTC):{_TIME}}{remark}.sqlite"
+    partial = folder / "unfinished.sqlite"
     partial.unlink(missing_ok=True)
     try:
-        with study.open_store() as store, closing(sqlite3.connect(partial)) as copy:
-            store.copy_into(copy)
+        with study.open_store() as store:
+            store.copy_to(partial)
         # A damaged copy must not push the sound ones out.
         if not _is_sound(partial):
             raise DamageError(f"{study.store_file}: damaged, so not backed up. Run `atrium check`.")
@@ -90,7 +102,6 @@ def _set_damaged_aside(study: Study) -> Path | None:
     for suffix in ("", "-wal", "-shm"):
         if (path := Path(f"{study.store_file}{suffix}")).exists():
             path.replace(f"{aside}{suffix}")
-    Store.create(study.store_file).close()
     return aside if aside.exists() else None
 
 

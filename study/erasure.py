@@ -1,5 +1,6 @@
 """Deleting a participant's answers so that no byte of them stays in the study's folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from study.errors import StudyError
@@ -20,17 +21,20 @@ def delete(study: Study, participant: str) -> None:
 def delete_by_code(study: Study, code: str) -> None:
     """Letter case, spaces and dashes in the code do not matter."""
     typed = "".join(filter(str.isalnum, code)).upper()
-    with study.open_store() as store:
-        participant = store.scalar(
+    # After a restore, a visit may be in a backup alone.
+    with upkeep(study):
+        found = study.ask_every_copy(
             "SELECT id FROM visits WHERE replace(code, '-', '') = ?", [typed]
         )
-    if participant is None:
-        scrub(study)
+    with study.open_store() as store:
+        for participant in found:
+            store.delete_visit(participant)
+    scrub(study)
+    if not found:
         raise StudyError(
             f"{study.folder}: no visit has the code {code!r}. It may be mistyped, deleted "
             "already, or on a kiosk that has not been merged."
         )
-    delete(study, participant)
 
 
 def scrub(study: Study) -> None:
@@ -39,13 +43,17 @@ def scrub(study: Study) -> None:
     Quick when there is nothing to clear. Work that was interrupted is finished by the next call.
     """
     with study.open_store() as store:
-        if not awaits_erasure(store):
-            return
-        with upkeep(study):
-            deletions = store.deletions()
-            for path in sorted(study.backups_folder.glob("*.sqlite")):
-                _scrub_backup(path, deletions)
-            _rewrite(store, len(deletions))
+        if awaits_erasure(store):
+            with upkeep(study):
+                erase_traces(store, study.backup_files())
+
+
+def erase_traces(store: Store, backups: Iterable[Path]) -> None:
+    """Carry the store's deletions into the backups, and rewrite them all. Hold `upkeep` for it."""
+    if deletions := store.deletions():
+        for path in backups:
+            _scrub_backup(path, deletions)
+        _rewrite(store, len(deletions))
 
 
 def awaits_erasure(store: Store) -> bool:

@@ -2,8 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from assets import ASSETS
 from study.clips import Clip, clip_folders, read_clip, read_clips
 from study.errors import StudyError
 from study.questionnaire import BUNDLED_QUESTIONNAIRE, Questionnaire, read_questionnaire
+from study.records import random_id
 from study.settings import Settings, commented_toml, preset_settings
-from study.store import Store
+from study.store import DamageError, Store
+from study.store.store import LINEAGE
 from study.tomlfiles import read_toml, update_toml, validate, write_text
 
 BUNDLED_CLIPS = ASSETS / "clips"
@@ -67,7 +69,8 @@ class Study:
             draft.clips_folder.mkdir()
             for source in clip_folders(BUNDLED_CLIPS):
                 copy_clip_folder(source, draft.clips_folder / source.name)
-            Store.create(draft.store_file).close()
+            with Store.create(draft.store_file) as store:
+                store.set_note(LINEAGE, random_id())
             yield draft
             folder.mkdir(exist_ok=True)
             # The settings go last, since they are what makes the folder a study.
@@ -130,6 +133,18 @@ class Study:
                 f"{self.store_file}: missing. `atrium restore` brings back the latest backup."
             )
         return Store(self.store_file)
+
+    def backup_files(self) -> list[Path]:
+        """Every copy of the answers in `backups/`, whatever made it, sound or not."""
+        return sorted(self.backups_folder.glob("*.sqlite"))
+
+    def ask_every_copy(self, sql: str, parameters: Sequence[object] = ()) -> set[Any]:
+        """The values that a query of one column finds in the store or in any readable backup."""
+        found: set[Any] = set()
+        for path in filter(Path.is_file, (self.store_file, *self.backup_files())):
+            with suppress(DamageError), Store(path) as store:
+                found.update(value for (value,) in store.query(sql, parameters))
+        return found
 
 
 def default_study() -> Study:

@@ -1,5 +1,6 @@
 """A connection to a study's SQLite file, on which every commit is durable."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -23,14 +24,32 @@ class DamageError(StoreError):
     """The file's content is broken, as opposed to out of reach."""
 
 
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.ProgrammingError:
+        raise
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise DamageError(f"{path}: damaged ({error}). {_RESTORE}") from error
+        raise StoreError(f"{path}: {error}.") from error
+
+
+def _access(path: Path) -> str:
+    """Even a reader makes files beside the store, unless it is told that nothing can change."""
+    sealed = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return "mode=ro&immutable=1" if sealed else "mode=rw"
+
+
 class Database:
     """Use each from one thread. Any number may be open on one file, in any process."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._explained():
+        with _explained(self.path):
             self.connection = sqlite3.connect(
-                f"{path.absolute().as_uri()}?mode=rw",
+                f"{path.absolute().as_uri()}?{_access(path)}",
                 uri=True,
                 timeout=BUSY_TIMEOUT_S,
                 isolation_level=None,
@@ -45,7 +64,7 @@ class Database:
 
     @classmethod
     def create(cls, path: Path) -> Self:
-        with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        with _explained(path), closing(sqlite3.connect(path, isolation_level=None)) as connection:
             connection.executescript(SCHEMA)
         return cls(path)
 
@@ -60,7 +79,7 @@ class Database:
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         """Run one statement. Outside a transaction, a write is on disk when this returns."""
-        with self._explained():
+        with _explained(self.path):
             return self.connection.execute(sql, parameters).fetchall()
 
     def scalar(self, sql: str, parameters: Sequence[object] = ()) -> Any:
@@ -78,10 +97,10 @@ class Database:
         With `write` false it is a snapshot: its reads see one moment and block no writer.
         """
         if self.connection.in_transaction:
-            with self._explained():
+            with _explained(self.path):
                 yield
             return
-        with self._explained():
+        with _explained(self.path):
             self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield
@@ -108,10 +127,10 @@ class Database:
         self.query(f"PRAGMA busy_timeout = {patience_ms}")
         return not busy
 
-    def copy_into(self, target: sqlite3.Connection) -> None:
-        """Replace the target's content with this file's, as it is at one moment."""
-        with self._explained():
-            self.connection.backup(target)
+    def copy_to(self, target: Path) -> None:
+        """Make the target, or replace its content, with this file's as it is at one moment."""
+        with _explained(target), closing(sqlite3.connect(target, BUSY_TIMEOUT_S)) as copy:
+            self.connection.backup(copy)
 
     def _check_format(self) -> None:
         if self.scalar("PRAGMA application_id") != APPLICATION_ID:
@@ -121,14 +140,3 @@ class Database:
                 f"{self.path}: made by a newer Atrium (format {version}; this one reads up to "
                 f"{FORMAT_VERSION}). Upgrade Atrium to open it."
             )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.ProgrammingError:
-            raise
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise DamageError(f"{self.path}: damaged ({error}). {_RESTORE}") from error
-            raise StoreError(f"{self.path}: {error}.") from error

@@ -14,6 +14,8 @@ from study.records import Record, Source, Visit, derived_id, timestamp
 from study.store.database import Database
 
 PLANTED_TRUTH = "planted_truth"
+# The note that a study's copies and backups share, and no other study does.
+LINEAGE = "lineage"
 _CLIP_COLUMNS = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from study.backups import back_up, back_up_if_due, list_backups, restore
 from study.errors import StudyError
+from study.folder import Study
 from study.occupancy import occupy
 
 
@@ -26,6 +27,8 @@ def test_a_missing_store_comes_back(study, add_visit):
     study.store_file.unlink()
     restore(study)
     assert visits(study) == [visit]
+    with study.open_store() as store:
+        assert store.scalar("PRAGMA journal_mode") == "wal"
 
 
 def test_a_restore_can_be_undone(study, add_visit):
@@ -62,3 +65,27 @@ def test_a_backup_is_due_once_an_interval(study):
     assert back_up_if_due(study) is None
     backup.rename(backup.with_name("000001-20200101T000000Z.sqlite"))
     assert back_up_if_due(study) is not None
+
+
+def test_the_answers_that_a_restore_replaced_outlast_later_backups(study, add_visit):
+    study.change_settings({"kiosk.backups_kept": 1})
+    backup = back_up(study)
+    visit = add_visit(study)
+    _, replaced = restore(study)
+    assert restore(study)[0] == backup
+    back_up(study)
+    restore(study, replaced)
+    assert visits(study) == [visit]
+
+
+def test_another_studys_file_is_not_restored(study, add_visit, tmp_path):
+    visit = add_visit(study)
+    with pytest.raises(StudyError, match=r"another study.*atrium merge"):
+        restore(study, back_up(Study.create(tmp_path / "other")))
+    assert visits(study) == [visit]
+
+
+def test_a_backup_that_cannot_be_written_is_a_plain_error(study, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.mkdir", lambda *_, **__: None)
+    with pytest.raises(StudyError, match="backups"):
+        back_up(study)

@@ -71,3 +71,29 @@ def test_an_unknown_code_deletes_nothing(study, add_visit):
     with pytest.raises(StudyError, match="no visit has the code"):
         delete_by_code(study, "%")
     assert files_holding(study, visit.id)
+
+
+def test_a_visit_that_only_a_backup_holds_can_be_deleted(study, add_visit):
+    back_up(study)
+    gone = add_visit(study)
+    restore(study)
+    delete_by_code(study, gone.code)
+    assert files_holding(study, gone.id, gone.code) == []
+
+
+def test_a_deletion_outlives_the_store_that_recorded_it(study, add_visit, tmp_path):
+    gone = add_visit(study)
+    outside = shutil.copy(back_up(study), tmp_path / "outside.sqlite")
+    delete(study, gone.id)
+    study.store_file.write_bytes(b"rubble" * 999)
+    _, replaced = restore(study, outside)
+    assert files_holding(study, gone.id) == []
+    assert replaced.exists()
+
+
+def test_a_deletion_that_comes_with_a_restore_reaches_the_backups(study, add_visit, tmp_path):
+    gone = add_visit(study)
+    copy = Study(shutil.copytree(study.folder, tmp_path / "copy"))
+    delete(copy, gone.id)
+    restore(study, back_up(copy))
+    assert files_holding(study, gone.id) == []

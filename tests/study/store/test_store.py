@@ -61,3 +61,13 @@ def test_a_damaged_file_says_how_to_restore_it(study, content):
     study.store_file.write_bytes(content)
     with pytest.raises(StoreError, match=r"answers\.sqlite.*atrium restore"):
         study.open_store()
+
+
+def test_a_study_on_a_read_only_disk_is_read_and_left_alone(study, add_visit, monkeypatch):
+    visit = add_visit(study)
+    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not bind root.
+    with study.open_store() as store:
+        assert store.visits() == [visit]
+        assert list(study.folder.glob("answers*")) == [study.store_file]
+        with pytest.raises(StoreError, match="readonly"):
+            store.add(Event(kind="x"))
