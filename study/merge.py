@@ -18,6 +18,12 @@ from study.store.store import PLANTED_TRUTH, columns
 # A visit's status only moves forward, so the copy that is further along is the later one.
 _PROGRESS = defaultdict(lambda: 2, {VisitStatus.IN_PROGRESS: 0, VisitStatus.INTERRUPTED: 1})
 _SHOWN_CHARACTERS = 40
+# Somebody who was merged in mid-visit may since have gone back and changed an answer.
+_KEEP_LATER_RESPONSE = (
+    "ON CONFLICT (visit, item) DO UPDATE SET (id, at, device, value) = "
+    "(excluded.id, excluded.at, excluded.device, excluded.value) "
+    "WHERE julianday(excluded.at) > julianday(at)"
+)
 
 
 @dataclass(frozen=True)
@@ -70,18 +76,19 @@ def _copy_rows(source: Store, store: Store) -> dict[str, int]:
         store.set_note(PLANTED_TRUTH, truth if agrees else None)
     deleted = set(filter(store.is_deleted, visits))
 
-    def copy(table: str, visit_column: int | None = None) -> int:
+    def copy(table: str, visit_column: int | None = None, on_conflict: str = "") -> int:
         rows = source.connection.execute(f"SELECT * FROM {table}")
         return store.connection.executemany(
             f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))}) "
-            "ON CONFLICT DO NOTHING",
+            f"{on_conflict} ON CONFLICT DO NOTHING",
             (row for row in rows if visit_column is None or row[visit_column] not in deleted),
         ).rowcount
 
     added = {t: copy(t) for t in ("configurations", "clips", "clip_steps", Refusal.table)}
     added[Visit.table] = copy(Visit.table, 0)
     for kind in (Response, Rating, Comparison, Event):
-        added[kind.table] = copy(kind.table, columns(kind).index("visit"))
+        on_conflict = _KEEP_LATER_RESPONSE if kind is Response else ""
+        added[kind.table] = copy(kind.table, columns(kind).index("visit"), on_conflict)
     _update_visits(source.visits(), store)
     return added
 

@@ -6,7 +6,7 @@ from study.errors import StudyError
 from study.folder import Study
 from study.frames import read_frames
 from study.merge import merge
-from study.records import Refusal, Source, VisitStatus
+from study.records import Refusal, Response, Source, VisitStatus
 
 
 @pytest.fixture
@@ -63,3 +63,16 @@ def test_one_refused_study_leaves_all_unmerged(study, other, add_visit, tmp_path
         merge(study, [other, simulated])
     with study.open_store() as store:
         assert store.visits() == []
+
+
+def test_an_answer_changed_after_a_merge_is_changed_by_the_next(study, other, add_visit):
+    visit = add_visit(other, status=VisitStatus.IN_PROGRESS)
+    with other.open_store() as store:
+        store.add(Response(visit=visit.id, item="Q1", value=2, at="2030-01-01T09:00:00+01:00"))
+        merge(study, [other])
+        store.query("DELETE FROM responses")
+        store.add(Response(visit=visit.id, item="Q1", value=5, at="2030-01-01T09:00:04+01:00"))
+    merge(other, [study])
+    merge(study, [other])
+    with study.open_store() as store:
+        assert store.query("SELECT value FROM responses") == [(5,)]
