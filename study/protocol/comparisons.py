@@ -1,7 +1,7 @@
 """Two stretches side by side, and the choice between them."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from study.clips import Clip
 from study.protocol.clock import Flag
@@ -29,12 +29,12 @@ class PairStage(TrialStage):
     @cached_property
     def _chosen(self) -> tuple[tuple[Stretch, ...], Choice | None]:
         sitting = self.sitting
-        found = sitting.schedule.next_pair(sitting.seen, sitting.rng, active=self._active)
+        choose = partial(sitting.schedule.next_pair, rng=sitting.rng, active=self._active)
+        found = choose(sitting.seen | sitting.practised) or choose(sitting.seen)
         if found is None:
             return (), None
         pair, choice = found
-        if not self.practice:
-            sitting.seen.add(frozenset(pair))
+        (sitting.practised if self.practice else sitting.seen).add(frozenset(pair))
         clips = {clip.id: clip for clip in sitting.setup.clips}
         return tuple(Stretch(clips[s.clip], s.start, s.stop) for s in pair), choice
 

@@ -33,6 +33,7 @@ class Sitting:
     rng: Random
     missed: int = 0
     seen: set[frozenset[Segment]] = field(default_factory=set)
+    practised: set[frozenset[Segment]] = field(default_factory=set)
     _position: int = 0
     _counted: bool = False
 

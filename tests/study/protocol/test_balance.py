@@ -1,10 +1,12 @@
 from collections import Counter
 
+import pytest
+
 from study.clips import Segment
 from study.protocol import Button
 from study.protocol.screens import Attract, Pair, Question, Thanks
 from study.schedule import comparable_pairs
-from tests.visits import BARE, PAIRS_ONLY, press, walk
+from tests.visits import BARE, PAIRS_ONLY, TASKS, press, walk
 
 SHORT = BARE | {"ratings.max_windows": 1, "comparisons.count": 3}
 
@@ -60,3 +62,13 @@ def test_an_empty_queue_gives_random_pairs(start):
     protocol = start(PAIRS_ONLY | {"comparisons.active": True})
     visit(protocol)
     assert protocol.rows("SELECT chosen_by FROM comparisons") == [("random",)] * 15
+
+
+@pytest.mark.parametrize(("steps", "repeats"), [(200, 0), (300, 1)])
+def test_the_practice_pair_comes_again_only_if_no_other_is_left(start, steps, repeats):
+    one_task = {"visit.tasks": [TASKS[0]], "comparisons.segment_steps": steps}
+    protocol = start(PAIRS_ONLY | one_task | {"visit.practice": True})
+    for _ in range(4):
+        shown = [s for s in visit(protocol) if isinstance(s, Pair) and s.asking]
+        assert len(shown) == 16
+        assert len({frozenset((s.left, s.right)) for s in shown}) == 16 - repeats
