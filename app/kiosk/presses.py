@@ -7,7 +7,8 @@ from PySide6.QtGui import QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
 from app.kiosk import x11
 from study.protocol import Device
 
-_LONGEST_QUEUED_MS = 2000
+# Longer than the supervisor lets the screens stand still, so that no queued press passes for new.
+_LONGEST_QUEUED_MS = 12_000
 
 
 def age_s(event: QInputEvent) -> float:

@@ -12,6 +12,7 @@ from app.kiosk.first_start import FirstStart
 from app.kiosk.pages.consent import Scroll
 from app.kiosk.pages.pin_pad import Lock, PinPage
 from app.kiosk.presses import age_s
+from app.kiosk.supervisor import HANG_S
 from study.pin import read_pin, set_pin
 from study.playback import pictures
 from study.protocol import Button
@@ -93,6 +94,7 @@ def test_time_in_the_event_queue_is_measured_only_on_the_monotonic_clock():
             self.timestamp = lambda: int(time.monotonic() * 1000 - ago_ms) % 2**32
 
     assert age_s(Stamped(300)) >= 0.299
+    assert age_s(Stamped(1000 * HANG_S)) >= HANG_S - 0.001, "it would answer an unseen screen"
     assert age_s(Stamped(-5000)) == age_s(Stamped(10**7)) == 0
 
 
