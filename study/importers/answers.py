@@ -9,7 +9,7 @@ from study.importers.people import People
 from study.importers.ratings import clean_ratings
 from study.importers.repeats import refuse_partial_repeats, row_keys, unnamed_visit
 from study.importers.table import Table
-from study.importers.trials import is_export, name_key
+from study.importers.trials import distinct_names, is_export, name_key
 from study.records import Choice, TrialStatus
 
 _REASONS_KEPT = ("excluded", "repeat_visit", "practice", "short_window", "zero_count", *TrialStatus)
@@ -51,7 +51,7 @@ def plan_comparisons(table: Table, people: People, items: Items) -> pd.DataFrame
 
 def _gist(rows: pd.DataFrame, names: list[str], others: list[str]) -> pd.DataFrame:
     keyed = {
-        name: rows[name].map({text: name_key(text) for text in rows[name].dropna().unique()})
+        name: rows[name].map({text: name_key(text) for text in distinct_names(rows[name])})
         for name in names
     }
     return rows[[*others, "status", "practice"]].assign(**keyed)
@@ -78,7 +78,7 @@ def _admit(
         refuse_partial_repeats(table, store, kind, rows)
     rows = people.admit(rows)
     stored = {row for (row,) in store.query(f"SELECT id FROM {kind.table}")}
-    rows["new"] = pd.array([row not in stored for row in rows["id"]], dtype=bool)
+    rows["new"] = ~rows["id"].isin(stored)
     return rows if is_export(table) else _positioned(people, rows)
 
 

@@ -23,7 +23,8 @@ from study.importers.trials import (
 )
 from study.records import Outcome, TrialStatus
 
-COLUMNS = "|".join((*PARTICIPANT_NAMES, "outcome|count|(left|right)(_.+)?"))
+_OUTCOME_NAMES = ("outcome", "choice", "preference", "winner")
+COLUMNS = "|".join((*PARTICIPANT_NAMES, *_OUTCOME_NAMES, "count|(left|right)(_.+)?"))
 SIDES = ("left", "right")
 # After `left_` and `right_`, these name the item. With one of them, start and stop are its steps.
 _NAMING = ("clip", "item", "name", "id", "video")
@@ -52,6 +53,8 @@ def read_comparisons(path: Path, *, need_outcome: bool = True) -> pd.DataFrame:
     steps = [f"{side}_{end}" for side in SIDES for end in ("start", "stop")]
     unnamed = list(SIDES) if comparisons["left"].isna().all() else []
     comparisons = pd.concat([comparisons.drop(columns=steps + unnamed), features], axis=1)
+    if not is_export(table):
+        table.note_unread()
     comparisons.attrs["notes"] = tuple(table.notes)
     return comparisons.reset_index(drop=True)
 
@@ -78,7 +81,7 @@ def clean_comparisons(
     spelt = one_spelling(table, pd.concat(items))
     left, right = spelt.iloc[: len(table)], spelt.iloc[len(table) :]
     find = table.require if need_outcome else table.find
-    column = find("outcome", "choice", "preference", "winner")
+    column = find(*_OUTCOME_NAMES)
     if not need_outcome and table.text(column).isna().all():
         column = None
     outcomes = _outcomes(table, column, left, right)
@@ -116,13 +119,13 @@ def _features(table: Table, named: tuple[str, str] | None) -> pd.DataFrame:
             continue
         if absent:
             raise StudyError(f"{table.path}: the column {heading!r} needs a partner, {absent[0]}.")
-        if side == "left" and any(_has_numbers(table.cells[column]) for column in pair):
+        if side == "left" and any(_has_numbers(table, column) for column in pair):
             name = _feature_name(heading)
             for each, column in zip(SIDES, pair, strict=True):
                 features[f"{each}_{name}"] = table.numbers(column, required=not gaps)
         elif side == "left":
             table.notes.append(f"{heading!r} and its partner hold no numbers, so are no feature.")
-    return pd.DataFrame(features, index=table.cells.index)
+    return pd.DataFrame(features, index=table.rows)
 
 
 def _feature_name(heading: str) -> str:
@@ -130,8 +133,10 @@ def _feature_name(heading: str) -> str:
     return "_".join(name.casefold().split())
 
 
-def _has_numbers(cells: pd.Series) -> bool:
-    return any(cell and readings(cell) for cell in cells)
+def _has_numbers(table: Table, column: str) -> bool:
+    return any(map(readings, table.first_cells(column))) or any(
+        map(readings, table.distinct(column))
+    )
 
 
 def _outcomes(table: Table, column: str | None, left: pd.Series, right: pd.Series) -> pd.Series:
@@ -147,10 +152,12 @@ def _outcomes(table: Table, column: str | None, left: pd.Series, right: pd.Serie
     outcomes = table.converted(column, read, "")
     unknown = outcomes == "?"
     if column and unknown.any():
-        winner = table.cells[column].map(name_key)
+        winner = table.cells(column).map(name_key)
         wins = [winner == names.map(name_key, na_action="ignore") for names in (left, right)]
         # Numbers may as well be codes for the sides.
         names_winner = (wins[0] != wins[1]) & ~winner.str.isdecimal()
         table.refuse(unknown & ~names_winner, column, f"should be one of {', '.join(Outcome)}")
-        outcomes = outcomes.mask(unknown & wins[0], "left").mask(unknown & wins[1], "right")
+        # Among names, L is the item called L, on whichever side it stood.
+        named = names_winner & ~winner.isin(list(Outcome))
+        outcomes = outcomes.mask(named & wins[0], "left").mask(named & wins[1], "right")
     return outcomes

@@ -17,7 +17,7 @@ from study.importers.items import Items
 from study.importers.people import People
 from study.importers.plan import Answers, Plan, plain_rows
 from study.importers.reader import read_table
-from study.importers.table import Table, column_key, listing
+from study.importers.table import Table, column_key
 from study.importers.trials import PARTICIPANT_NAMES, is_export
 from study.occupancy import occupy
 from study.records import Comparison, Rating, Response
@@ -151,8 +151,8 @@ def _plan(
         }
         table.refuse(recorded["id"].duplicated(), "answer_id", "is the id of a row above too")
         rows = rows.assign(**{name: cells.loc[rows.index] for name, cells in recorded.items()})
-    elif unread := table.unread():
-        table.notes.append(f"These columns were not read: {listing(unread, 20)}.")
+    else:
+        table.note_unread()
     if is_export(table) and not export:
         table.notes.append(
             "This exported table is away from its folder, so its visits come without their "

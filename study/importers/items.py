@@ -14,11 +14,13 @@ from study.importers.comparisons import SIDES, feature_names
 from study.importers.exported import Export
 from study.importers.plan import Plan, plain_rows
 from study.importers.table import Table, listing
-from study.importers.trials import name_key
+from study.importers.trials import distinct_names, name_key
 from study.records import derived_id
 from study.steps import StepData
 
 UNKNOWN = "unknown"
+_PACKED = {side: f"{side} items" for side in SIDES}
+NAMELESS = frozenset((None, UNKNOWN, *_PACKED.values()))
 _DRIVER = "not known: an imported item with no video"
 
 
@@ -44,7 +46,7 @@ class Items:
             if clip.driver != _DRIVER:
                 by_name[name_key(clip.name)].append(clip)
         found = {}
-        for name in names.dropna().unique():
+        for name in distinct_names(names):
             clips = [self.clips[name]] if name in self.clips else by_name.get(name_key(name), [])
             if len(clips) > 1:
                 cause = f"{name!r} names {len(clips)} versions of a clip. Use one's id instead"
@@ -144,7 +146,7 @@ class Items:
         if self.export:
             packed = self.export.step_bytes(list(self.export.clips))
             self.plan.clips.update({k: (c, packed.get(k)) for k, c in self.export.clips.items()})
-        for key in found.dropna().unique():
+        for key in distinct_names(found):
             self.plan.clips.setdefault(key, (self.clips[key], None))
 
     def _items(self, described: pd.DataFrame, stops: pd.Series, vectors: pd.DataFrame) -> pd.Series:
@@ -173,6 +175,6 @@ class Items:
             content = hashlib.sha256(part.to_numpy().tobytes()).hexdigest()
             key = ids[task] = derived_id("items", task, list(part.columns), content)
             data = StepData({str(name): column.to_numpy() for name, column in part.items()})
-            clip = Clip(f"{side} items", str(task), UNKNOWN, len(part), driver=_DRIVER, id=key)
+            clip = Clip(_PACKED[side], str(task), UNKNOWN, len(part), driver=_DRIVER, id=key)
             self.plan.clips[key] = clip, data.to_bytes()
         return tasks.map(ids), tasks.groupby(tasks, sort=False).cumcount()

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from study.export.pseudonyms import pseudonym, publication_key
-from study.importers.exported import Export
+from study.importers.exported import Export, members
 from study.importers.plan import Plan, plain_rows
 from study.importers.table import Table
-from study.importers.trials import is_export, name_key
+from study.importers.trials import distinct_names, is_export, name_key
 from study.records import Source, Visit, VisitStatus, derived_id
 from study.store import Store
 from study.store.store import deletion_digest
@@ -74,6 +74,8 @@ class People:
         known = [visit for visit in visits if visit.id in self.stored]
         self._catch_up(known)
         self._follow_exclusions(known)
+        if not passed_over:
+            return rows
         if count := int(rows["visit"].isin(deleted).sum()):
             self.table.notes.append(
                 f"Rows of participants who were deleted from this study stay out: {count:,}."
@@ -98,29 +100,35 @@ class People:
         return self.export.visits
 
     def _described(self, rows: pd.DataFrame) -> list[Visit]:
-        excluded = rows["left_out"] == "excluded"
-        partly = excluded != excluded.groupby(rows["visit"]).transform("any")
-        cause = "is not excluded, unlike this participant's other rows. Exclude all or none"
-        self.table.refuse(partly, None, cause)
-        varies = rows.groupby("visit")["condition"].transform("nunique") > 1
-        if varies.any():
-            self.table.notes.append(
-                "A participant has one condition, so it was not kept for those with several."
-            )
-        firsts = rows.assign(condition=rows["condition"].mask(varies)).drop_duplicates("visit")
+        excluded = rows["left_out"].isin(["excluded"])
+        if excluded.any():
+            partly = excluded != excluded.groupby(rows["visit"]).transform("any")
+            cause = "is not excluded, unlike this participant's other rows. Exclude all or none"
+            self.table.refuse(partly, None, cause)
+        firsts = rows[~rows["visit"].duplicated()]
+        if distinct_names(rows["condition"]):
+            conditions = rows.groupby("visit")["condition"]
+            single = conditions.nunique() <= 1
+            if not single.all():
+                self.table.notes.append(
+                    "A participant has one condition, so it was not kept for those with several."
+                )
+            firsts = firsts.assign(condition=firsts["visit"].map(conditions.first()[single]))
+        statuses = members(self.table, self._status_column, VisitStatus).loc[firsts.index]
         about = firsts[["visit", "participant", "condition", "simulated", "left_out"]]
+        about = about.assign(status=statuses.fillna(VisitStatus.COMPLETED))
         labelled = not _PERSONAL.fullmatch(self.table.find(*self.names) or "response_id")
         return [
             Visit(
                 id=visit,
                 source=Source.SIMULATED if simulated else Source.IMPORTED,
-                status=VisitStatus.COMPLETED,
+                status=status,
                 label=name if labelled and name != visit else None,
                 condition=condition,
                 repeat=left_out == "repeat_visit" or None,
                 excluded_reason=_EXCLUDED if left_out == "excluded" else None,
             )
-            for visit, name, condition, simulated, left_out in plain_rows(about)
+            for visit, name, condition, simulated, left_out, status in plain_rows(about)
         ]
 
     def _catch_up(self, visits: list[Visit]) -> None:
@@ -128,7 +136,7 @@ class People:
         for visit in visits:
             ours = self.stored[visit.id]
             news = [name for name in ("condition", "repeat") if getattr(ours, name) is None]
-            if self.export and ours.status == VisitStatus.IN_PROGRESS != visit.status:
+            if self._status_column and ours.status == VisitStatus.IN_PROGRESS != visit.status:
                 news += ["status", "stage", "ended_at"]
             known = {name: value for name in news if (value := getattr(visit, name)) is not None}
             if known:
@@ -151,7 +159,13 @@ class People:
                 f"The study keeps its own exclusions, which differ from the file's for {differing}."
             )
 
+    @cached_property
+    def _status_column(self) -> str | None:
+        return self.table.find("visit_status") if is_export(self.table) else None
+
     def _is_deleted(self, visit: str) -> bool:
+        if not self._deletions:
+            return False
         return self._own_pseudonyms.get(visit, deletion_digest(visit)) in self._deletions
 
     @cached_property

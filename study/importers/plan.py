@@ -13,7 +13,7 @@ from study.store.store import PLANTED_TRUTH
 
 Answers = type[Rating] | type[Comparison] | type[Response]
 _ROWS_AT_ONCE = 20_000
-_CACHE_KIB = 65_536  # Ids arrive in no order, so their index is best kept in memory.
+_CACHE_KIB = 65_536  # Spilling to the log midway would write pages twice.
 
 
 @dataclass
@@ -60,6 +60,8 @@ class Plan:
         rows = self.rows[[field.name for field in fields(self.kind) if field.name in self.rows]]
         rows = rows.dropna(axis=1, how="all")
         rows = rows.astype(dict.fromkeys(rows.select_dtypes("bool"), "int8"))
+        if self.kind is not Response:  # Trials have positions, so may go in their indexes' order.
+            rows = rows.take(pd.factorize(rows["visit"], sort=True)[0].argsort(kind="stable"))
         store.query(f"PRAGMA cache_size = -{_CACHE_KIB}")
         store.add_rows(self.kind, list(rows.columns), plain_rows(rows))
 

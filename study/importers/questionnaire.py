@@ -1,11 +1,13 @@
 """A table of questionnaire answers: a column for each item, or a row for each answer."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from study.errors import StudyError
+from study.importers.numbers import readings
 from study.importers.people import People
 from study.importers.plan import plain_rows
 from study.importers.table import Table, column_key, label_reader, listing
@@ -33,7 +35,7 @@ def plan_responses(table: Table, people: People, current: Questionnaire) -> pd.D
             )
     rows["visit"] = people.identify(rows["participant"])
     rows = people.admit(rows)
-    if not is_export(table):
+    if not people.export:
         table.notes.append(
             "Items are matched by name: check that questionnaire.toml has the questions as asked."
         )
@@ -77,8 +79,11 @@ def _by_questionnaire(
 
 
 def _answers(table: Table, rows: pd.DataFrame, asked: Questionnaire) -> pd.DataFrame:
-    if "item" in table and (column := table.find("value", "answer", "response")):
-        return _long_answers(table, rows, asked, column)
+    # An export's `item` tells the versions of a reworded item apart, and `item_id` does not.
+    keys = ("item_id", "item") if is_export(table) else ("item", "item_id", "question")
+    named_in = next((key for key in keys if key in table), None)
+    if named_in and (column := table.find("value", "answer", "response")):
+        return _long_answers(table, rows, asked, named_in, column)
     parts = [
         rows.assign(item=item.id, value=_values(table, rows, column, item), column=column)
         for item in asked.items
@@ -94,11 +99,11 @@ def _answers(table: Table, rows: pd.DataFrame, asked: Questionnaire) -> pd.DataF
 
 
 def _long_answers(
-    table: Table, rows: pd.DataFrame, asked: Questionnaire, column: str
+    table: Table, rows: pd.DataFrame, asked: Questionnaire, named_in: str, column: str
 ) -> pd.DataFrame:
-    # An export's `item` tells the versions of a reworded item apart, and `item_id` does not.
-    named_in = "item_id" if is_export(table) and "item_id" in table else "item"
-    items = {column_key(item.id): item for item in asked.items}
+    texts = Counter(column_key(item.text) for item in asked.items)
+    items = {key: item for item in asked.items if texts[key := column_key(item.text)] == 1}
+    items |= {column_key(item.id): item for item in asked.items}
     names = table.text(named_in, required=True)[rows.index]
     keys = names.map({name: column_key(name) for name in names.unique()})
     table.refuse(~keys.isin(items), named_in, "is not an item in questionnaire.toml")
@@ -116,7 +121,7 @@ def _values(table: Table, rows: pd.DataFrame, column: str, item: Item) -> pd.Ser
 
 
 def _option_reader(item: Item, *, by_label: bool) -> Callable[[str], int | None]:
-    """Where the options are themselves numbers, a cell gives the one that the person saw."""
+    """Where options are themselves numbers, a cell gives the one that the person saw."""
     labels = {option: number for number, option in enumerate(item.options, 1)}
     numbers = {str(number): number for number in labels.values()}
     middles = {
@@ -124,8 +129,12 @@ def _option_reader(item: Item, *, by_label: bool) -> Callable[[str], int | None]
     }
     if not by_label:
         return label_reader(numbers)
-    numerals = all(option.lstrip("+-").isdecimal() for option in item.options)
-    return label_reader(labels if numerals else {**numbers, **middles, **labels})
+    shifted = any(
+        number not in found.values()
+        for option, number in labels.items()
+        if (found := readings(option))
+    )
+    return label_reader({**({} if shifted else numbers), **middles, **labels})
 
 
 def _mark_new(table: Table, people: People, answers: pd.DataFrame) -> pd.DataFrame:
@@ -139,7 +148,7 @@ def _mark_new(table: Table, people: People, answers: pd.DataFrame) -> pd.DataFra
         for where, earlier in (("the study", stored), ("a row above", in_file)):
             if earlier.get((visit, item), value) != value:
                 cause = f"differs from this participant's answer to {item} in {where}"
-                wrong = table.cells.index == answers.index[row]
+                wrong = table.rows == answers.index[row]
                 table.refuse(wrong, answers["column"].iloc[row], cause)
         new.append((visit, item) not in stored and (visit, item) not in in_file)
         in_file[visit, item] = value

@@ -10,6 +10,7 @@ from study.importers.table import Table
 from study.importers.trials import (
     PARTICIPANT_NAMES,
     UNANSWERED_LABELS,
+    is_export,
     one_spelling,
     read_steps,
     read_trials,
@@ -34,6 +35,8 @@ def read_ratings(path: Path) -> pd.DataFrame:
     """
     table = read_table(path, COLUMNS)
     ratings = clean_ratings(table).reset_index(drop=True)
+    if not is_export(table):
+        table.note_unread()
     ratings.attrs["notes"] = tuple(table.notes)
     return ratings
 

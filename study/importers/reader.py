@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,16 @@ import pandas as pd
 from study.errors import StudyError
 from study.importers.numbers import readings
 from study.importers.sheets import Sheet, open_sheets
-from study.importers.table import Table, column_key, listing
+from study.importers.table import CELL_END, Table, column_key, listing
 from study.spreadsheet import unguarded
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 _HEADER_WITHIN = 50
-_CELLS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 500  # Few enough to stay in the cache, and not to wake the garbage collector.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_SPACES = [space for space in map(chr, range(128)) if space.isspace()]
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
 
@@ -45,36 +45,19 @@ def read_table(path: Path, expected: str = "") -> Table:
     with open_sheets(path) as sheets:
         header = _find_header(path, sheets, re.compile(expected or "(?!)"))
         headings = _headings(path, header)
-        blocks = list(_blocks(path, header))
-    cells = np.concatenate([np.empty((0, len(header.names)), dtype=object), *blocks])
-    del blocks
-    rows = np.arange(len(cells)) + header.row + 1
-    kept = ~(_rows_equal_to(cells, [""] * len(header.names)) | _rows_equal_to(cells, header.names))
-    qualtrics = _qualtrics_rows(cells, np.flatnonzero(kept)[:2])
-    kept[:qualtrics] = False
-    named = [index for index, name in enumerate(header.names) if name]
-    frame = pd.DataFrame(
-        {key: cells[kept, index] for key, index in zip(headings, named, strict=True)},
-        index=rows[kept],
-        dtype=object,
-        copy=False,
-    )
-    table = Table(path, frame, headings, header.sheet.separator, bool(qualtrics))
+        qualtrics = _qualtrics_rows(header)
+        rows, columns = _body(path, header, header.row + qualtrics)
+    named = dict(zip(headings, compress(columns, header.names), strict=True))
+    table = Table(path, rows, named, headings, header.sheet.separator, bool(qualtrics))
     if header.sheet.name and len(sheets) > 1:
         table.notes.append(f"Only the sheet {header.sheet.name!r} was read.")
     if header.row > 1:
         table.notes.append(f"The header is row {header.row}, and what is above it was not read.")
     for index, name in enumerate(header.names):
-        if not name and (cells[kept, index] != "").any():
+        if not name and columns[index].strip(CELL_END):
             table.notes.append(f"Column {index + 1} has no name, and was not read.")
     _refuse_summary(table)
     return table
-
-
-def _rows_equal_to(cells: np.ndarray, row: list[str]) -> np.ndarray:
-    equal = cells[:, 0] == row[0]
-    equal[equal] = (cells[equal] == np.array(row, dtype=object)).all(axis=1)
-    return equal
 
 
 def _clean(cell: str) -> str:
@@ -133,32 +116,56 @@ def _headings(path: Path, header: _Header) -> dict[str, str]:
     return headings
 
 
-def _blocks(path: Path, header: _Header) -> Iterator[np.ndarray]:
-    """The rows under the header, a block at a time, so that equal cells share one string."""
+def _body(path: Path, header: _Header, done: int) -> tuple[pd.Index, list[str]]:
+    """The numbers of the rows below row `done` that hold anything, and each column's cells."""
     width = len(header.names)
-    rows = islice(header.sheet.rows(), header.row, None)
-    most_rows = min(MAX_ROWS, MAX_CELLS // width)
-    done = 0
-    while block := list(islice(rows, _CELLS_AT_ONCE // width)):
-        if done + len(block) > most_rows:
+    rows = islice(header.sheet.rows(), done, None)
+    last_allowed = done + min(MAX_ROWS, MAX_CELLS // width)
+    numbers, parts = [np.arange(0)], []
+    while block := list(islice(rows, _ROWS_AT_ONCE)):
+        here = np.arange(len(block)) + done + 1
+        done += len(block)
+        if done > last_allowed:
             raise StudyError(
                 f"{path}: has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
             )
-        for index in [index for index, row in enumerate(block) if len(row) != width]:
-            block[index] = _fitted_row(path, header, block[index], header.row + done + index + 1)
-        flat = np.fromiter(chain.from_iterable(block), dtype=object, count=len(block) * width)
-        codes, distinct = pd.factorize(flat)
-        together = "".join(distinct)
-        clean = str.strip if together.isascii() and "'" not in together else _clean
-        cleaned = np.fromiter(map(clean, distinct), dtype=object, count=len(distinct))
-        if "\n" in together or "\r" in together:
-            _refuse_swallowed_rows(path, header, cleaned, codes, done)
-        yield cleaned[codes].reshape(-1, width)
-        done += len(block)
+        if set(map(len, block)) != {width}:
+            block = [_fitted_row(path, header, *row) for row in zip(block, here, strict=True)]
+        columns = [_packed(cells) for cells in zip(*block, strict=True)]
+        _refuse_swallowed_rows(path, header, columns, here)
+        if not {"", header.names[0]}.isdisjoint(columns[0].split(CELL_END)[:-1]):
+            here, columns = _without_blanks(header, here, columns)
+        numbers.append(here)
+        parts.append(columns)
+    joined = ["".join(part[index] for part in parts) for index in range(width)]
+    return pd.Index(np.concatenate(numbers)), joined
+
+
+def _packed(cells: tuple[str, ...]) -> str:
+    """Clean cells, as a `Table` holds them."""
+    text = CELL_END.join(cells)
+    if not text.isascii() or "'" in text:
+        cleaned = {cell: _clean(cell) for cell in set(cells)}
+        text = CELL_END.join(map(cleaned.__getitem__, cells))
+    elif any(map(text.__contains__, _SPACES)):
+        text = CELL_END.join(map(str.strip, cells))
+    return text + CELL_END
+
+
+def _without_blanks(
+    header: _Header, numbers: np.ndarray, columns: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Drop empty rows, and the header where files that were joined repeat it."""
+    cells = [column.split(CELL_END) for column in columns]
+    names = tuple(header.names)
+    kept = [any(row) and row != names for row in zip(*cells, strict=True)]
+    return numbers[kept[:-1]], [CELL_END.join([*compress(column, kept), ""]) for column in cells]
 
 
 def _fitted_row(path: Path, header: _Header, row: list[str], number: int) -> list[str]:
     width = len(header.names)
+    if len(row) == width:
+        return row
     too_long = any(map(_clean, row[width:]))
     too_short = header.sheet.separator and len(row) < width and any(map(_clean, row))
     if too_long or too_short:
@@ -175,38 +182,48 @@ def _fitted_row(path: Path, header: _Header, row: list[str], number: int) -> lis
 
 
 def _refuse_swallowed_rows(
-    path: Path, header: _Header, distinct: np.ndarray, codes: np.ndarray, done: int
+    path: Path, header: _Header, columns: list[str], numbers: np.ndarray
 ) -> None:
     """A quote that is never closed takes the rows below into its cell, and they would be lost."""
     separator, width = header.sheet.separator, len(header.names)
     if not separator or width < 2:
         return
-    for code in [code for code, cell in enumerate(distinct) if "\n" in cell or "\r" in cell]:
-        lines = [line for line in distinct[code].splitlines()[1:] if line]
-        if lines and all(
-            line.count(separator) >= width - 1 > line.count(separator + " ") for line in lines
-        ):
-            row, column = divmod(int(np.argmax(codes == code)), width)
-            raise StudyError(
-                f"{path}: row {header.row + done + row + 1}, column {header.names[column]!r}: "
-                "a quote opens here and takes in the rows below. Close or remove it."
-            )
+    for name, column in zip(header.names, columns, strict=True):
+        if "\n" not in column and "\r" not in column:
+            continue
+        for number, cell in zip(numbers, column.split(CELL_END), strict=False):
+            lines = [line for line in cell.splitlines()[1:] if line]
+            if lines and all(
+                line.count(separator) >= width - 1 > line.count(separator + " ") for line in lines
+            ):
+                raise StudyError(
+                    f"{path}: row {number}, column {name!r}: a quote opens here and takes in the "
+                    "rows below. Close or remove it."
+                )
 
 
-def _qualtrics_rows(cells: np.ndarray, first_rows: np.ndarray) -> int:
-    """How many rows under the header belong to it: the questions' text, then their import ids."""
-    for index in first_rows:
-        if any(cell.startswith('{"ImportId"') for cell in cells[index]):
-            return int(index) + 1
-    return 0
+def _qualtrics_rows(header: _Header) -> int:
+    """How many rows under the header belong to it: the questions' text, then their import ids.
+
+    Qualtrics' workbooks have no import ids.
+    """
+    below = enumerate(islice(header.sheet.rows(), header.row, header.row + _HEADER_WITHIN), 1)
+    found = 0
+    for number, row in islice(((n, row) for n, row in below if any(map(_clean, row))), 2):
+        for name, cell in zip(header.names, map(_clean, row), strict=False):
+            if cell.startswith('{"ImportId"') or (
+                column_key(name) == "response_id" and cell.casefold() == "response id"
+            ):
+                found = number
+    return found
 
 
 def _refuse_summary(table: Table) -> None:
     if len(table) < 2:
         return
-    last = table.cells.iloc[-1]
-    column = last.index[last != ""][0] if (last != "").any() else None
-    if column and _SUMMARY.fullmatch(last[column]):
-        same = table.cells[column] == last[column]
-        if same.sum() == 1:
-            table.refuse(same, column, "looks like a summary of the rows above. Remove the row")
+    filled = [(column, last) for column in table.headings if (last := table.last_cell(column))]
+    if not filled or not all(readings(cell) for _, cell in filled[1:]):
+        return
+    column, label = filled[0]
+    if _SUMMARY.fullmatch(label) and (same := table.cells(column) == label).sum() == 1:
+        table.refuse(same, column, "looks like a summary of the rows above. Remove the row")

@@ -3,18 +3,21 @@
 A row's id is its visit's, a digest of its gist (who saw what and said what), and a digest of the
 gist, the numbers that came with it, and how many equal rows came before. So equal rows are separate
 answers, and a file that was saved again, sorted or added to is known by its content. A file that
-partly repeats an earlier one may be a correction or more answers, and is refused.
+partly repeats an earlier one may be a correction or more answers, and is refused. So is one that
+gives the same answers again with columns added or removed, which changes every id.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
-from study.importers.plan import Answers
+from study.importers.items import NAMELESS
+from study.importers.plan import Answers, plain_rows
 from study.importers.table import Table
 from study.records import Rating, derived_id
 from study.store import Store
@@ -22,6 +25,16 @@ from study.store import Store
 _UNNAMED = "t"  # Starts the id of the visit that stands for a table with no participants.
 _GIST_DIGITS = 6
 _TOO_FEW_TO_TELL = 4
+_BEYOND_CHANCE = 8  # Equal answers in a row.
+
+
+class _Row(NamedTuple):
+    """`item` is the name of what was rated, or of what stood on the left."""
+
+    id: str
+    task: str | None
+    item: str | None
+    answer: int | str | None
 
 
 def row_keys(groups: pd.Series, gist: pd.DataFrame, numbers: pd.DataFrame) -> pd.Series:
@@ -30,8 +43,9 @@ def row_keys(groups: pd.Series, gist: pd.DataFrame, numbers: pd.DataFrame) -> pd
     content = pd.Series(said + _digests(numbers), index=groups.index)
     earlier = content.groupby([groups, content], sort=False).cumcount().to_numpy(np.uint64)
     numbered = _mixed(content.to_numpy() + earlier)
-    pairs = zip((said % np.uint64(16**_GIST_DIGITS)).tolist(), numbered.tolist(), strict=True)
-    keys = [f"{first:06x}{second:016x}" for first, second in pairs]
+    both = np.stack([said, numbered], axis=1).astype(">u8").view(np.uint8)
+    kept = both[:, 8 - _GIST_DIGITS // 2 :]
+    keys = kept.tobytes().hex(" ", kept.shape[1]).split()
     return pd.Series(keys, index=groups.index, dtype=object)
 
 
@@ -57,33 +71,100 @@ def unnamed_visit(table: Table, store: Store, kind: Answers, keys: list[str]) ->
 
 
 def refuse_partial_repeats(table: Table, store: Store, kind: Answers, rows: pd.DataFrame) -> None:
-    """`rows` has `id`, `visit` and `task`. Each person's rows of each task are judged together."""
-    clip = "clip" if kind is Rating else "left_clip"
-    stored: dict[tuple[str, str], list[str]] = defaultdict(list)
-    visits = set(rows["visit"])
-    for visit, task, row in store.query(
-        f"SELECT visit, task, t.id FROM {kind.table} t JOIN clips ON clips.id = t.{clip} "
-        "ORDER BY visit, position"
+    """`rows` has `id`, `visit` and `task`, and the clean table's items and answers."""
+    clip, item, answer = (
+        ("clip", "clip", "value") if kind is Rating else ("left_clip", "left", "outcome")
+    )
+    stored: dict[str, list[_Row]] = defaultdict(list)
+    visits = set(rows["visit"].tolist())
+    for visit, *row in store.query(
+        f"SELECT visit, t.id, task, name, {answer} FROM {kind.table} t "
+        f"JOIN clips ON clips.id = t.{clip} ORDER BY visit, position"
     ):
-        if visit in visits:
-            stored[visit, task].append(row)
-    again = rows[rows["visit"].isin({visit for visit, _ in stored})]
-    ids = again["id"].to_numpy()
-    apart: list[tuple[int, list[str], list[str]]] = []
-    for group, members in again.groupby(["visit", "task"], sort=False).indices.items():
-        old, new = stored.get(group, []), list(ids[members])
-        old_set, new_set = set(old), set(new)
-        if old_set <= new_set or new_set <= old_set:
-            continue
-        first = again.index[next(i for i in members if ids[i] not in old_set)]
-        if not all(row.startswith(f"{group[0]}-") for row in old):
-            _refuse(table, first, f"has {kind.table} of this task that came from no such table")
-        if old_set & new_set:
-            _refuse(table, first, f"has {kind.table}, and the file repeats some but lacks others")
-        apart.append((first, old, new))
-    pairs = [pair for _, old, new in apart for pair in zip(old, new, strict=False)]
-    if len(pairs) >= _TOO_FEW_TO_TELL and all(_gist(old) == _gist(new) for old, new in pairs):
-        _refuse(table, apart[0][0], f"has these {kind.table}, with other numbers beside them")
+        if visit in visits or visit.startswith(_UNNAMED):
+            stored[visit].append(_Row._make(row))
+    if not stored:
+        return
+    given = list(map(_Row._make, plain_rows(rows[["id", "task", item, answer]])))
+    again: dict[str, list[_Row]] = defaultdict(list)
+    for visit, row in zip(rows["visit"].tolist(), given, strict=True):
+        if visit in stored:
+            again[visit].append(row)
+    if fault := _partly_repeated(again, stored) or _answered_again(given, again, stored):
+        row, cause = fault
+        _refuse(table, rows.index[given.index(row)], cause.format(kind.table))
+
+
+def _partly_repeated(
+    again: dict[str, list[_Row]], stored: dict[str, list[_Row]]
+) -> tuple[_Row, str] | None:
+    """Each person's rows of each task are judged together."""
+    apart: list[tuple[list[_Row], list[_Row]]] = []
+    repeated = False
+    for visit, rows in again.items():
+        earlier = _by_task(stored[visit])
+        for task, new in _by_task(rows).items():
+            old = earlier[task]
+            old_ids, new_ids = {row.id for row in old}, {row.id for row in new}
+            if old_ids <= new_ids or new_ids <= old_ids:
+                repeated |= bool(old)
+                continue
+            first = next(row for row in new if row.id not in old_ids)
+            if not all(row.startswith(f"{visit}-") for row in old_ids):
+                return first, "has {} of this task that came from no such table"
+            if old_ids & new_ids:
+                return first, "has {}, and the file repeats some but lacks others"
+            apart.append((old, new))
+    if apart and repeated:
+        return apart[0][1][0], "has other {}, though the file repeats earlier rows elsewhere"
+    pairs = [pair for old, new in apart for pair in zip(old, new, strict=False)]
+    if len(pairs) >= _TOO_FEW_TO_TELL and all(_gist(a.id) == _gist(b.id) for a, b in pairs):
+        return pairs[0][1], "has these {}, with other numbers beside them"
+    return None
+
+
+def _answered_again(
+    given: list[_Row], again: dict[str, list[_Row]], stored: dict[str, list[_Row]]
+) -> tuple[_Row, str] | None:
+    """Whether the people met again, or a table with no names, all seem to repeat themselves."""
+    cause = "has these {}, from a table with other columns"
+    known = {row.id for rows in stored.values() for row in rows}
+    if not known.isdisjoint(row.id for row in given):
+        return None
+    unnamed = (rows for visit, rows in stored.items() if visit.startswith(_UNNAMED))
+    if any(_likeness(old, given) >= _BEYOND_CHANCE for old in unnamed):
+        return given[0], cause
+    alike = {
+        new[0]: max(
+            _likeness(old, new) for old in (stored[visit], *_by_task(stored[visit]).values())
+        )
+        for visit, new in again.items()
+    }
+    echoes = [row for row, likeness in alike.items() if likeness]
+    if sum(alike.values()) >= _BEYOND_CHANCE and len(echoes) >= 0.9 * len(alike):
+        return echoes[0], cause
+    return None
+
+
+def _likeness(old: list[_Row], new: list[_Row]) -> int:
+    """How many answers agree, if all do. In another order, which is likelier, they count as 3."""
+    if len(old) != len(new):
+        return 0
+    _, *old_names, old_answers = zip(*old, strict=True)
+    _, *new_names, new_answers = zip(*new, strict=True)
+    for ours, theirs in zip(old_names, new_names, strict=True):
+        if all(named := [set(ours) - NAMELESS, set(theirs) - NAMELESS]) and named[0] != named[1]:
+            return 0
+    if old_answers == new_answers:
+        return len(new)
+    return min(len(new), 3) if Counter(old_answers) == Counter(new_answers) else 0
+
+
+def _by_task(rows: list[_Row]) -> dict[str | None, list[_Row]]:
+    tasks = defaultdict(list)
+    for row in rows:
+        tasks[row.task].append(row)
+    return tasks
 
 
 def _refuse(table: Table, row: int, cause: str) -> None:

@@ -13,8 +13,10 @@ import pandas as pd
 from study.errors import StudyError
 from study.importers.numbers import marks_shown, readings
 
+CELL_END = "\0"  # No cell holds one.
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "<na>"))
 _LARGEST_WHOLE = 2**53
+_GLANCE = 2_000  # Characters, or about a screenful of cells.
 _SETTLE_IT = "Write it without a thousands separator, or with a fourth decimal"
 _TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero"), True),
@@ -41,22 +43,25 @@ def label_key(text: str) -> str:
 
 @dataclass
 class Table:
-    """`cells` holds trimmed text under each `column_key`, indexed by a spreadsheet's row numbers.
+    """Trimmed cells under each `column_key`, in `rows` numbered as a spreadsheet's are.
 
     `headings` gives each column's name as the file spells it, and `notes` what a person should
-    know about how the file was read. `separator` is empty for a workbook.
+    know about how the file was read. `separator` is empty for a workbook. A column is one string
+    with `CELL_END` after each cell, which takes far less time and memory than a string a cell.
     """
 
     path: Path
-    cells: pd.DataFrame
+    rows: pd.Index
+    _columns: dict[str, str]
     headings: dict[str, str]
     separator: str = ""
     qualtrics: bool = False
     notes: list[str] = field(default_factory=list)
     _read: set[str] = field(default_factory=set)
+    _pools: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.rows)
 
     def __contains__(self, column: str) -> bool:
         return column in self.headings
@@ -82,43 +87,61 @@ class Table:
             f"The header has {listing(self.headings.values())}."
         )
 
-    def unread(self) -> list[str]:
-        """The headings of the columns that nothing has asked for."""
-        return [heading for key, heading in self.headings.items() if key not in self._read]
+    def note_unread(self) -> None:
+        """Tell of the columns that nothing has asked for."""
+        if unread := [heading for key, heading in self.headings.items() if key not in self._read]:
+            self.notes.append(f"These columns were not read: {listing(unread, 20)}.")
+
+    def cells(self, column: str) -> pd.Series:
+        """A column's text as it stands. Looking does not count as reading it."""
+        codes, distinct = self._pool(column)
+        return pd.Series(distinct[codes], index=self.rows, dtype=object, copy=False)
+
+    def distinct(self, column: str) -> np.ndarray:
+        return self._pool(column)[1]
+
+    def first_cells(self, column: str) -> list[str]:
+        return self._columns[column][:_GLANCE].split(CELL_END)[:-1]
+
+    def last_cell(self, column: str) -> str:
+        packed = self._columns[column]
+        return packed[packed.rfind(CELL_END, 0, -1) + 1 : -1]
 
     def text(self, column: str | None, *, required: bool = False) -> pd.Series:
         """Like every getter, it gives missing values for the column None. R writes one as NA."""
         if column is None:
-            return pd.Series(None, index=self.cells.index, dtype=object)
+            return pd.Series(None, index=self.rows, dtype=object)
         self._read.add(column)
-        cells = self.cells[column]
-        empty = cells.to_numpy() == ""
+        codes, distinct = self._pool(column)
+        empty = distinct == ""
         if required:
-            self.refuse(empty, column, "is empty")
-            return cells
-        return cells.mask(empty | (cells.to_numpy() == "NA"))
+            self.refuse(empty[codes], column, "is empty")
+            return self.cells(column)
+        texts = np.where(empty | (distinct == "NA"), np.nan, distinct)
+        return pd.Series(texts[codes], index=self.rows, dtype=object, copy=False)
 
     def numbers(
         self, column: str | None, *, required: bool = False, whole: bool = False
     ) -> pd.Series:
         """Finite floats, NaN where a cell is empty or says NA. `whole` ones have no decimals."""
         if column is None:
-            return pd.Series(np.nan, index=self.cells.index)
+            return pd.Series(np.nan, index=self.rows)
         self._read.add(column)
-        texts = self.cells[column].to_numpy()
-        values = self._plain_numbers(texts)
+        values = self._plain_numbers(column)
         if values is None:
-            codes, distinct = pd.factorize(texts)
+            codes, distinct = self._pool(column)
             values = self._written_numbers(column, distinct, whole)[codes]
         self.refuse(np.isinf(values), column, "is too large")
         if required:
             self.refuse(np.isnan(values), column, "is empty, and needs a number")
-        return pd.Series(values, index=self.cells.index)
+        return pd.Series(values, index=self.rows)
 
     def whole_numbers(
         self, column: str | None, *, required: bool = False, least: int = 0
     ) -> pd.Series:
         """Integers, with pandas' NA where a cell is empty."""
+        if column is None:
+            return self.numbers(None).astype("Int64")
         values = self.numbers(column, required=required, whole=True)
         wrong = (values % 1 > 0) | (values < least)
         self.refuse(wrong, column, f"should be a whole number from {least} up")
@@ -141,18 +164,24 @@ class Table:
         if column is None:
             return self.text(None)
         self._read.add(column)
-        cells = self.cells[column] if rows is None else self.cells[column].loc[rows]
-        codes, distinct = pd.factorize(cells.to_numpy())
+        codes, distinct = self._pool(column)
+        if rows is None:
+            rows = self.rows
+        else:
+            codes = codes[self.rows.get_indexer(rows)]
         values = np.full(len(distinct), None, dtype=object)
-        for code, text in enumerate(distinct):
+        for code in pd.unique(codes):
             try:
-                values[code] = read(text)
+                values[code] = read(distinct[code])
             except (KeyError, ValueError):
-                self.refuse(cells == text, column, cause)
-        return pd.Series(values[codes], index=cells.index, dtype=object)
+                self.refuse(pd.Series(codes == code, index=rows), column, cause)
+        return pd.Series(values[codes], index=rows, dtype=object, copy=False)
 
     def truths(self, column: str | None) -> pd.Series:
         """Booleans, with pandas' NA where a cell is empty."""
+        if column is None:
+            unknown = np.ones(len(self), dtype=bool)
+            return pd.Series(pd.arrays.BooleanArray(~unknown, unknown), index=self.rows)
         return self.labelled(column, _TRUTHS, "true or false").astype("boolean")
 
     def refuse(self, wrong: Any, column: str | None, cause: str) -> None:
@@ -160,14 +189,14 @@ class Table:
 
         `wrong` is an array over all rows, or a series over any of them.
         """
-        if isinstance(wrong, pd.Series) and not wrong.index.equals(self.cells.index):
-            wrong = wrong.astype("boolean").groupby(level=0).any().reindex(self.cells.index)
+        if isinstance(wrong, pd.Series) and not wrong.index.equals(self.rows):
+            wrong = wrong.astype("boolean").groupby(level=0).any().reindex(self.rows)
         rows = np.flatnonzero(pd.array(wrong, dtype="boolean").to_numpy(bool, na_value=False))
         if not len(rows):
             return
-        place, subject = f"row {self.cells.index[rows[0]]}", ""
+        place, subject = f"row {self.rows[rows[0]]}", ""
         if column is not None:
-            cell = self.cells[column].iloc[rows[0]]
+            cell = self.cells(column).iloc[rows[0]]
             place += f", column {self.headings[column]!r}"
             subject = f"{cell[:60]!r} " if cell else "the cell "
             if cell:
@@ -175,20 +204,30 @@ class Table:
         more = f" The same goes for {len(rows) - 1:,} more." if len(rows) > 1 else ""
         raise StudyError(f"{self.path}: {place}: {subject}{cause}.{more}")
 
-    def _plain_numbers(self, texts: np.ndarray) -> np.ndarray | None:
+    def _pool(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """A column's distinct cells, after each row's place among them."""
+        if column not in self._pools:
+            cells = np.array(self._columns[column].split(CELL_END)[:-1], dtype=object)
+            self._pools[column] = pd.factorize(cells)
+        return self._pools[column]
+
+    def _plain_numbers(self, column: str) -> np.ndarray | None:
         """The quick way, for a column that only has numbers as programs write them."""
-        joined = "\n".join(texts.tolist())
-        if self.separator == ";" and "," in joined and "." not in joined:
-            joined = joined.replace(",", ".")
-        elif self.separator not in ("", ",") and re.search(r"\.[0-9]{3}\b", joined):
+        packed = self._columns[column]
+        mark = "," if "," in packed else "."
+        settled = mark not in packed or (mark == "." and self.separator in ("", ","))
+        if not settled and marks_shown(self.first_cells(column)) != {mark}:
             return None
-        if joined.encode().translate(None, b"0123456789.eE+-\n"):
+        if packed.encode().translate(None, f"0123456789eE+-{mark}{CELL_END}".encode()):
             return None
+        cells = packed.replace(",", ".").split(CELL_END)
+        cells.pop()
         try:
-            values = np.array([float(text or "nan") for text in joined.split("\n")])
+            return np.array(
+                [cell or "nan" for cell in cells] if "" in cells else cells, dtype=float
+            )
         except ValueError:
             return None
-        return values if len(values) == len(texts) else None
 
     def _written_numbers(self, column: str, texts: np.ndarray, whole: bool) -> np.ndarray:
         values = np.full(len(texts), np.nan)
@@ -199,17 +238,18 @@ class Table:
                 marks = self._decimal_marks(texts, whole) if marks is None else marks
                 if len(marks) != 1:
                     cause = f"could be {found['.']:g} or {found[',']:g}. {_SETTLE_IT}"
-                    self.refuse(self.cells[column] == text, column, cause)
+                    self.refuse(self.cells(column) == text, column, cause)
                 found = {mark: found[mark] for mark in marks}
             if found:
                 values[index] = next(iter(found.values()))
             elif text.casefold() not in MISSING:
-                self.refuse(self.cells[column] == text, column, "is not a number")
+                self.refuse(self.cells(column) == text, column, "is not a number")
         return values
 
     def _decimal_marks(self, texts: np.ndarray, whole: bool) -> set[str]:
         """What settles 1.250: the rest of its column, else of the table, else the separator."""
-        if shown := marks_shown(texts) or marks_shown(pd.unique(self.cells.to_numpy().ravel())):
+        everything = (cell for column in self.headings for cell in self.distinct(column))
+        if shown := marks_shown(texts) or marks_shown(everything):
             return shown
         usual = "," if self.separator == ";" else "."
         if whole:

@@ -2,6 +2,7 @@
 
 import unicodedata
 
+import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
@@ -13,6 +14,8 @@ _STATUSES = {
     **{status.value: status.value for status in TrialStatus},
     **dict.fromkeys(("timeout", "time out"), TrialStatus.TIMED_OUT.value),
 }
+_IN_ORDER = [status.value for status in TrialStatus]
+_UNSAID, _ANSWERED, _TIMED_OUT = -1, _IN_ORDER.index("answered"), _IN_ORDER.index("timed_out")
 UNANSWERED_LABELS = {
     **{label: status for label, status in _STATUSES.items() if status != TrialStatus.ANSWERED},
     **dict.fromkeys(("can't tell", "cannot tell"), TrialStatus.CANT_TELL.value),
@@ -30,10 +33,15 @@ def name_key(name: str) -> str:
     return name.lstrip("0") or "0" if name.isdecimal() else " ".join(name.casefold().split())
 
 
+def distinct_names(names: pd.Series) -> list[str]:
+    """In order of appearance, without the missing ones."""
+    return [name for name in dict.fromkeys(names.tolist()) if isinstance(name, str)]
+
+
 def one_spelling(table: Table, names: pd.Series) -> pd.Series:
     """The names, each as it was first spelt."""
     first: dict[str, str] = {}
-    spelt = {name: first.setdefault(name_key(name), name) for name in names.dropna().unique()}
+    spelt = {name: first.setdefault(name_key(name), name) for name in distinct_names(names)}
     if changed := [name for name, spelling in spelt.items() if name != spelling]:
         table.notes.append(
             f"Names that differ only in case, spacing or leading zeros are one: {listing(changed)}."
@@ -108,30 +116,43 @@ def seconds(table: Table, *names: str) -> pd.Series:
 
 
 def _trial_numbers(table: Table) -> str | None:
-    return "trial" if "trial" in table and table.cells["trial"].str.isdecimal().all() else None
+    return (
+        "trial" if "trial" in table and all(map(str.isdecimal, table.distinct("trial"))) else None
+    )
 
 
 def _statuses(table: Table, answers: pd.Series, column: str | None) -> pd.Series:
     if column is None:
         return pd.Series(TrialStatus.ANSWERED.value, index=answers.index, dtype=object)
-    answered = answers.notna() & ~answers.isin(_STATUSES.values())
     stated = table.labelled(_status_column(table), _STATUSES, listing(map(str, TrialStatus)))
     timed_out = table.truths(table.find("timed_out"))
-    statuses = stated.fillna(answers.where(~answered))
-    statuses = statuses.mask(timed_out.fillna(False), TrialStatus.TIMED_OUT.value)
-    contradicted = answered & statuses.notna() & (statuses != TrialStatus.ANSWERED)
+    places = _places(stated)
+    said = _places(answers)
+    answered = said == _ANSWERED
+    places = np.where((places == _UNSAID) & ~answered, said, places)
+    places[timed_out.to_numpy(bool, na_value=False)] = _TIMED_OUT
+    unsaid = places == _UNSAID
+    contradicted = answered & ~unsaid & (places != _ANSWERED)
     table.refuse(contradicted, column, "is an answer in a row marked as having none. Clear one")
-    promised = (statuses == TrialStatus.ANSWERED) | (statuses.isna() & timed_out.notna())
+    promised = (places == _ANSWERED) | (unsaid & timed_out.notna().to_numpy())
     table.refuse(~answered & promised, column, "is empty, though the row did not time out")
-    statuses = statuses.mask(answered, TrialStatus.ANSWERED.value)
-    if len(statuses) and statuses.isna().all():
+    blank = unsaid & ~answered
+    if len(blank) and blank.all():
         raise StudyError(f"{table.path}: the column {table.headings[column]!r} is empty.")
-    if blank := int(statuses.isna().sum()):
+    if blank.any():
         table.notes.append(
             f"Rows with no {table.headings[column]} are kept as timeouts, and never fitted: "
-            f"{blank:,}, the first being row {statuses.isna().idxmax()}."
+            f"{blank.sum():,}, the first being row {table.rows[blank.argmax()]}."
         )
-    return statuses.fillna(TrialStatus.TIMED_OUT.value)
+    places[answered], places[blank] = _ANSWERED, _TIMED_OUT
+    return pd.Series(np.array(_IN_ORDER, dtype=object)[places], index=answers.index, dtype=object)
+
+
+def _places(cells: pd.Series) -> np.ndarray:
+    """Each status as its place in `_IN_ORDER`, since numbers compare much faster than text."""
+    codes, distinct = pd.factorize(cells.to_numpy())
+    places = [_IN_ORDER.index(cell) if cell in _IN_ORDER else _ANSWERED for cell in distinct]
+    return np.array([*places, _UNSAID])[codes]
 
 
 def _status_column(table: Table) -> str | None:
@@ -139,4 +160,4 @@ def _status_column(table: Table) -> str | None:
     if "status" not in table:
         return None
     ours = set(map(label_key, _STATUSES))
-    return "status" if ours & set(map(label_key, table.cells["status"].unique())) else None
+    return "status" if ours & set(map(label_key, table.distinct("status"))) else None

@@ -241,3 +241,12 @@ def test_a_later_export_finishes_a_visit_that_was_in_progress(study, add_visit, 
     with read_frames(Study.open(tmp_path / "copy")) as frames:
         ended = frames.participants.loc[0, ["status", "left_out"]]
     assert ended.tolist() == ["completed", "repeat_visit"]
+
+
+def test_an_abandoned_visit_stays_marked_in_a_table_that_was_moved(study, add_visit, tmp_path):
+    add_visit(study, status=VisitStatus.ABANDONED)
+    export(study, tmp_path / "out")
+    shutil.copy(tmp_path / "out" / layout.table_file("ratings"), tmp_path / "t.csv")
+    import_table("ratings", tmp_path / "t.csv", tmp_path / "copy")
+    with read_frames(Study.open(tmp_path / "copy")) as frames:
+        assert frames.participants["status"].tolist() == ["abandoned"]

@@ -58,3 +58,18 @@ def test_the_arena_has_its_published_totals(public_data):
     table = read_comparisons(public_data / "arena.csv")
     assert table["count"].sum() == 1_670_250
     assert len({*table["left"], *table["right"]}) == 129
+
+
+def test_among_winners_names_a_letter_is_an_item_and_not_a_side(read):
+    table = read("left,right,winner\nA,B,B\nK,L,L\nR,S,R\n")
+    assert table["outcome"].tolist() == ["right", "right", "left"]
+
+
+def test_items_may_be_named_like_columns_or_summaries(read):
+    table = read("left,right,winner\nleft_arm,right_arm,left\nmean,max,right\n")
+    assert table["left"].tolist() == ["left_arm", "mean"]
+
+
+def test_a_fit_hears_of_columns_that_were_not_read(read):
+    notes = read("left,right,speed_left,speed_right,outcome\na,b,1,2,left\n").attrs["notes"]
+    assert notes == ("These columns were not read: 'speed_left', 'speed_right'.",)

@@ -256,3 +256,65 @@ def test_only_a_small_import_is_made_while_a_kiosk_runs(study, bring, monkeypatc
         with pytest.raises(StudyError, match="Close the kiosk first"):
             bring("comparisons", VOTES)
     assert bring("comparisons", VOTES).added == 5
+
+
+def with_column(text, name, cell):
+    header, *lines = text.splitlines()
+    return "\n".join([f"{header},{name}", *(f"{x},{cell(i)}" for i, x in enumerate(lines))])
+
+
+BARE = "participant,value\n" + "".join(f"P{i % 3},{i % 5 - 2}\n" for i in range(12))
+MANY_VOTES = VOTES + VOTES.partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "again"),
+    [
+        ("ratings", BARE, with_column(BARE, "task", lambda i: "stack")),
+        ("ratings", with_column(BARE, "clip", lambda i: f"c{i}"), BARE),
+        (
+            "ratings",
+            BARE,
+            "\n".join(sorted(with_column(BARE, "delay_s", str).splitlines(), reverse=True)),
+        ),
+        ("ratings", "participant,value\na,1\nb,2\n", "participant,value\na,1\nb,-2\n"),
+        ("comparisons", MANY_VOTES, with_column(MANY_VOTES, "participant", lambda i: i % 2)),
+        ("comparisons", MANY_VOTES, with_column(MANY_VOTES, "task", lambda i: "stack")),
+    ],
+)
+def test_a_table_with_a_column_or_a_lone_answer_changed_is_not_counted_twice(
+    bring, kind, text, again
+):
+    bring(kind, text)
+    with pytest.raises(StudyError, match="new study"):
+        bring(kind, again)
+
+
+def test_equal_answers_of_other_people_or_to_another_task_are_added(bring):
+    stack = with_column(BARE, "task", lambda i: "stack")
+    tables = (stack, stack.replace("stack", "lift"), stack.replace("P", "Q"))
+    assert [bring("ratings", table).added for table in tables] == [12, 12, 12]
+
+
+def test_an_option_that_is_a_number_is_never_taken_for_a_place(study, bring):
+    item = '[[items]]\nid = "n"\ndomain = "d"\ntext = "How many?"\noptions = ["0", "1", "More"]\n'
+    study.questionnaire_file.write_text(item)
+    with pytest.raises(StudyError, match="row 3"):
+        bring("questionnaire", "participant,n\na,1\nb,2\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ResponseId,Q2\nResponse ID,I would feel safe\nR_1,Agree\n",
+        "participant,question,answer\na,I would feel safe working right next to a robot.,4\n",
+    ],
+)
+def test_qualtrics_two_header_rows_and_questions_in_words_are_read(study, bring, text):
+    bring("questionnaire", text)
+    assert frame(study, "responses")[["item", "value"]].values.tolist() == [["Q2", 4]]
+
+
+def test_a_condition_given_once_holds_for_the_person(study, bring):
+    bring("ratings", "participant,value,condition\na,1,\na,2,paused\n")
+    assert frame(study, "participants")["condition"].tolist() == ["paused"]

@@ -101,12 +101,19 @@ def test_what_is_wrong_or_ambiguous_is_named(read, content, message):
         ("x;y\n1.250;a\n0.5;b\n", [1.25, 0.5]),
         ("x;y\n1.250;0,5\n", [1250]),
         ("x;y\n1,250;a\n", [1.25]),
+        ("x;y\n1,250;0.5\n", [1250]),
         ('x,y\n"1,250",0.5\n', [1250]),
         ("x\ty\n1.250\ta\n", [1.25]),
     ],
 )
 def test_the_rest_of_the_table_settles_a_decimal_mark(read, content, values):
     assert read(content).numbers("x").tolist() == values
+
+
+def test_rows_keep_their_numbers_however_far_down(read):
+    lines = ["" if row % 7 == 0 else f" p ,{row}" for row in range(2, 1300)]
+    numbers = read("\n".join(["name,x", *lines])).numbers("x")
+    assert numbers.to_dict() == {row: row for row in range(2, 1300) if row % 7}
 
 
 def test_a_workbook_reads_like_text_and_says_which_sheet(tmp_path):
