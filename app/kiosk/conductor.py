@@ -1,9 +1,11 @@
 """Joins a protocol to a window: it passes presses one way and screens the other, on time."""
 
 import math
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from app.kiosk.gauges import Pane
 from app.kiosk.pages.page import Moment
 from app.kiosk.window import KioskWindow
 from study.clips import Clip
@@ -34,7 +36,7 @@ class Conductor(QObject):
         self.protocol = protocol
         self._window = window
         self._shown_at = 0.0
-        self._stuck: tuple[object, float] = None, 0.0
+        self._stuck_since: dict[Pane, float] = {}
         self._waiting_since: float | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.pulse)
@@ -43,7 +45,7 @@ class Conductor(QObject):
         window.focus_changed.connect(self._focus)
         window.closing.connect(self._close)
         for pane in window.panes:
-            pane.stepped.connect(self._stepped)
+            pane.stepped.connect(partial(self._stepped, pane))
             pane.failed.connect(self._clip_failed, Qt.ConnectionType.QueuedConnection)
         self._closed = False
         self._draw()
@@ -60,7 +62,8 @@ class Conductor(QObject):
         if taken:
             self.accepted.emit(choice)
 
-    def _stepped(self) -> None:
+    def _stepped(self, pane: Pane, _step: int) -> None:
+        self._stuck_since.pop(pane, None)
         if self._waiting_since is not None and not self._closed:
             self._timer.start(0)
 
@@ -142,9 +145,7 @@ class Conductor(QObject):
         for pane, stretch in zip(self._window.panes, stretches, strict=False):
             behind_s = 0.0 if pane.step is None else (pane.wanted - pane.step) / stretch.clip.fps
             if behind_s > max(_MOST_BEHIND_S, 2 / stretch.clip.fps):
-                if self._stuck[0] != (stretch, pane.step):
-                    self._stuck = (stretch, pane.step), now
-                if now - self._stuck[1] > _LONGEST_LOADING_S:
+                if now - self._stuck_since.setdefault(pane, now) > _LONGEST_LOADING_S:
                     self.protocol.clip_failed(stretch.clip, "stopped giving pictures.")
                 else:
                     self.protocol.video_stalled(behind_s)

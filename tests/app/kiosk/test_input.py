@@ -146,6 +146,33 @@ def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch,
     assert kiosk.protocol.rows("SELECT status, flag FROM ratings") == [("skipped", "stall")]
 
 
+def test_a_video_that_falters_twice_at_one_frame_is_not_given_up(start, monkeypatch, qtbot):
+    flowing = threading.Event()
+
+    def faltering(*arguments):
+        for picture in pictures(*arguments):
+            if picture.step == 5:
+                flowing.wait()
+            yield picture
+
+    monkeypatch.setattr("app.video.pictures", faltering)
+    kiosk = start(RATINGS_ONLY)
+    kiosk.walk(lambda screen: hasattr(screen, "stretch"))
+    pane = kiosk.window.panes[0]
+    for _ in range(2):
+        kiosk.wait(0.22)
+        qtbot.waitUntil(lambda: pane.step == 4)
+        kiosk.wait(0.6)
+        flowing.set()
+        assert kiosk.protocol.rows("SELECT status FROM ratings") == []
+        kiosk.mouse(Button.STOP)
+        kiosk.wait(10)
+        flowing.clear()
+        kiosk.mouse(Button.BACK)
+    assert kiosk.protocol.rows("SELECT DISTINCT kind FROM events") == [("stall",)]
+    flowing.set()
+
+
 def test_both_videos_stand_on_their_last_frames_at_the_prompt_and_replay_together(start, qtbot):
     kiosk = start(PAIRS_ONLY)
     kiosk.walk(asking)
