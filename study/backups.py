@@ -9,6 +9,7 @@ from study.erasure import erase_traces
 from study.errors import StudyError
 from study.folder import Study
 from study.occupancy import occupy, upkeep
+from study.settings import KioskSettings
 from study.store import DamageError, Store
 from study.store.store import LINEAGE
 
@@ -23,9 +24,13 @@ def list_backups(study: Study) -> list[Path]:
     return sorted(study.backups_folder.glob(_NAME))
 
 
-def back_up(study: Study) -> Path:
-    """Copy the answers as they are at one moment, and remove the oldest copies beyond the limit."""
-    kept = study.settings().kiosk.backups_kept
+def back_up(study: Study, limits: KioskSettings | None = None) -> Path:
+    """Copy the answers as they are at one moment, and remove the oldest copies beyond the limit.
+
+    A running kiosk gives the `limits` that it started with, since the file may be in mid-edit.
+    """
+    kept = (limits or study.settings().kiosk).backups_kept
+    study.open_store().close()  # Taking the lock would recreate a folder that was moved away.
     with upkeep(study):
         backup = _copy(study)
         for old in list_backups(study)[:-kept]:
@@ -33,13 +38,14 @@ def back_up(study: Study) -> Path:
     return backup
 
 
-def back_up_if_due(study: Study) -> Path | None:
+def back_up_if_due(study: Study, limits: KioskSettings | None = None) -> Path | None:
+    limits = limits or study.settings().kiosk
     if backups := list_backups(study):
         made = datetime.strptime(backups[-1].stem.split("-")[1], _TIME).replace(tzinfo=UTC)
         age_s = abs((datetime.now(UTC) - made).total_seconds())
-        if age_s < 60 * study.settings().kiosk.backup_minutes:
+        if age_s < 60 * limits.backup_minutes:
             return None
-    return back_up(study)
+    return back_up(study, limits)
 
 
 def restore(study: Study, backup: Path | None = None) -> tuple[Path, Path | None]:

@@ -88,7 +88,7 @@ class Supervisor:
                 store_file = self._study.store_file
             launch = self._read(store_file)
             if not self._preview:
-                self._upkeep = Upkeep(self._study, self._kiosk)
+                self._upkeep = Upkeep(self._study, self._kiosk, launch.setup.settings.kiosk)
                 stack.callback(self._upkeep.close)
                 stack.callback(self._tidy, "kiosk_closed")
                 self._tidy("kiosk_started")

@@ -9,6 +9,7 @@ from study.erasure import scrub
 from study.errors import StudyError
 from study.folder import Study
 from study.records import Event
+from study.settings import KioskSettings
 
 _ROUND_S = 60.0
 
@@ -20,9 +21,10 @@ def log_event(study: Study, kiosk: str, kind: str, detail: str = "") -> None:
 
 
 class Upkeep:
-    def __init__(self, study: Study, kiosk: str) -> None:
+    def __init__(self, study: Study, kiosk: str, limits: KioskSettings) -> None:
         self._study = study
         self._kiosk = kiosk
+        self._limits = limits
         self._busy = True
         self._closing = False
         self._complaint = ""
@@ -68,5 +70,6 @@ class Upkeep:
         scrub(self._study)
 
     def _back_up(self) -> None:
-        if self._changed and (back_up if self._closing else back_up_if_due)(self._study):
+        copy = back_up if self._closing else back_up_if_due
+        if self._changed and copy(self._study, self._limits):
             self._changed = self._busy
