@@ -18,6 +18,7 @@ MAX_OBJECTIVES = 8
 _WARM_UP_ROUNDS = 15
 _KEPT_ROUNDS = 40
 _FOLD_ROUNDS = 12
+_VERY_MANY_PAIRS = 30_000
 _FEWEST_UPDATE_ROUNDS = 3
 # An update redraws everything once this share of the answers is new.
 _STALE_SHARE = 0.05
@@ -71,7 +72,8 @@ class Learner:
             for _ in chains.descend():
                 yield self._oriented(_in_own_units(chains.positions, design), comparisons)
             chains.warm_up(_WARM_UP_ROUNDS)
-            rounds, self._answers_at_start = _KEPT_ROUNDS, answers
+            rounds = _KEPT_ROUNDS // 2 if design.size > _VERY_MANY_PAIRS else _KEPT_ROUNDS
+            self._kept, self._answers_at_start = [], answers
         fresh = [_in_own_units(chains.advance(), design) for _ in range(rounds)]
         self._kept = (self._kept + fresh)[-_KEPT_ROUNDS:]
         self.model = self._oriented(np.concatenate(self._kept), comparisons)
@@ -134,7 +136,7 @@ def check_objectives(objectives: int) -> None:
 
 def _chain_count(design: Design) -> int:
     """Many pairs pin the posterior down, so that fewer draws describe it."""
-    return 10 if design.size <= 8_000 else 5 if design.size <= 30_000 else 3
+    return 10 if design.size <= 8_000 else 5 if design.size <= _VERY_MANY_PAIRS else 3
 
 
 def _in_own_units(positions: np.ndarray, design: Design) -> np.ndarray:
