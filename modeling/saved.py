@@ -51,7 +51,7 @@ class SavedModel:
                 arrays = dict(entries)
             header = json.loads(str(arrays.pop(_HEADER)))
             is_newer = header["format"] > FORMAT_VERSION
-            saved = cls(header["kind"], header["details"], arrays)
+            saved = cls(header["kind"], dict(header["details"]), arrays)
         except FileNotFoundError as error:
             raise ModelError(f"{path}: no such file.") from error
         except (

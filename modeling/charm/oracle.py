@@ -133,9 +133,9 @@ class Oracle:
     @classmethod
     def load(cls, path: str | Path) -> "Oracle":
         saved = SavedModel.read(path, KIND)
+        if saved.details.get("design", DESIGN) != DESIGN:
+            raise ModelError(f"{path}: saved by a newer Atrium. Upgrade Atrium to open it.")
         try:
-            if saved.details["design"] != DESIGN:
-                raise ModelError(f"{path}: saved by a newer Atrium. Upgrade Atrium to open it.")
             oracle = cls._from_saved(saved)
             oracle._check()
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
