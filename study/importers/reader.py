@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress, count, islice, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -119,21 +121,19 @@ def _headings(path: Path, header: _Header) -> dict[str, str]:
 def _body(path: Path, header: _Header, done: int) -> tuple[pd.Index, list[str]]:
     """The numbers of the rows below row `done` that hold anything, and each column's cells."""
     width = len(header.names)
-    rows = islice(header.sheet.rows(), done, None)
     last_allowed = done + min(MAX_ROWS, MAX_CELLS // width)
     numbers, parts = [np.arange(0)], []
-    while block := list(islice(rows, _ROWS_AT_ONCE)):
-        here = np.arange(len(block)) + done + 1
-        done += len(block)
+    for block in _blocks(path, header, done):
+        here = np.arange(len(block[0])) + done + 1
+        done += len(here)
         if done > last_allowed:
             raise StudyError(
                 f"{path}: has more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
             )
-        if set(map(len, block)) != {width}:
-            block = [_fitted_row(path, header, *row) for row in zip(block, here, strict=True)]
-        columns = [_packed(cells) for cells in zip(*block, strict=True)]
+        columns = list(map(_packed, block))
         _refuse_swallowed_rows(path, header, columns, here)
-        if not {"", header.names[0]}.isdisjoint(columns[0].split(CELL_END)[:-1]):
+        leading = CELL_END + columns[0]
+        if any(CELL_END + cell + CELL_END in leading for cell in ("", header.names[0])):
             here, columns = _without_blanks(header, here, columns)
         numbers.append(here)
         parts.append(columns)
@@ -141,7 +141,25 @@ def _body(path: Path, header: _Header, done: int) -> tuple[pd.Index, list[str]]:
     return pd.Index(np.concatenate(numbers)), joined
 
 
-def _packed(cells: tuple[str, ...]) -> str:
+def _blocks(path: Path, header: _Header, done: int) -> Iterator[Sequence[Sequence[str]]]:
+    """The columns of a few rows at a time."""
+    sheet, width = header.sheet, len(header.names)
+    source: Iterator[Any] = islice((sheet.lines or sheet.rows)(), done, None)
+    for first in count(done + 1, _ROWS_AT_ONCE):
+        if not (block := list(islice(source, _ROWS_AT_ONCE))):
+            return
+        if sheet.lines:
+            if set(map(str.count, block, repeat(sheet.separator))) == {width - 1}:
+                cells = "".join(block).replace("\n", sheet.separator).split(sheet.separator)
+                yield [cells[index : len(block) * width : width] for index in range(width)]
+                continue
+            block = [line.removesuffix("\n").split(sheet.separator) for line in block]
+        if set(map(len, block)) != {width}:
+            block = [_fitted_row(path, header, row, n) for n, row in enumerate(block, first)]
+        yield list(zip(*block, strict=True))
+
+
+def _packed(cells: Sequence[str]) -> str:
     """Clean cells, as a `Table` holds them."""
     text = CELL_END.join(cells)
     if not text.isascii() or "'" in text:

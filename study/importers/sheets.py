@@ -27,11 +27,15 @@ _BROKEN_WORKBOOK = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxEr
 
 @dataclass(frozen=True)
 class Sheet:
-    """One way to read a file. A workbook's sheet has a `name`, and a text file a `separator`."""
+    """One way to read a file. A workbook's sheet has a `name`, and a text file a `separator`.
+
+    A text file with no quotes also has `lines`: its rows before they are split.
+    """
 
     rows: Callable[[], Iterator[list[str]]]
     name: str = ""
     separator: str = ""
+    lines: Callable[[], Iterator[str]] | None = None
 
 
 @contextmanager
@@ -52,7 +56,8 @@ def open_sheets(path: Path) -> Iterator[list[Sheet]]:
     text = _decode(path, content)
     content = text.replace("\0", "").rstrip("\x1a").encode()
     del text
-    yield [Sheet(partial(_text_rows, path, content, s), separator=s) for s in _SEPARATORS]
+    lines = None if b'"' in content else lambda: io.TextIOWrapper(io.BytesIO(content), "utf-8")
+    yield [Sheet(partial(_text_rows, path, content, s), "", s, lines) for s in _SEPARATORS]
 
 
 def _decode(path: Path, content: bytes) -> str:

@@ -220,12 +220,11 @@ class Table:
             return None
         if packed.encode().translate(None, f"0123456789eE+-{mark}{CELL_END}".encode()):
             return None
-        cells = packed.replace(",", ".").split(CELL_END)
-        cells.pop()
+        line = packed[:-1].replace(",", ".").replace(CELL_END, ",")
+        if packed.startswith(CELL_END) or CELL_END * 2 in packed:
+            line = ",".join([cell or "nan" for cell in line.split(",")])
         try:
-            return np.array(
-                [cell or "nan" for cell in cells] if "" in cells else cells, dtype=float
-            )
+            return np.loadtxt([line], delimiter=",", ndmin=1) if line else None
         except ValueError:
             return None
 

@@ -35,7 +35,7 @@ def name_key(name: str) -> str:
 
 def distinct_names(names: pd.Series) -> list[str]:
     """In order of appearance, without the missing ones."""
-    return [name for name in dict.fromkeys(names.tolist()) if isinstance(name, str)]
+    return [name for name in pd.unique(names.to_numpy()) if isinstance(name, str)]
 
 
 def one_spelling(table: Table, names: pd.Series) -> pd.Series:
@@ -83,12 +83,12 @@ def read_trials(
     trials["task"] = one_spelling(table, table.text(table.find("task")))
     trials["position"] = table.whole_numbers(table.find("position") or _trial_numbers(table))
     trials["status"] = _statuses(table, answers, answer_column)
-    trials["timed_out"] = trials["status"] == TrialStatus.TIMED_OUT
+    trials["timed_out"] = trials["status"].isin([TrialStatus.TIMED_OUT.value])
     trials["practice"] = table.truths(table.find("practice")).fillna(False).astype(bool)
     trials["flag"] = table.text("flag" if is_export(table) and "flag" in table else None)
-    unanswered = trials["status"].where(trials["status"] != TrialStatus.ANSWERED)
-    own_reason = unanswered.mask(trials["practice"], "practice")
-    trials["left_out"] = trials["left_out"].fillna(own_reason).astype("str")
+    own_reason = trials["status"].mask(trials["practice"], "practice")
+    own_reason = own_reason[~own_reason.isin([TrialStatus.ANSWERED.value])]
+    trials["left_out"] = trials["left_out"].astype("str").fillna(own_reason)
     return trials
 
 

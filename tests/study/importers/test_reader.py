@@ -74,6 +74,8 @@ def test_short_utf8_is_never_taken_for_the_windows_encoding(read, name):
         ("a,x\np,#DIV/0!\n", "is not a number"),
         ("a,x\np,inf\n", "is not a number"),
         ("a,x\np,1e999\n", "is too large"),
+        ("a,x\np,1-2\n", "is not a number"),
+        ("a,x\np,1.2.3\n", "is not a number"),
         ("a,x\np,1_0\n", "is not a number"),
         ("a,x\np,2²\n", "is not a number"),
         ("a;x\np;1.250\n", r"row 2, column 'x': '1.250' could be 1.25 or 1250"),
@@ -114,6 +116,21 @@ def test_rows_keep_their_numbers_however_far_down(read):
     lines = ["" if row % 7 == 0 else f" p ,{row}" for row in range(2, 1300)]
     numbers = read("\n".join(["name,x", *lines])).numbers("x")
     assert numbers.to_dict() == {row: row for row in range(2, 1300) if row % 7}
+
+
+@given(st.text("a1,, \n\n\r'é\x0b", max_size=40))
+def test_text_reads_the_same_with_and_without_a_quote_in_it(tmp_path_factory, body):
+    path = tmp_path_factory.mktemp("quoted") / "t.csv"
+
+    def outcome(header):
+        path.write_bytes((header + body).encode())
+        try:
+            table = read_table(path, "x|y")
+        except StudyError as error:
+            return str(error)
+        return [table.cells(column).to_dict() for column in "xy"]
+
+    assert outcome("x,y\n") == outcome('"x",y\n')
 
 
 def test_a_workbook_reads_like_text_and_says_which_sheet(tmp_path):
