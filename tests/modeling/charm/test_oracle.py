@@ -124,7 +124,7 @@ def test_an_oracle_from_bare_ratings_saves_and_samples(tmp_path):
 
 
 def test_an_oracle_of_the_first_design_still_predicts_what_it_did_when_saved():
-    oracle = Oracle.load(Path(__file__).with_name("design_1.npz"))  # Fitted to simulated raters.
+    oracle = Oracle.load(Path(__file__).parents[2] / "formats" / "charm_1.npz")
     predicted = oracle.predict(filmed(planted(1, 10, seed=3, clips=4))[0]).iloc[-1].tolist()
     when_saved = [0.0171, 0.0924, 0.1516, 0.3464, 0.3925, 0.025, 0.3444]
     assert predicted == pytest.approx(when_saved, abs=2e-4)
