@@ -13,6 +13,7 @@ from study.importers.table import Table, label_reader, listing
 from study.importers.trials import (
     PARTICIPANT_NAMES,
     UNANSWERED_LABELS,
+    distinct_names,
     is_export,
     name_key,
     one_spelling,
@@ -26,6 +27,8 @@ from study.records import Outcome, TrialStatus
 _OUTCOME_NAMES = ("outcome", "choice", "preference", "winner")
 COLUMNS = "|".join((*PARTICIPANT_NAMES, *_OUTCOME_NAMES, "count|(left|right)(_.+)?"))
 SIDES = ("left", "right")
+# The clips whose steps are a study's nameless items.
+PACKED = {side: f"{side} items" for side in SIDES}
 # After `left_` and `right_`, these name the item. With one of them, start and stop are its steps.
 _NAMING = ("clip", "item", "name", "id", "video")
 NOT_FEATURES = frozenset((*_NAMING, "start", "stop"))
@@ -51,7 +54,8 @@ def read_comparisons(path: Path, *, need_outcome: bool = True) -> pd.DataFrame:
     table = read_table(path, COLUMNS)
     comparisons, features = clean_comparisons(table, need_outcome=need_outcome)
     steps = [f"{side}_{end}" for side in SIDES for end in ("start", "stop")]
-    unnamed = list(SIDES) if comparisons["left"].isna().all() else []
+    named = set(distinct_names(comparisons["left"])) - {PACKED["left"]}
+    unnamed = [] if named else list(SIDES)
     comparisons = pd.concat([comparisons.drop(columns=steps + unnamed), features], axis=1)
     if not is_export(table):
         table.note_unread()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from study.clips import Clip
 from study.folder import Study
-from study.importers.comparisons import SIDES, feature_names
+from study.importers.comparisons import PACKED, SIDES, feature_names
 from study.importers.exported import Export
 from study.importers.plan import Plan, plain_rows
 from study.importers.table import Table, listing
@@ -19,8 +19,7 @@ from study.records import derived_id
 from study.steps import StepData
 
 UNKNOWN = "unknown"
-_PACKED = {side: f"{side} items" for side in SIDES}
-NAMELESS = frozenset((None, UNKNOWN, *_PACKED.values()))
+NAMELESS = frozenset((None, UNKNOWN, *PACKED.values()))
 _DRIVER = "not known: an imported item with no video"
 
 
@@ -175,6 +174,6 @@ class Items:
             content = hashlib.sha256(part.to_numpy().tobytes()).hexdigest()
             key = ids[task] = derived_id("items", task, list(part.columns), content)
             data = StepData({str(name): column.to_numpy() for name, column in part.items()})
-            clip = Clip(_PACKED[side], str(task), UNKNOWN, len(part), driver=_DRIVER, id=key)
+            clip = Clip(PACKED[side], str(task), UNKNOWN, len(part), driver=_DRIVER, id=key)
             self.plan.clips[key] = clip, data.to_bytes()
         return tasks.map(ids), tasks.groupby(tasks, sort=False).cumcount()

@@ -250,3 +250,11 @@ def test_an_abandoned_visit_stays_marked_in_a_table_that_was_moved(study, add_vi
     import_table("ratings", tmp_path / "t.csv", tmp_path / "copy")
     with read_frames(Study.open(tmp_path / "copy")) as frames:
         assert frames.participants["status"].tolist() == ["abandoned"]
+
+
+def test_nameless_items_are_nameless_again_in_an_export(study, tmp_path):
+    (tmp_path / "t.csv").write_text("left_x,right_x,outcome\n1,2,left\n3,4,right\n")
+    import_table("comparisons", tmp_path / "t.csv", study.folder)
+    export(study, tmp_path / "out")
+    rows = read_comparisons(tmp_path / "out" / layout.table_file("comparisons"))
+    assert rows.filter(["left", "right", "left_x"]).values.tolist() == [[1], [3]]
