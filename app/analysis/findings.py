@@ -67,7 +67,7 @@ class Heatmap:
 
 @dataclass(frozen=True)
 class Figure:
-    """`reading` says how to read it. With `video`, x is that segment's step, and it plays beside."""
+    """`reading` says how to read it. A `video` plays beside it, and x is then its step."""
 
     key: str
     title: str
