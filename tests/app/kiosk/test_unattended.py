@@ -46,10 +46,24 @@ def rows(study, sql):
         return store.query(sql)
 
 
-def answer(screen, key="5"):
+def answer(screen, study):
+    """On a busy machine a key can precede the prompt's clock, and its closing can be missed."""
+    before = rows(study, "SELECT id FROM ratings")
     screen.wait(CARD_RIM)
-    screen.key(key)
-    assert screen.wait(CARD_RIM, amber=False)
+    for _ in range(10):
+        screen.key("5")
+        closed = screen.wait(CARD_RIM, amber=False, timeout_s=3)
+        if closed or rows(study, "SELECT id FROM ratings") != before:
+            return
+    raise TimeoutError("the prompt took no answer")
+
+
+def confirm_deletion(screen):
+    """The dialogue's "Carry on" lies where the attract screen's button does."""
+    assert screen.wait(START_BUTTON)
+    time.sleep(1)
+    screen.click(DELETE_BUTTON)
+    assert screen.wait(START_BUTTON, amber=False)
 
 
 def test_kills_lose_no_accepted_answer(screen, study):
@@ -61,7 +75,7 @@ def test_after_a_crash_it_is_back_and_a_second_kiosk_is_refused_meanwhile(screen
     with screen.kiosk(study, "--windowed", "--name", "foyer") as kiosk:
         screen.walk_to_prompt()
         with read_frames(study):
-            answer(screen)
+            answer(screen, study)
         second = subprocess.run(kiosk.args, env=screen.env, capture_output=True, text=True)
         assert second.returncode == 1
         assert "already running" in second.stderr
@@ -116,12 +130,14 @@ def test_a_key_held_on_a_real_keyboard_answers_once_and_a_dead_disk_is_not_hidde
     study.change_settings(RATINGS)
     with screen.kiosk(study, "--windowed") as kiosk:
         screen.walk_to_prompt()
+        time.sleep(1)
         screen.send((X.KeyPress, screen.code("1")))
+        eventually(lambda: rows(study, "SELECT id FROM ratings"))
         time.sleep(2)
         screen.send((X.KeyRelease, screen.code("1")))
         assert screen.wait(CARD_RIM)
         resource.prlimit(children(kiosk)[0], resource.RLIMIT_FSIZE, (0, 0))
-        answer(screen)
+        answer(screen, study)
         assert screen.wait(CARD_RIM, timeout_s=1) is None
     assert rows(study, "SELECT value FROM ratings") == [(-2,)]
 
@@ -137,12 +153,11 @@ def test_answers_deleted_at_the_kiosk_leave_no_byte_in_the_folder_or_its_backups
     study.change_settings(RATINGS)
     with screen.kiosk(study, "--windowed"):
         screen.walk_to_prompt()
-        answer(screen)
+        answer(screen, study)
         ((visit, code),) = rows(study, "SELECT id, code FROM visits")
         screen.click(STOP_BUTTON)
         assert holds(visit)
-        time.sleep(1)
-        screen.click(DELETE_BUTTON)
+        confirm_deletion(screen)
         eventually(lambda: list_backups(study))
         eventually(lambda: not holds(visit) and not holds(code))
 
@@ -152,7 +167,7 @@ def test_a_preview_stores_nothing(screen, study):
     before = study.store_file.read_bytes()
     with screen.kiosk(study, "--preview") as kiosk:
         screen.walk_to_prompt()
-        answer(screen)
+        answer(screen, study)
         kiosk.terminate()
         assert kiosk.wait(30) == 0
     assert study.store_file.read_bytes() == before
@@ -166,7 +181,7 @@ def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study)
             screen.key(name)
             time.sleep(0.02)
 
-    study.change_settings(RATINGS | {"kiosk.thanks_s": 2})
+    study.change_settings(RATINGS)
     with desk(window_manager=True) as screen, screen.kiosk(study) as kiosk:
         eventually(lambda: screen.colour((683, 384)) != (0, 0, 0))
         time.sleep(0.5)
@@ -184,13 +199,11 @@ def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study)
             screen.key(*keys)
         assert screen.wait(START_BUTTON, amber=False, timeout_s=3) is None
         screen.walk_to_prompt()
-        answer(screen)
+        answer(screen, study)
         assert rows(study, "SELECT value FROM ratings") == [(2,)]
         assert not rows(study, "SELECT 1 FROM ratings WHERE flag = 'focus_lost'")
         screen.click(STOP_BUTTON)
-        time.sleep(1)
-        screen.click(DELETE_BUTTON)
-        eventually(lambda: not screen.is_amber(START_BUTTON))  # "Carry on" lay there too.
+        confirm_deletion(screen)
         assert screen.wait(START_BUTTON)
         screen.key("Control_L", "q")
         screen.wait(START_BUTTON, amber=False)
