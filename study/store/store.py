@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import Any
 
 from study.clips import Clip, Segment
@@ -16,6 +16,7 @@ from study.store.database import Database
 PLANTED_TRUTH = "planted_truth"
 # The note that a study's copies and backups share, and no other study does.
 LINEAGE = "lineage"
+_ROWS_A_STATEMENT = 100
 _CLIP_COLUMNS = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
 
 
@@ -55,12 +56,15 @@ class Store(Database):
         self, kind: type[Record], names: Sequence[str], rows: Iterable[Sequence[object]]
     ) -> int:
         """Store rows of the named fields in bulk, and return how many had new ids."""
+        added, waiting, marks = 0, iter(rows), f"({', '.join('?' * len(names))})"
         with self.transaction():
-            return self.connection.executemany(
-                f"INSERT INTO {kind.table} ({', '.join(names)}) "
-                f"VALUES ({', '.join('?' * len(names))}) ON CONFLICT (id) DO NOTHING",
-                rows,
-            ).rowcount
+            while batch := list(islice(waiting, _ROWS_A_STATEMENT)):
+                added += self.connection.execute(
+                    f"INSERT INTO {kind.table} ({', '.join(names)}) "
+                    f"VALUES {', '.join([marks] * len(batch))} ON CONFLICT (id) DO NOTHING",
+                    list(chain.from_iterable(batch)),
+                ).rowcount
+        return added
 
     def visits(self) -> list[Visit]:
         names = columns(Visit)

@@ -15,6 +15,14 @@ def test_adding_a_record_again_changes_nothing(study):
         assert store.visits() == [visit]
 
 
+def test_many_records_are_stored_in_order_and_only_the_new_are_counted(study):
+    visits = [Visit(source=Source.KIOSK, seed=seed) for seed in range(250)]
+    with study.open_store() as store:
+        assert store.add(visits[0], *visits[:120]) == 120
+        assert store.add_all(visits) == 130
+        assert store.visits() == visits
+
+
 def test_records_are_stored_all_or_none(study):
     with study.open_store() as store:
         with pytest.raises(StoreError):
