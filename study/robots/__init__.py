@@ -12,7 +12,10 @@ import sys
 from study.errors import StudyError
 
 if not all(importlib.util.find_spec(name) for name in ("robosuite", "mujoco", "h5py")):
-    raise StudyError("This needs the simulator. Install it with: pip install 'atrium-study[sim]'")
+    raise StudyError(
+        "This needs the simulator. In Atrium's checkout, run: "
+        ".venv/bin/pip install -c .ci/constraints.txt -e '.[sim]'"
+    )
 
 if sys.platform == "linux":
     # Left alone, robosuite insists on EGL, which fails to import without a graphics driver.
