@@ -9,7 +9,15 @@ from statistics import median
 import pandas as pd
 
 from app.analysis.findings import Axis, Figure, Finding, Mark, Role, Series, Statement, Table
-from app.analysis.visits import FLAG_RULES, LEFT_EARLY, Carelessness, VisitRow, in_words, visit_rows
+from app.analysis.visits import (
+    FLAG_RULES,
+    LEFT_EARLY,
+    Carelessness,
+    VisitRow,
+    counted,
+    in_words,
+    visit_rows,
+)
 from study.folder import Study
 from study.frames import read_frames
 from study.records import VisitStatus
@@ -94,15 +102,15 @@ def _summary(
     who = "simulated participant" if simulated else "participant"
     completed = sum(visit.status == VisitStatus.COMPLETED for visit in visits)
     text = (
-        f"{_counted(len(visits), who)} took part, of whom {completed:,} completed the visit. The "
-        f"fits leave out {_counted(left_out['excluded'], 'excluded participant')} and "
-        f"{_counted(left_out['repeat_visit'], 'repeat visit')}."
+        f"{counted(len(visits), who)} took part, of whom {completed:,} completed the visit. The "
+        f"fits leave out {counted(left_out['excluded'], 'excluded participant')} and "
+        f"{counted(left_out['repeat_visit'], 'repeat visit')}."
         if visits
         else "No visit is stored yet."
     )
     text += (
-        f" The study records {_counted(refusals, 'refusal')} of consent and "
-        f"{_counted(deletions, 'deletion')}."
+        f" The study records {counted(refusals, 'refusal')} of consent and "
+        f"{counted(deletions, 'deletion')}."
     )
     return Statement("participants.summary", Role.RESULT, text)
 
@@ -178,7 +186,3 @@ def _giving_up(visits: Sequence[VisitRow]) -> Iterator[Figure]:
             Axis("Still taking part (%)", limits=(0, 104)),
             [Series("", Mark.LINE, shares, staying)],
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
@@ -134,6 +134,19 @@ def _flags(tallies: list[_Tally]) -> tuple[Carelessness, ...]:
 def in_words(name: str | None) -> str:
     """A stored name, such as `in_progress`, for reading."""
     return (name or "").replace("_", " ").capitalize()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def who_is_left_out(visits: Sequence[VisitRow], *, fits_repeats: bool) -> str:
+    """Why the fits have fewer people than the study, or nothing if they have them all."""
+    excluded = sum(bool(v.excluded_reason) for v in visits)
+    repeats = 0 if fits_repeats else sum(v.repeat and not v.excluded_reason for v in visits)
+    counts = {"excluded visit": excluded, "repeat visit": repeats}
+    parts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return parts and f"Of {counted(len(visits), 'visit')}, the fits leave out {parts}."
 
 
 def visit_findings(store: Store, visit: str) -> list[Finding]:

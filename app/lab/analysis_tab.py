@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
-from app.analysis.visits import in_words
+from app.analysis.visits import in_words, who_is_left_out
 from app.lab.desk import Desk
 from app.lab.empty import invitation
 from app.lab.experiments import ExperimentsPane
 from app.lab.panes import LivePane, Pane
-from app.lab.parts import column, frame, named, row
+from app.lab.parts import column, frame, label, named, row
 from study.selection import Selection
+
+_ABOUT_REPEATS = " To fit people who said that they had taken part before, see Study > Fitting."
 
 
 class AnalysisTab(QWidget):
@@ -43,7 +45,8 @@ class AnalysisTab(QWidget):
         self._invitation = invitation(
             desk, "Nothing to fit yet", "The plots appear here, and move, as answers arrive."
         )
-        above = column(top, self._invitation, spacing=10)
+        self.left_out = label(kind="muted")
+        above = column(top, self.left_out, self._invitation, spacing=10)
         above.setContentsMargins(0, 0, 16, 0)
         layout = column(above, self._stack, spacing=10)
         layout.setContentsMargins(16, 10, 4, 0)
@@ -67,7 +70,11 @@ class AnalysisTab(QWidget):
             other.status.setVisible(other is pane)
         is_live = isinstance(pane, LivePane)
         self._filters.setVisible(is_live)
-        unused = self._open.loaded and not (self._open.snapshot.visits or self._expecting)
+        snapshot = self._open.snapshot
+        text = who_is_left_out(snapshot.visits, fits_repeats=snapshot.fits_repeats)
+        self.left_out.setText(text + _ABOUT_REPEATS * ("repeat" in text))
+        self.left_out.setVisible(is_live and bool(text))
+        unused = self._open.loaded and not (snapshot.visits or self._expecting)
         self._invitation.setVisible(is_live and unused)
 
     def _select(self) -> None:

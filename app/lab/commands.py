@@ -14,10 +14,15 @@ from app.lab.work import errands
 
 
 class Commands:
-    """`open_study` opens a folder in the window, and says whether it did."""
+    """`open_study` opens a folder in the window, and says whether it did.
 
-    def __init__(self, desk: Desk, open_study: Callable[[Path], bool]) -> None:
-        self._desk, self._open_study = desk, open_study
+    `show_fits` turns to the Analysis tab.
+    """
+
+    def __init__(
+        self, desk: Desk, open_study: Callable[[Path], bool], show_fits: Callable[[], object]
+    ) -> None:
+        self._desk, self._open_study, self._show_fits = desk, open_study, show_fits
 
     def new(self) -> None:
         dialog = NewStudyDialog(self._desk)
@@ -64,7 +69,8 @@ class Commands:
             folder = dialog.folder
 
             def opened(said: str) -> None:
-                self._open_study(folder)
+                if self._open_study(folder):
+                    self._show_fits()
                 self._desk.notices.tell(said)
 
             call = partial(errands.import_charm, source, folder, dialog.title.text().strip())

@@ -1,7 +1,7 @@
 """What a tab shows before there are any answers."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from app.lab.desk import Desk
 from app.lab.parts import STRETCH, button, card, label, row
@@ -12,12 +12,17 @@ CROWD_TEXT = (
 )
 
 
+def ways_to_try(desk: Desk) -> tuple[QPushButton, QPushButton]:
+    return (
+        button("Start a simulated crowd", desk.crowd_wanted.emit, "primary"),
+        button("Take part yourself", lambda: desk.kiosk_wanted.emit("--windowed")),
+    )
+
+
 def invitation(desk: Desk, heading: str, text: str) -> QFrame:
     lines = [label(heading, "heading"), label(text, "muted"), label(CROWD_TEXT, "muted")]
     for line in lines:
         line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-    crowd = button("Start a simulated crowd", desk.crowd_wanted.emit, "primary")
-    kiosk = button("Take part yourself", lambda: desk.kiosk_wanted.emit("--windowed"))
-    box = card(*lines, row(STRETCH, crowd, kiosk, STRETCH, margin=(0, 8)))
+    box = card(*lines, row(STRETCH, *ways_to_try(desk), STRETCH, margin=(0, 8)))
     box.layout().setContentsMargins(24, 36, 24, 28)  # type: ignore[union-attr]
     return box

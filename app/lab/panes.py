@@ -88,7 +88,7 @@ class LivePane(Pane):
     """Follows the open study while it is on show.
 
     New answers never interrupt an update: the next one starts after it, and after a rest in
-    proportion to its length. An exclusion or a new filter starts over at once.
+    proportion to its length. An exclusion, a deletion or a new filter starts over at once.
     """
 
     def __init__(self, desk: Desk, analysis: str, niceness: int = 10) -> None:
@@ -134,13 +134,14 @@ class LivePane(Pane):
 
     def _study_changed(self) -> None:
         snapshot = self._open.snapshot
-        basis = (snapshot.simulated, {v.id for v in snapshot.visits if v.excluded_reason})
+        excluded = {v.id for v in snapshot.visits if v.excluded_reason}
+        basis = (snapshot.simulated, excluded, snapshot.deletions, snapshot.fits_repeats)
         self._stale = True
         if basis == self._basis:
             self._update_if_due()
         else:
             self._basis, self.page.simulated = basis, snapshot.simulated
-            self._start_over(let_finish=not self.page.cards and not basis[1])
+            self._start_over(let_finish=not (self.page.cards or excluded or snapshot.deletions))
 
     def _start_over(self, *, let_finish: bool = False) -> None:
         if not (let_finish and self.worker.busy):

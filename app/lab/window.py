@@ -40,7 +40,7 @@ class LabWindow(QMainWindow):
         remembered = memory.value("appearance")
         self.appearance = next((a for a in Appearance if a == remembered), Appearance.SYSTEM)
         self.desk = desk = Desk(self, study, memory)
-        self.commands = Commands(desk, self.open_study)
+        self.commands = Commands(desk, self.open_study, lambda: self.tabs.setCurrentIndex(ANALYSIS))
         self.study_tab = StudyTab(desk)
         self.participants_tab = ParticipantsTab(desk)
         self.analysis_tab = AnalysisTab(desk)

@@ -45,7 +45,7 @@ class Switch(Editor):
         super().__init__()
         self._hold(QCheckBox())
         self.control.setMinimumHeight(28)
-        self.control.clicked.connect(self.edited.emit)
+        self.control.clicked.connect(lambda: self.edited.emit(self.control.isChecked()))
 
     def show_value(self, value: Any) -> None:
         self.control.setChecked(value is True)

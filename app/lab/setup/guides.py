@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from app.lab.desk import Desk
-from app.lab.empty import CROWD_TEXT
+from app.lab.empty import CROWD_TEXT, ways_to_try
 from app.lab.parts import STRETCH, button, card, label, row
 
 
@@ -32,12 +32,10 @@ def first_steps(desk: Desk, show_page: Callable[[str], object]) -> list[QFrame]:
         for number, (text, link) in enumerate(steps, 1)
     ]
     return [
-        guide("See it work", CROWD_TEXT, "Start a simulated crowd", desk.crowd_wanted.emit),
+        guide("See it work", CROWD_TEXT, *ways_to_try(desk)),
         card(label("Run your own", "heading"), *lines),
     ]
 
 
-def guide(heading: str, text: str, words: str, action: Callable[[], object]) -> QFrame:
-    return card(
-        label(heading, "heading"), label(text, "muted"), row(button(words, action), STRETCH)
-    )
+def guide(heading: str, text: str, *buttons: QPushButton) -> QFrame:
+    return card(label(heading, "heading"), label(text, "muted"), row(*buttons, STRETCH))

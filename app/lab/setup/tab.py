@@ -156,9 +156,8 @@ class StudyTab(QWidget):
             parts += first_steps(self._desk, self.show_page)
         if name == "Kiosk":
             text = "Every word that a participant sees can be changed or translated."
-            parts.append(
-                guide("Wording", text, "Edit the wording…", lambda: self.edit_file("wording.toml"))
-            )
+            edit = button("Edit the wording…", lambda: self.edit_file("wording.toml"))
+            parts.append(guide("Wording", text, edit))
         for part in parts:
             part.setMaximumWidth(_PAGE_WIDTH)
         layout = column(*parts, STRETCH, spacing=12)

@@ -1,6 +1,7 @@
 """The open study as the window shows it, read again only where something has changed."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +27,7 @@ class Snapshot:
     refusals: int = 0
     deletions: int = 0
     simulated: bool = False
+    fits_repeats: bool = False
     tasks: tuple[str, ...] = ()
     store_problem: str = ""
     clips: tuple[Clip, ...] = ()
@@ -45,7 +47,11 @@ class _Watch:
     def look(self) -> Snapshot:
         study = self.study
         files = _stamp((study.settings_file, study.questionnaire_file, study.wording_file))
-        self.snapshot = replace(self.snapshot, files=files)
+        if files != self.snapshot.files:
+            self.snapshot = replace(self.snapshot, files=files)
+            with suppress(StudyError):  # The Study tab explains a mistake in the settings.
+                fits_repeats = study.settings().analysis.include_repeat_visits
+                self.snapshot = replace(self.snapshot, fits_repeats=fits_repeats)
         if (clips := _stamp(sorted(study.clips_folder.glob("[!.]*/*")))) != self._clips:
             self._clips = clips
             self._read_clips()

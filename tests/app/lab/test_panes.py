@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from app.analysis.findings import Axis, Figure, Mark, Series
 from app.lab.findings_page import FindingsPage
 from app.lab.panes import LivePane
+from study import erasure
 from study.clips import Segment
 from study.selection import Selection
 
@@ -57,6 +58,19 @@ def test_new_answers_wait_for_the_update_in_hand_and_then_make_one_more(
     pane.select(Selection(task="stack"))
     until(lambda: seen(pane))
     assert seen(pane) == "stack [2]"
+
+
+def test_a_deletion_ends_the_update_that_had_read_the_visit(study, window, pane, add_visit, until):
+    add_visit(study)
+    until(lambda: window.desk.open.snapshot.visits)
+    (study.folder / "gate").touch()
+    pane.show()
+    until(lambda: pane.state.text() == "At the gate")
+    erasure.delete(study, window.desk.open.snapshot.visits[0].id)
+    until(lambda: window.desk.open.snapshot.deletions)
+    (study.folder / "gate").unlink()
+    until(lambda: seen(pane))
+    assert seen(pane) == "None [0]"
 
 
 def test_cancel_is_at_once_and_holds_until_resumed(study, window, pane, add_visit, until):

@@ -40,6 +40,18 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     assert not window.badge.isVisible()
 
 
+def test_the_analysis_tab_says_whom_the_fits_leave_out(study, window, add_visit, until):
+    line = window.analysis_tab.left_out
+    add_visit(study)
+    add_visit(study, repeat=True)
+    add_visit(study, repeat=True, excluded_reason="A test")
+    until(lambda: len(window.desk.open.snapshot.visits) == 3)
+    assert "leave out 1 excluded visit and 1 repeat visit. To fit" in line.text()
+    study.change_settings({"analysis.include_repeat_visits": True})
+    until(lambda: window.desk.open.snapshot.fits_repeats)
+    assert line.text() == "Of 3 visits, the fits leave out 1 excluded visit."
+
+
 def test_a_new_study_opens_and_the_window_is_remembered(
     study, window, open_window, until, monkeypatch, tmp_path
 ):

@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import Qt
 
 from app.lab.setup.draft import FIELDS, SettingsDraft
 from app.lab.setup.file_dialog import FileDialog
@@ -24,6 +25,22 @@ def test_every_setting_has_a_control_and_showing_them_edits_nothing(window):
     tab = window.study_tab
     assert {key for form in tab.forms.values() for key in form.editors} == set(FIELDS)
     assert not tab.edited
+
+
+def test_every_tick_box_and_choice_is_saved(study, window, qtbot):
+    tab = window.study_tab
+    switches = {key: field.default for key, field in FIELDS.items() if field.annotation is bool}
+    for key in switches:
+        tab.forms[key.rpartition(".")[0]].editors[key].control.click()
+    tab.forms["ratings"].editors["ratings.conditions"].boxes["unpaused"].click()
+    qtbot.keyClick(tab.forms["visit"].editors["visit.block_order"].control, Qt.Key_Down)
+    tab.questionnaire.form.editors["reversed"].control.click()
+    assert tab.save()
+    saved = SettingsDraft(study)
+    assert switches and all(saved.value(key) is not was for key, was in switches.items())
+    assert saved.value("ratings.conditions") == ["paused", "unpaused"]
+    assert saved.value("visit.block_order") == "ratings_first"
+    assert study.questionnaire().items[0].reversed
 
 
 def test_a_mistake_stands_beside_its_field_until_mended_and_saving_keeps_comments(
