@@ -52,7 +52,7 @@ class StepTable:
 
 
 def read_step_table(path: Path) -> StepTable:
-    """Any column but a step counter, a time and `reward` is a feature."""
+    """Any column of numbers but a step counter, a time and `reward` is a feature."""
     table = read_table(path, "|".join(("rewards?", *_COUNTERS, *_TIMES)))
     counters = [name for name in _COUNTERS if name in table]
     clock, reward = table.find(*_TIMES), table.find("reward", "rewards")
@@ -60,14 +60,20 @@ def read_step_table(path: Path) -> StepTable:
         numbers = table.whole_numbers(counter, required=True).astype(int)
         expected = np.arange(len(table)) + (numbers.iloc[:1].sum() == 1)
         table.refuse(numbers != expected, counter, "is out of turn: count by ones, from 0 or 1")
+    wordy = [
+        key
+        for key in table.headings
+        if key not in (reward, clock) and not table.text(key).dropna().str.match(r"\W*\d").any()
+    ]
+    notes = [f"{path}: left out {table.headings[key]!r}, which has no numbers." for key in wordy]
     columns = {
         "reward" if key == reward else key: table.numbers(key, required=True).to_numpy()
         for key in table.headings
-        if key not in (clock, *counters)
+        if key not in (clock, *counters, *wordy)
     }
     if not columns or not len(table):
         raise StudyError(f"{path}: has no rewards and no features.")
-    return StepTable(path, columns, _times(table, clock), table.notes)
+    return StepTable(path, columns, _times(table, clock), table.notes + notes)
 
 
 def _times(table: Table, clock: str | None) -> np.ndarray | None:

@@ -114,7 +114,7 @@ def test_a_row_a_frame_makes_each_frame_a_step(empty, tmp_path):
     clip = add(empty, record(tmp_path / "a.mp4", 50, 50), table=steps)
     data = StepData.from_bytes(clip.read_step_bytes())
     assert (clip.steps, clip.fps) == (50, 50)
-    assert np.abs(numbers_shown(clip) - np.arange(50)).max() <= 0
+    assert numbers_shown(clip).tolist() == list(range(50))
     assert data.reward.tolist() == [n + 0.5 for n in range(50)]
     assert list(data.features) == ["jerk"]
 
@@ -124,6 +124,13 @@ def test_timed_rows_fall_into_the_steps_that_they_span(empty, tmp_path):
     clip = add(empty, record(tmp_path / "a.mp4"), table=steps)
     reward = StepData.from_bytes(clip.read_step_bytes()).reward
     assert reward == pytest.approx([1] * 10 + [0] * 20 + [2] * 10)
+
+
+def test_a_column_of_remarks_is_left_out_with_a_note(empty, tmp_path):
+    steps, notes = table(tmp_path, "speed,Remarks\n1,take 2\n2,\n"), []
+    clip = add(empty, record(tmp_path / "a.mp4", 2), table=steps, on_note=notes.append)
+    assert list(StepData.from_bytes(clip.read_step_bytes()).features) == ["speed"]
+    assert "'Remarks'" in notes[-1]
 
 
 @given(st.lists(st.floats(-100, 100), min_size=2, max_size=80), st.integers(1, 90))
