@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from app.analysis.charm.wording import interval, number, spaced
-from app.analysis.findings import Axis, Figure, Finding, Mark, Progress, Series, Table
+from app.analysis.findings import (
+    Axis,
+    Figure,
+    Finding,
+    Mark,
+    Progress,
+    Role,
+    Series,
+    Statement,
+    Table,
+)
 from modeling.charm.evaluation import BASELINES, ORACLES, Model, Result, cross_validate
 from modeling.charm.fitting import Step, relay
 from modeling.charm.ratings import Ratings
@@ -19,6 +29,14 @@ _SPLIT_NAMES = {
     Split.ROWS: "known people (rows)",
     Split.PARTICIPANTS: "new people (participants)",
     Split.UNSEEN: "new people and rollouts (unseen)",
+}
+_GOES_BY = {
+    Model.NEXT_GIVEN_LAST: "goes by what usually follows the person's last rating",
+    Model.REWARD_ONLY: "by the reward",
+    Model.CHARM: "by the reward and the questionnaire",
+    Model.CHARM_SHUFFLED: "by the reward and somebody else's questionnaire",
+    Model.SCENE: "by the rollout so far and the questionnaire",
+    Model.ADAPTIVE: "by the rollout, the questionnaire and the person's earlier answers",
 }
 _ORDER = (
     *BASELINES,
@@ -115,13 +133,16 @@ class Comparison:
         return [known[m, s] for s in self.folds for m in self.models if (m, s) in known]
 
     def findings(self) -> Iterator[Finding]:
+        yield self._result()
         yield self._bars(
-            "accuracy", "Five-point accuracy", "The likeliest rating is the one given."
+            "accuracy", "Five-point accuracy", "How often the predicted rating is the one given."
         )
         yield self._loss_figure()
         yield self.table()
         yield self._bars(
-            "binary_accuracy", "Binary accuracy", "The sign is right; zeros are dropped."
+            "binary_accuracy",
+            "Binary accuracy",
+            "How often the sign is right, neutral ratings aside.",
         )
 
     def table(self) -> Table:
@@ -133,7 +154,9 @@ class Comparison:
             "resample people. “rows” is the paper's split, in which a model has met the person; "
             "“participants” says how it does on someone new"
             + (", and “unseen” on a new rollout too. " if Split.UNSEEN in self.folds else ". ")
-            + "Lower log loss and calibration error are better."
+            + "Lower log loss and calibration error are better. "
+            + "; ".join(f"“{m}” {_GOES_BY[m]}" for m in self.models if m in _GOES_BY)
+            + "."
             + (" Some rows are from fewer ratings, and are being refitted." if stale else ""),
             [
                 "Split",
@@ -146,6 +169,22 @@ class Comparison:
             ],
             [table_row(result) for result in self.in_order()],
         )
+
+    def _result(self) -> Statement:
+        text = f"Models were tested on {self.ratings.rated.sum():,} ratings."
+        scores = {r.model: r.scores for r in self.results.values() if r.split is Split.PARTICIPANTS}
+        if Model.ADAPTIVE in scores:
+            adaptive, last, majority = (
+                scores[model].accuracy
+                for model in (Model.ADAPTIVE, Model.REPEAT_LAST, Model.MAJORITY)
+            )
+            if adaptive and last and majority:
+                text += (
+                    f" The adaptive oracle predicts {adaptive.value:.1%} of a new person's ratings "
+                    f"exactly ({adaptive.low:.1%} to {adaptive.high:.1%}). Repeating their last "
+                    f"rating gets {last.value:.1%}, and the commonest rating {majority.value:.1%}."
+                )
+        return Statement("charm.result", Role.RESULT, text)
 
     def _bars(self, measure: str, title: str, meaning: str) -> Figure:
         series, wanted = [], len(self.models) * len(self.folds)

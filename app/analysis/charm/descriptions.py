@@ -64,7 +64,7 @@ def _accuracy(accuracy: pd.Series) -> Figure:
         f"Mean {number(accuracy.mean(), 1)}%, SD {number(accuracy.std(), 1)}, "
         f"best {number(accuracy.max(), 1)}%.",
         Axis("Participant, by rank"),
-        Axis("Feedback accuracy (%)", limits=(0, 100)),
+        Axis("Feedback accuracy (%)", limits=(-3, 103)),
         [Series("", Mark.POINTS, (shown + 1).tolist(), ranked[shown].tolist())],
     )
 

@@ -61,6 +61,8 @@ def test_three_people_with_no_questionnaire_or_delays_get_a_result_and_are_told_
     assert (summary["ratings"], summary["participants"]) == (27, 3)
     assert {row["model"] for row in summary["results"]} == {*BASELINES, Model.ADAPTIVE}
     assert all(row["delay_r2"] is None for row in summary["results"])
+    accuracy = {(row["model"], row["split"]): row["accuracy"] for row in summary["results"]}
+    assert f"predicts {accuracy['adaptive', 'participants']:.1%} of" in found["charm.result"].text
 
 
 def test_skipped_and_reworded_items_are_counted(study, add_visit):
