@@ -62,6 +62,7 @@ class FigureCard(Card):
         super().__init__(desk, figure, simulated)
         self.plot = Plot(theme.current_scheme(), simulated=simulated, zoomable=large)
         self.plot.segment_clicked.connect(desk.watch)
+        self.plot.arranged.connect(self._fit_height, Qt.ConnectionType.QueuedConnection)
         self.player: Player | None = None
         self._enlarged: FigureCard | None = None
         self._large = large

@@ -100,16 +100,13 @@ class VideosDialog(_Dialog):
             box.setCurrentText("")
             box.currentTextChanged.connect(self._check)
         self.form.addRow("&Task", self.task)
-        self.form.addRow("", label("Only clips of one task are compared with each other.", "muted"))
+        self._explain("Only clips of one task are compared with each other.")
         self.form.addRow("&Agent", self.agent)
-        self.form.addRow(
-            "", label("What drove the robot. Rollouts are balanced over agents.", "muted")
-        )
+        self._explain("What drove the robot. Rollouts are balanced over agents.")
         if len(videos) == 1:
             self.table.setText(str(table or ""))
             self.form.addRow("Table", row(self.table, button("Browse…", self._browse)))
-            about = "Optional: a row for each step, with a reward column and any features."
-            self.form.addRow("", label(about, "muted"))
+            self._explain("Optional: a row for each step, with a reward column and any features.")
         what = videos[0].name if len(videos) == 1 else f"{len(videos)} videos"
         self._lay_out(label(what, "heading"), self.form, STRETCH)
         self._check()
@@ -119,6 +116,9 @@ class VideosDialog(_Dialog):
         table = self.table.text().strip()
         names = self.task.currentText().strip(), self.agent.currentText().strip()
         return *names, Path(table) if table else None
+
+    def _explain(self, text: str) -> None:
+        self.form.addRow("", label(text, "muted", wrap=False))
 
     def _browse(self) -> None:
         if file := self._desk.file_to_read("The video's table", TABLES):

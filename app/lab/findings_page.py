@@ -75,10 +75,10 @@ class FindingsPage(QScrollArea):
         self._turn.start()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self._summary.setMinimumHeight(0)
-        self._arrange()
+        self._arrange()  # First, or every card would be sized for the old columns too.
+        super().resizeEvent(event)
 
     def _draw_next(self) -> None:
         if not (self._waiting and self.isVisible()):

@@ -51,7 +51,7 @@ class Task(QFrame):
         self.setLayout(layout)
 
     def advance(self, progress: Progress) -> None:
-        self._bar.set_fraction(progress.fraction)
+        self._bar.set_fraction(progress.fraction or None)  # An empty bar looks like no work.
         self._step.setText(progress.text)
 
 
@@ -103,15 +103,20 @@ class Notices(QWidget):
         self._remove(task)
         self.tell(f"{task.title}: cancelled.")
 
+    def withdraw(self, text: str) -> None:
+        """Take back what is no longer true."""
+        for notice in [notice for notice in self.shown if notice.text.text() == text]:
+            self._remove(notice)
+
     def clear(self) -> None:
         for notice in list(self.shown):
             self._remove(notice)
 
     def _add(self, kind: str, text: str, offers: tuple[Offer, ...]) -> Notice:
         brief = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
-        for old in self.shown[:]:
-            if old.text.text() == brief or len(self.shown) >= _MOST_NOTICES:
-                self._remove(old)
+        self.withdraw(brief)
+        if len(self.shown) >= _MOST_NOTICES:
+            self._remove(self.shown[0])
         notice: Notice = Notice(kind, brief, *offers, ("Dismiss", lambda: self._remove(notice)))
         notice.setToolTip(tooltip(text) if brief != text else "")
         self.shown.append(notice)

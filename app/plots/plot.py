@@ -11,10 +11,11 @@ from PySide6.QtCore import (
     QRectF,
     QSizeF,
     Qt,
+    QTimer,
     QVariantAnimation,
     Signal,
 )
-from PySide6.QtGui import QFont, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem, QToolTip, QWidget
 
 from app.analysis.findings import Axis, Figure
@@ -26,6 +27,7 @@ from study.clips import Segment
 
 _REACH_PX = 10
 _GLIDE_MS = 300
+_AFTER_RESIZE_MS = 100
 
 
 class Plot(pg.GraphicsView):
@@ -33,6 +35,7 @@ class Plot(pg.GraphicsView):
 
     segment_clicked = Signal(Segment)
     x_clicked = Signal(float)
+    arranged = Signal()
 
     def __init__(
         self,
@@ -62,6 +65,8 @@ class Plot(pg.GraphicsView):
         self.cursor_line.setZValue(3)
         self.cursor_line.hide()
         self.box.addItem(self.cursor_line, ignoreBounds=True)
+        self._later = QTimer(self, singleShot=True, interval=_AFTER_RESIZE_MS)
+        self._later.timeout.connect(self._arrange)
         self._glide = QVariantAnimation(self)
         self._glide.setDuration(_GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutQuad)
@@ -129,7 +134,15 @@ class Plot(pg.GraphicsView):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
-        self._arrange()
+        if self.isVisible() and self.visibleRegion().isEmpty():
+            self._later.start()  # Scrolled out of sight: the plots on show come first.
+        else:
+            self._arrange()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._later.isActive():
+            self._arrange()
+        super().paintEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self._zoomable:
@@ -181,12 +194,14 @@ class Plot(pg.GraphicsView):
 
     def _arrange(self) -> None:
         if self.figure:
+            self._later.stop()
             font = QFont(self.font())
             font.setPixelSize(12)
             size = QSizeF(self.size())
             self._margins = Margins(self.figure, size, font, simulated=self._simulated)
             self.box.setGeometry(self._margins.area)
             self._repaint_margins()
+            self.arranged.emit()
 
     def _repaint_margins(self, *_: object) -> None:
         self.viewport().update()

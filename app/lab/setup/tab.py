@@ -46,6 +46,7 @@ _READERS: dict[str, Callable[[Path], object]] = {
 }
 FILES = tuple(_READERS)
 _PAGE_WIDTH = 980
+_NOT_SAVED = "Not saved: mend what is marked ⚠ first."
 
 
 class StudyTab(QWidget):
@@ -103,9 +104,10 @@ class StudyTab(QWidget):
         if wrong := self._pages_with_mistakes():
             self.show_page(wrong[0])
         if (self.draft.edits and self.draft.mistakes) or (items.edited and items.mistakes()):
-            self._desk.notices.fail(StudyError("Not saved: mend what is marked ⚠ first."))
+            self._desk.notices.fail(StudyError(_NOT_SAVED))
             self.refused.emit()
             return False
+        self._desk.notices.withdraw(_NOT_SAVED)
         if items.edited and items.overtaken and not may_overwrite(self, file):
             return False
         try:

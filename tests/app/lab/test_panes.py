@@ -88,6 +88,20 @@ def test_cancel_is_at_once_and_holds_until_resumed(study, window, pane, add_visi
     assert seen(pane) == "None [1]"
 
 
+def test_a_plot_out_of_sight_follows_a_resize_too(window, until):
+    page = FindingsPage(window.desk)
+    page.setParent(window)
+    page.resize(900, 300)
+    page.show()
+    for key in "abc":
+        page.add(Figure(key, "t", "r", Axis("x"), Axis("y"), [Series("", Mark.LINE, [0], [0])]))
+    until(lambda: not page.drawing and page.cards["c"].plot.box.width() > 700)
+    plot = page.cards["c"].plot
+    assert plot.visibleRegion().isEmpty()
+    page.resize(600, 300)
+    until(lambda: plot.box.geometry().right() < plot.width() < 600)
+
+
 def test_a_point_plays_its_clip_and_a_cursor_follows_the_video(study, window, qtbot, until):
     segment = Segment(study.clips()[0].id, 10, 60)
     points = Series("", Mark.POINTS, [10, 60], [0, 1], segments=[segment] * 2)

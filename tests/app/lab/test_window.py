@@ -28,8 +28,8 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     until(lambda: len(window.desk.open.snapshot.visits) == 6 and pane.up_to_date)
     assert window.badge.isVisible() and "simulated" in window.windowTitle()
     assert not pane.failure.isVisible()
-    card = next(iter(pane.page.cards.values()))
-    assert any("planted" in series.label for series in card.finding.series)
+    card = next(c for c in pane.page.cards.values() if "planted truth" in c.finding.title)
+    assert len(card.finding.series[0].y)
     monkeypatch.setattr(window.desk, "file_to_write", lambda _, name: tmp_path / name)
     card.export("SVG")
     until(lambda: not window.desk.notices.tasks)
@@ -50,6 +50,15 @@ def test_the_analysis_tab_says_whom_the_fits_leave_out(study, window, add_visit,
     study.change_settings({"analysis.include_repeat_visits": True})
     until(lambda: window.desk.open.snapshot.fits_repeats)
     assert line.text() == "Of 3 visits, the fits leave out 1 excluded visit."
+
+
+def test_the_published_data_opens_on_its_plots(study, window, monkeypatch, tmp_path, said):
+    monkeypatch.setattr(window.desk, "folder", lambda _: tmp_path)
+    monkeypatch.setattr(NewStudyDialog, "exec", lambda _: QDialog.Accepted)
+    monkeypatch.setattr(NewStudyDialog, "folder", study.folder)
+    monkeypatch.setattr(window.desk.notices, "start", lambda title, call, then: then("Added."))
+    window.commands.import_charm()
+    assert (window.tabs.currentIndex(), said(window)) == (ANALYSIS, "Added.")
 
 
 def test_a_new_study_opens_and_the_window_is_remembered(

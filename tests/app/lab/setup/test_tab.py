@@ -44,7 +44,7 @@ def test_every_tick_box_and_choice_is_saved(study, window, qtbot):
 
 
 def test_a_mistake_stands_beside_its_field_until_mended_and_saving_keeps_comments(
-    study, window, type_in
+    study, window, type_in, said
 ):
     rewrite(study, "timeout_s = 5.0", "timeout_s = 5.0  # Agreed with the board")
     tab, before, length = (
@@ -55,8 +55,9 @@ def test_a_mistake_stands_beside_its_field_until_mended_and_saving_keeps_comment
     type_in(tab, "ratings.timeout_s", "-1")
     assert "greater than 0" in tab.forms["ratings"].mistakes["ratings.timeout_s"].text()
     assert not tab.save() and study.settings_file.read_text() == before
+    assert "Not saved" in said(window)
     type_in(tab, "ratings.timeout_s", "2,5")
-    assert tab.save()
+    assert tab.save() and not said(window)
     assert study.settings_file.read_text() == before.replace("timeout_s = 5.0", "timeout_s = 2.5")
     type_in(tab, "comparisons.count", "0")
     assert tab.length.text() != length
