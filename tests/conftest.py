@@ -1,5 +1,5 @@
 import os
-import tarfile
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +31,7 @@ def public_data():
 @pytest.fixture(scope="session")
 def charm_checkout(public_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("charm")
-    with tarfile.open(public_data / "charm.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(public_data / "charm.tar.xz", folder)
     return folder / "CHARM"
 
 

@@ -1,9 +1,9 @@
 """CHARM's speed targets: `python -m tests.benchmarks.charm`. Needs the published data."""
 
 import resource
+import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -134,8 +134,7 @@ def main():
     if not archive.exists():
         sys.exit(f"{archive} is missing; set ATRIUM_TEST_DATA to its folder.")
     with tempfile.TemporaryDirectory() as scratch:
-        with tarfile.open(archive) as packed:
-            packed.extractall(Path(scratch, "source"), filter="data")
+        shutil.unpack_archive(archive, Path(scratch, "source"))
         importing(Path(scratch, "source"), folder := Path(scratch, "study"))
         papers_mlp(Reading.of(Study.open(folder)).ratings)
         sampling(folder)
