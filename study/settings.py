@@ -60,7 +60,7 @@ class VisitSettings(Section):
         True, title="Practice", description="One trial of each kind, marked and never fitted."
     )
     tasks: tuple[str, ...] = Field(
-        (), title="Tasks", description="The tasks to show. Empty means every task in clips/."
+        (), title="Tasks", description="The tasks to show. If none is named, all are shown."
     )
     block_order: Literal["balanced", "ratings_first", "comparisons_first"] = Field(
         "balanced",
@@ -81,7 +81,7 @@ class RatingSettings(Section):
     agents: tuple[str, ...] = Field(
         (),
         title="Agents",
-        description="The agents whose rollouts are rated. Empty means all. Nobody rates one "
+        description="The agents whose rollouts are rated; if none is named, all. Nobody rates one "
         "agent twice on a task before rating the others.",
     )
     window_steps: int = Field(

@@ -48,6 +48,8 @@ class MobtAnalysis:
         count = answers.comparisons.answers if answers else 0
         if answers is None or count < statements.FEWEST_ANSWERS:
             yield statements.too_few(count)
+            if answers:
+                yield shares_table(answers)
             return
         learner = self._learner
         only_added = (

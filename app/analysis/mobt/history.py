@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.analysis.findings import Axis, Figure, Mark, Series
+from app.analysis.findings import NEUTRAL, Axis, Figure, Mark, Series
 from app.analysis.mobt.answers import Answers
 from app.analysis.mobt.fitted import Fitted
 from modeling.mobt import Model
@@ -21,17 +21,20 @@ class History:
 
     def loss_figure(self, fitted: Fitted) -> Figure:
         model, comparisons = fitted.model, fitted.answers.comparisons
-        self._losses = self._losses or [float(np.log(4))]
         self._losses.append(model.log_loss(comparisons))
         steps = range(len(self._losses))[-_MOST_LOSSES:]
+        blind = np.full(len(steps), np.log(4)).tolist()
         return Figure(
             "mobt.loss",
             "The loss as the fit runs",
-            "The first point is a blind guess. The next few are stages of the fit, and each later "
-            "one is an update on more answers. Being on fitted answers, it flatters any model.",
+            "The first points are stages of the fit, from a random start, and each later one is an "
+            "update on more answers. Being on fitted answers, it flatters any model.",
             Axis("Stage of the fit"),
             Axis("Training loss (nats an answer)"),
-            [Series("", Mark.LINE, steps, self._losses[-_MOST_LOSSES:])],
+            [
+                Series("MOBT", Mark.LINE, steps, self._losses[-_MOST_LOSSES:]),
+                Series("A blind guess", Mark.DASHED, steps, blind, colour=NEUTRAL),
+            ],
         )
 
     def look_back(self, fitted: Fitted, learn_mistakes: bool) -> None:

@@ -22,9 +22,10 @@ def heights(figure, mark):
 
 def test_with_too_few_answers_it_says_how_many_it_needs(stage):
     stage.visit(answers=3)
-    (statement,) = MobtAnalysis(stage.study.folder).update()
+    statement, outcomes = MobtAnalysis(stage.study.folder).update()
     assert statement.role is Role.SHORTFALL
     assert "needs 7 more" in statement.text
+    assert sum(int(count) for _, count, _ in outcomes.rows) == 3
 
 
 def test_the_reward_converges_on_the_planted_truth_and_holds_still(stage, latest):
