@@ -11,6 +11,7 @@ from study.backups import back_up
 from study.erasure import scrub
 from study.errors import StudyError
 from study.folder import Study
+from study.occupancy import room_to_write
 from study.records import Comparison, Event, Rating, Refusal, Response, Visit, VisitStatus
 from study.store import Store
 from study.store.store import PLANTED_TRUTH, columns
@@ -47,15 +48,18 @@ class Merged:
 
 def merge(study: Study, others: Sequence[Study]) -> Merged:
     """Bring in all the others' answers, or none. The others are only read."""
+    rows = 0
     for other in others:
         with other.open_store() as source:
             if damage := source.damage():
                 raise StudyError(f"{other.store_file}: damaged: {damage[0]}")
+            for kind in (Response, Rating, Comparison):
+                rows += source.scalar(f"SELECT count(*) FROM {kind.table}")
     back_up(study)
     added: dict[str, int] = defaultdict(int)
     deleted = 0
     clashes = []
-    with study.open_store() as store, store.transaction():
+    with room_to_write(study, rows), study.open_store() as store, store.transaction():
         for other in others:
             with other.open_store() as source, source.transaction(write=False):
                 clashes += _clashes(study, store, other, source)

@@ -1,12 +1,15 @@
 """Locks on a study's folder. The operating system releases them if their holder dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock, Timeout
 
 from study.errors import StudyError
 from study.folder import Study
+
+# About a second of writing, which is as long as a participant's answer should wait.
+MOST_ROWS_BESIDE_A_KIOSK = 50_000
 
 
 @contextmanager
@@ -24,6 +27,21 @@ def occupy(study: Study) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def room_to_write(study: Study, rows: int) -> Iterator[None]:
+    """Refuse a write that would keep a running kiosk from saving answers."""
+    with ExitStack() as held:
+        if rows > MOST_ROWS_BESIDE_A_KIOSK:
+            try:
+                held.enter_context(occupy(study))
+            except StudyError:
+                raise StudyError(
+                    f"{study.folder}: a kiosk is running, and adding {rows:,} rows would stall "
+                    "it. Close the kiosk first."
+                ) from None
+        yield
 
 
 def upkeep(study: Study) -> FileLock:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,13 +19,11 @@ from study.importers.plan import Answers, Plan, plain_rows
 from study.importers.reader import read_table
 from study.importers.table import Table, column_key
 from study.importers.trials import PARTICIPANT_NAMES, is_export
-from study.occupancy import occupy
+from study.occupancy import room_to_write
 from study.records import Comparison, Rating, Response
 from study.store import Store
 
 PREVIEW_ROWS = 20
-# About a second of writing, which is as long as a participant's answer should wait.
-MOST_ROWS_BESIDE_A_KIOSK = 50_000
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,7 @@ def import_table(
             plan = Plan(KINDS[kind].record)
             rows = _plan(table, study, store, plan, names)
         if not dry_run:
-            with _without_stalling_a_kiosk(study, plan):
+            with room_to_write(study, len(plan.rows) + len(plan.clips)):
                 plan.carry_out(store)
     columns, shown = _first_rows(rows, KINDS[kind].shown)
     added = _answers(plan.rows)
@@ -117,20 +115,6 @@ def _target(folder: Path, dry_run: bool) -> Iterator[Study]:
     else:
         with Study.open_or_create(folder) as study:
             yield study
-
-
-@contextmanager
-def _without_stalling_a_kiosk(study: Study, plan: Plan) -> Iterator[None]:
-    with ExitStack() as held:
-        if len(plan.rows) + len(plan.clips) > MOST_ROWS_BESIDE_A_KIOSK:
-            try:
-                held.enter_context(occupy(study))
-            except StudyError:
-                raise StudyError(
-                    f"{study.folder}: a kiosk is running, and an import this large would stall "
-                    "it. Close the kiosk first."
-                ) from None
-        yield
 
 
 def _plan(

@@ -6,6 +6,7 @@ from study.errors import StudyError
 from study.folder import Study
 from study.frames import read_frames
 from study.merge import merge
+from study.occupancy import occupy
 from study.records import Refusal, Response, Source, VisitStatus
 
 
@@ -76,3 +77,13 @@ def test_an_answer_changed_after_a_merge_is_changed_by_the_next(study, other, ad
     merge(study, [other])
     with study.open_store() as store:
         assert store.query("SELECT value FROM responses") == [(5,)]
+
+
+def test_a_merge_that_would_stall_a_running_kiosk_is_refused(study, other, add_visit, monkeypatch):
+    monkeypatch.setattr("study.occupancy.MOST_ROWS_BESIDE_A_KIOSK", 2)
+    add_visit(other, values=(1, 2))
+    with occupy(study):
+        assert merge(study, [other]).ratings == 2
+        add_visit(other)
+        with pytest.raises(StudyError, match="Close the kiosk first"):
+            merge(study, [other])

@@ -9,7 +9,6 @@ from study.erasure import delete
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
-from study.importers import importing
 from study.importers.importing import import_table
 from study.occupancy import occupy
 from study.store import Store
@@ -252,7 +251,7 @@ def test_a_part_of_a_matrix_question_is_not_taken_for_another_item(bring):
 def test_only_a_small_import_is_made_while_a_kiosk_runs(study, bring, monkeypatch):
     with occupy(study):
         assert bring("ratings", RATINGS).added == 4
-        monkeypatch.setattr(importing, "MOST_ROWS_BESIDE_A_KIOSK", 3)
+        monkeypatch.setattr("study.occupancy.MOST_ROWS_BESIDE_A_KIOSK", 3)
         with pytest.raises(StudyError, match="Close the kiosk first"):
             bring("comparisons", VOTES)
     assert bring("comparisons", VOTES).added == 5
