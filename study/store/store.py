@@ -25,7 +25,6 @@ def deletion_digest(visit: str) -> str:
     return hashlib.sha256(visit.encode()).hexdigest()[:32]
 
 
-@cache
 def columns(kind: type[Record]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
