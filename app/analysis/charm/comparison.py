@@ -217,11 +217,11 @@ class Comparison:
         learners = [model for model in Model if model not in BASELINES]
         series = []
         for model, steps in self._steps.items():
-            # Folds differ a little in size, so their last steps are averaged as one point.
+            # Folds differ in size, and a point that few of them reach would bend the curve's end.
             points = pd.DataFrame([(step.batches, step.loss) for step in steps])
-            batches, means = (
-                points.groupby((points[0] - 1) // steps[0].batches).mean().T.to_numpy().tolist()
-            )
+            stages = points.groupby((points[0] - 1) // steps[0].batches)
+            common = 2 * stages.size() >= stages.size().max()
+            batches, means = stages.mean()[common].T.to_numpy().tolist()
             series.append(
                 Series(spaced(model), Mark.LINE, batches, means, colour=learners.index(model))
             )
