@@ -76,7 +76,7 @@ def _figure(folds: Folds, entries: list[Entry]) -> Figure:
         "mobt.held_out",
         "Held-out loss beside the baselines",
         f"Above 0, MOBT predicts held-out {folds.unit} better than that model does, on the "
-        f"outcomes that the colour names. 90% intervals; {folds.comparisons.answers:,} answers.",
+        f"outcomes that the colour names. 90% intervals; {folds.test.sum():,.0f} answers.",
         Axis("Model", [entry.short_name for entry in others]),
         Axis("Loss above MOBT's (nats)"),
         series,
@@ -93,7 +93,7 @@ def losses_table(folds: Folds, entries: list[Entry], key: str) -> Table:
         "scores other outcomes, so compare within a column only."
     )
     if folds.unit == "rollouts":
-        reading += " Each answer is about a rollout that no model saw."
+        reading += " No model saw a pair's left rollout, though it may have seen the right one."
     return Table(
         key,
         f"Log loss on held-out {folds.unit}",
