@@ -16,7 +16,8 @@ CALIBRATION_BINS = 10
 class Predictions:
     """For each row, NaN where there is none: `probabilities` (rows, 5), and `delays` (rows, 2).
 
-    The delays are the predicted one and the true one, both on the Box-Cox scale of the row's fold.
+    The delays are the predicted one and the true one, both on the Box-Cox scale of the row's fold
+    and less its training mean, or the offsets between folds' scales would count as explained.
     Unless `probabilistic`, the probabilities only rank the values.
     """
 
@@ -33,7 +34,7 @@ class Predictions:
     ) -> None:
         if scale.longest_s > scale.shortest_s:
             bent = np.column_stack([predicted, scale(ratings.delays_s[rows])])
-            self.delays[rows] = bent * scale.spread + scale.centre
+            self.delays[rows] = bent * scale.spread
 
 
 @dataclass(frozen=True)

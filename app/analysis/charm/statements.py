@@ -107,8 +107,9 @@ def method(comparison: Comparison) -> Iterator[Statement]:
             "The questionnaire was tested by predicting a person's leniency, use of the extremes "
             "and sensitivity to the robot from the other people's answers by ridge regression, "
             f"against {verdict.SHUFFLES} shuffles. Its detectable effect has {verdict.POWER:.0%} "
-            f"power at the {verdict.LEVEL:.0%} level, and an effect counts as useful from "
-            f"{verdict.USEFUL_SHARE:.0%} of the variance between people. The test is linear, so it "
+            f"power at the {verdict.LEVEL:.0%} level. It is said to have no useful effect only if "
+            f"{verdict.USEFUL_SHARE:.0%} of the variance between people is ruled out. "
+            "The test is linear, so it "
             "can miss an effect that exists only in combinations of items.",
         )
     yield Statement(

@@ -6,7 +6,8 @@ import pytest
 from modeling.charm.evaluation import Model, cross_validate
 from modeling.charm.fitting import finish
 from modeling.charm.ratings import VALUES
-from modeling.charm.scores import score
+from modeling.charm.scaling import DelayScale
+from modeling.charm.scores import Predictions, score
 from modeling.charm.splits import Split, make_folds, task_folds
 from tests.planted_ratings import filmed, planted, with_values
 
@@ -118,3 +119,16 @@ def test_three_people_who_skip_items_and_use_one_button_give_finite_figures(mode
     found = scores(ratings, model, Split.PARTICIPANTS)
     assert model is Model.RANDOM or found.accuracy.value == 1
     assert found.binary_accuracy is None and found.delay_r2 is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_predicting_the_training_mean_explains_no_delay_in_a_small_study(seed):
+    ratings = planted(4, 5, seed)
+    delays_s = np.random.default_rng(seed).lognormal(1.0, 0.3, len(ratings))
+    ratings = replace(ratings, prompts=ratings.prompts.assign(delay_s=delays_s))
+    predicted = Predictions.empty(len(ratings))
+    predicted.probabilities[:] = 0.2
+    for fold in make_folds(ratings, Split.PARTICIPANTS, 0):
+        scale = DelayScale.fit(delays_s[fold.train])
+        predicted.set_delays(fold.test, np.zeros(fold.test.sum()), scale, ratings)
+    assert score(ratings, predicted).delay_r2.value < 0.01
