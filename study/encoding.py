@@ -9,7 +9,10 @@ from pathlib import Path
 
 import av
 
+from study.folder import Study
+
 KEYFRAME_INTERVAL = 30
+_HIDDEN = ".unfinished-"
 
 
 def folder_name(text: str) -> str:
@@ -22,12 +25,16 @@ def new_clip_folder(folder: Path, replace: bool = False) -> Iterator[Path]:
     """A draft to write into, which becomes `folder` only if the block ends well."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     # One level down, where nothing that lists clips will find it.
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder.parent) as hidden:
+    with tempfile.TemporaryDirectory(prefix=_HIDDEN, dir=folder.parent) as hidden:
         draft = Path(hidden) / folder.name
         draft.mkdir()
         yield draft
         if replace and folder.exists():
-            folder.rename(draft.with_name(f"{folder.name}.old"))
+            aside, study = draft.parent, Study(folder.absolute().parent.parent)
+            if study.settings_file.exists():  # People may have judged the old video.
+                aside = study.removed_clips_folder
+                aside.mkdir(exist_ok=True)
+            folder.rename(aside / f"{folder.name}-{draft.parent.name.removeprefix(_HIDDEN)}")
         draft.rename(folder)
 
 

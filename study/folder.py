@@ -94,6 +94,10 @@ class Study:
         return self.folder / "clips"
 
     @property
+    def removed_clips_folder(self) -> Path:
+        return self.folder / "removed_clips"
+
+    @property
     def store_file(self) -> Path:
         return self.folder / "answers.sqlite"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.analysis.findings import Progress
 from app.robots.jobs import run_jobs, simulation_of
-from study.clips import read_clip
+from study.clips import DESCRIPTION_FILE, read_clip
 from study.errors import StudyError
 from study.playback import pictures
 from study.robots.episodes import Episode
@@ -38,6 +38,8 @@ def film_all(
         raise StudyError(
             f"{taken[0]}: another clip has this name. Choose another folder, or give --replace."
         )
+    if others := [folder for folder in taken if not (folder / DESCRIPTION_FILE).exists()]:
+        raise StudyError(f"{others[0]}: is not a clip, so it is not replaced. Move it away.")
     yield from run_jobs("Rendering", [partial(_film, shot, size) for shot in wanted], workers)
 
 

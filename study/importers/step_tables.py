@@ -12,6 +12,7 @@ from study.steps import StepData
 
 _COUNTERS = ("step", "frame", "timestep", "index", "steps", "frame_index", "frame_number")
 _TIMES = ("time_s", "time", "seconds", "time_sec", "time_seconds", "timestamp", "t")
+_TIMES_MS = ("time_ms", "t_ms", "ms", "milliseconds", "timestamp_ms")
 # How far a timed table may end from its video's end, beyond the gap between two of its rows.
 _SLACK_S = 0.25
 
@@ -27,6 +28,14 @@ class StepTable:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def require_span(self, video: Path, span_s: float) -> None:
+        """Any times must take as long, from first row to last, as the frames that they go with."""
+        if self.times_s is not None and abs((own_s := np.ptp(self.times_s)) - span_s) > _SLACK_S:
+            raise StudyError(
+                f"{self.path}: its times span {own_s:g} s, but the frames of {video.name} span "
+                f"{span_s:g} s. If each row is a frame even so, remove the column of times."
+            )
 
     def by_frame(self) -> StepData:
         return _step_data(self.columns)
@@ -53,9 +62,9 @@ class StepTable:
 
 def read_step_table(path: Path) -> StepTable:
     """Any column of numbers but a step counter, a time and `reward` is a feature."""
-    table = read_table(path, "|".join(("rewards?", *_COUNTERS, *_TIMES)))
+    table = read_table(path, "|".join(("rewards?", *_COUNTERS, *_TIMES, *_TIMES_MS)))
     counters = [name for name in _COUNTERS if name in table]
-    clock, reward = table.find(*_TIMES), table.find("reward", "rewards")
+    clock, reward = table.find(*_TIMES) or table.find(*_TIMES_MS), table.find("reward", "rewards")
     for counter in counters:
         numbers = table.whole_numbers(counter, required=True).astype(int)
         expected = np.arange(len(table)) + (numbers.iloc[:1].sum() == 1)
@@ -69,7 +78,7 @@ def read_step_table(path: Path) -> StepTable:
     columns = {
         "reward" if key == reward else key: table.numbers(key, required=True).to_numpy()
         for key in table.headings
-        if key not in (clock, *counters, *wordy)
+        if key not in (clock, *_TIMES_MS, *counters, *wordy)
     }
     if not columns or not len(table):
         raise StudyError(f"{path}: has no rewards and no features.")
@@ -81,7 +90,7 @@ def _times(table: Table, clock: str | None) -> np.ndarray | None:
         return None
     times = table.numbers(clock, required=True)
     table.refuse(times.diff() <= 0, clock, "is not later than the row above")
-    return times.to_numpy()
+    return times.to_numpy() / (1000 if clock in _TIMES_MS else 1)
 
 
 def _step_data(columns: dict[str, np.ndarray]) -> StepData:

@@ -72,6 +72,7 @@ def _rate_if_row_a_frame(video: Path, rows: StepTable) -> float | None:
         fps = round(len(ends_s) / ends_s[-1], 2)
         if not 0 < fps <= MAX_FPS:
             raise StudyError(f"{video}: has {fps:g} frames a second. The most is {MAX_FPS}.")
+        rows.require_span(video, [0.0, *ends_s][-2])
         return fps
     if rows.times_s is None:
         raise StudyError(

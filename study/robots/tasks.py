@@ -19,7 +19,8 @@ from study.robots.subgoals import Subgoal
 
 # Only an editable install finds its model files.
 MIMICGEN_INSTALL = (
-    "git clone https://github.com/NVlabs/mimicgen.git && pip install --no-deps -e mimicgen"
+    "git clone https://github.com/NVlabs/mimicgen.git && "
+    ".venv/bin/pip install --no-deps -e mimicgen"
 )
 _ARMS = ("Panda", "Sawyer", "IIWA", "UR5e", "Jaco", "Kinova3")
 

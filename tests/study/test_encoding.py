@@ -25,3 +25,12 @@ def test_an_interrupted_clip_leaves_the_one_that_it_was_to_replace(tmp_path):
         (draft / "clip.toml").write_text("new")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.rglob("clip.toml")] == ["old"]
+
+
+def test_a_studys_replaced_clip_is_kept(study):
+    old = study.clips()[0]
+    video = old.video.read_bytes()
+    with new_clip_folder(old.folder, replace=True) as draft:
+        (draft / "video.mp4").write_bytes(b"new")
+    (kept,) = study.removed_clips_folder.glob("*/video.mp4")
+    assert (kept.read_bytes(), old.video.read_bytes()) == (video, b"new")

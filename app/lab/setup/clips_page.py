@@ -16,7 +16,6 @@ from app.lab.work import errands
 from study.clips import Clip
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".gif")
-_REMOVED_FOLDER = "removed_clips"
 
 
 class ClipsPage(QWidget):
@@ -96,13 +95,13 @@ class ClipsPage(QWidget):
         clip = self._chosen
         if not (clip and clip.folder):
             return
+        aside = self._desk.open.study.removed_clips_folder
         question = (
-            f"Stop showing {clip.name}? It moves to the study's folder {_REMOVED_FOLDER}, and the "
+            f"Stop showing {clip.name}? It moves to the study's folder {aside.name}, and the "
             "answers about it are kept."
         )
         if ask(self, "Remove a clip", question, "Remove"):
             self.player.video.clear()
-            aside = self._desk.open.study.folder / _REMOVED_FOLDER
             places = (aside / (f"{clip.name}-{n}" if n > 1 else clip.name) for n in count(1))
             try:
                 aside.mkdir(exist_ok=True)

@@ -179,3 +179,20 @@ def test_a_repeat_adds_nothing_and_a_namesake_replaces_nothing(empty, tmp_path):
     second = add(empty, record(tmp_path / "my run.mp4", 30))
     assert empty.clips() == [first, second]
     assert (first.name, second.name) == ("my_run", "my_run-2")
+
+
+def test_a_row_a_frame_is_refused_if_its_times_are_another_videos(empty, tmp_path):
+    video = record(tmp_path / "a.mp4", frames=4, fps=2)
+    with pytest.raises(StudyError, match=r"span 30 s, but the frames of a\.mp4 span 1\.5 s"):
+        add(empty, video, table=table(tmp_path, "time_s,reward\n0,1\n10,1\n20,1\n30,1\n"))
+    assert (
+        add(empty, video, table=table(tmp_path, "t,reward\n9,1\n9.5,1\n10,1\n10.5,1\n")).steps == 4
+    )
+
+
+def test_milliseconds_are_a_time_and_not_a_feature(empty, tmp_path):
+    steps = table(tmp_path, "time_ms,reward\n0,10\n1000,20\n")
+    data = StepData.from_bytes(
+        add(empty, record(tmp_path / "a.mp4"), table=steps).read_step_bytes()
+    )
+    assert (data.features, data.reward[:20].sum()) == ({}, pytest.approx(10))
