@@ -1,4 +1,5 @@
 import shutil
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -42,7 +43,7 @@ class Kiosk:
             QApplication.processEvents()
             if not self.protocol.awaits_paint:
                 return
-            QTest.qWait(1)
+            time.sleep(0.001)  # QTest.qWait keeps the GIL, and so starves the decoding thread.
         raise TimeoutError(f"{self.protocol.screen} was never painted")
 
     def wait(self, seconds=None):
