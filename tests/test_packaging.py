@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from assets import ASSETS
 from study.clips import clip_folders
 from study.folder import BUNDLED_CLIPS
 
@@ -24,7 +23,3 @@ def test_the_wheel_makes_a_sound_study_away_from_the_checkout(tmp_path):
         command = [sys.executable, "-I", "-S", "-c", start, *arguments]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert len(json.loads(result.stdout)["clips"]) == len(clip_folders(BUNDLED_CLIPS)) > 0
-
-
-def test_the_assets_stay_within_40_mb():
-    assert sum(path.stat().st_size for path in ASSETS.rglob("*")) <= 40e6

@@ -16,6 +16,7 @@ from robosuite.models.tasks import ManipulationTask
 from robosuite.utils.observables import Observable, sensor
 
 from assets import ASSETS
+from study.observations import BODIES, CABINET, HOLDER, JOINTS, MACHINE, MUG, POD
 from study.robots.poses import (
     TO_XYZW,
     Observation,
@@ -28,9 +29,6 @@ from study.robots.poses import (
 from study.robots.stepping import CoarseStepping
 from study.robots.subgoals import Subgoal, Waypoint
 
-BODIES = ("pod", "machine", "holder", "lid", "cabinet", "mug")
-POD, MACHINE, HOLDER, LID, CABINET, MUG = range(len(BODIES))
-JOINTS = {"lid_hinge": 84, "drawer_slide": 85}
 OPEN_GAP = 0.06
 
 _TABLE_SIZE = (0.8, 0.8, 0.05)

@@ -11,21 +11,13 @@ from study.errors import StudyError
 from study.robots.poses import Observation
 from study.steps import StepData
 
-OBSERVED = (
-    "object",
-    "robot0_eef_pos",
-    "robot0_eef_quat",
-    "robot0_gripper_qpos",
-    "robot0_joint_pos",
-)
-
 
 @dataclass(frozen=True)
 class Episode:
     """Row i of each array is step i: what was seen, MuJoCo's `qpos`, and the action then taken.
 
-    `observations` holds OBSERVED and `sparse_reward`. The scene is the task's own, as reset with
-    `seed`, unless `model_xml` gives another.
+    `observations` holds those in `OBSERVED`, and `sparse_reward`. The scene is the task's own, as
+    reset with `seed`, unless `model_xml` gives another.
     """
 
     observations: Mapping[str, np.ndarray]

@@ -9,7 +9,6 @@ from study.clips import STEPS_FILE, VIDEO_FILE, Clip, write_description
 from study.encoding import new_clip_folder, write_video
 from study.robots.episodes import Episode
 from study.robots.features import step_features
-from study.robots.poses import NUMBERS_PER_OBJECT
 from study.robots.rendering import render_frames
 from study.robots.simulation import STEPS_PER_SECOND
 from study.robots.tasks import Task
@@ -21,8 +20,7 @@ def step_data(
 ) -> StepData:
     observations = dict(episode.observations)
     if task.layout:
-        columns = np.add.outer(np.multiply(task.layout.moved, NUMBERS_PER_OBJECT), range(3))
-        observations["object_positions"] = observations["object"][:, columns]
+        observations["object_positions"] = task.layout.things.positions(observations["object"])
     return StepData(
         features=step_features(task, episode, model),
         reward=reward,

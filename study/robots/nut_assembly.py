@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from robosuite.environments.manipulation.nut_assembly import NutAssembly
 
+from study.observations import ROUND, SQUARE
 from study.robots.poses import (
     Observation,
     finger_gap,
@@ -17,7 +18,6 @@ from study.robots.poses import (
 from study.robots.stepping import CoarseStepping
 from study.robots.subgoals import Subgoal, Waypoint
 
-SQUARE, ROUND = 0, 1
 OPEN_GAP = 0.012
 _HELD_GAP = -0.001
 _HANDLES = {SQUARE: (0.06, 0.0, 0.0), ROUND: (0.068, 0.0, 0.0)}

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
+from study.observations import NUMBERS_PER_OBJECT
+
 Observation = Mapping[str, np.ndarray]
 Policy = Callable[[Observation], np.ndarray]
 
-# In `object`, each thing has a position, a quaternion, and the same two relative to the gripper.
-NUMBERS_PER_OBJECT = 14
 TO_WXYZ = [3, 0, 1, 2]
 TO_XYZW = [1, 2, 3, 0]
 

@@ -11,7 +11,8 @@ import h5py
 import numpy as np
 
 from study.errors import StudyError
-from study.robots.episodes import OBSERVED, Episode
+from study.observations import OBSERVED
+from study.robots.episodes import Episode
 from study.robots.simulation import STEPS_PER_SECOND, Simulation
 from study.robots.tasks import find_task
 
@@ -74,8 +75,8 @@ class RobomimicFile:
                 if len(values) != len(actions) or not np.isfinite(values).all():
                     raise ValueError(f"{key} of {name} needs a finite value at every step")
         layout = simulation.task.layout
-        if layout and observations["object"].shape[1:] != (layout.size,):
-            raise StudyError(f"{self.path}: `object` of {name} should have {layout.size} numbers.")
+        if layout and observations["object"].shape[1:] != (size := layout.things.size,):
+            raise StudyError(f"{self.path}: `object` of {name} should have {size} numbers.")
         success = bool(observations["sparse_reward"].max() >= 1)
         driver = f"Recorded as {name} in {self.path.name}"
         return Episode(observations, actions, qpos, success, driver, model_xml=model_xml)

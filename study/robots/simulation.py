@@ -6,7 +6,8 @@ import mujoco
 import numpy as np
 import robosuite
 
-from study.robots.episodes import OBSERVED, Episode
+from study.observations import OBSERVED
+from study.robots.episodes import Episode
 from study.robots.poses import Observation, Policy
 from study.robots.tasks import Task
 

@@ -12,6 +12,7 @@ from robosuite.environments.base import REGISTERED_ENVS
 from robosuite.environments.manipulation.single_arm_env import SingleArmEnv
 
 from study.errors import StudyError
+from study.observations import BODIES, JOINTS, ROUND, SQUARE, THINGS, Things
 from study.robots import coffee_preparation, nut_assembly
 from study.robots.demonstrator import STEADY, Demonstrator, Style
 from study.robots.poses import Observation, finger_gap, gripper_pose
@@ -37,13 +38,12 @@ class Camera:
 class Layout:
     """What the numbers in a task's `object` observation mean.
 
-    `free_joints` gives each loose thing's place among the objects, `joints` each hinge's or
-    slide's index, and `moved` the objects that the task is about.
+    `free_joints` gives each loose thing's place among the objects, and `joints` each hinge's or
+    slide's index.
     """
 
-    size: int
+    things: Things
     free_joints: Mapping[str, int]
-    moved: tuple[int, ...]
     subgoals: Callable[[Observation], Sequence[Subgoal]]
     landmarks: Callable[[Observation], tuple[list[np.ndarray], list[float]]]
     joints: Mapping[str, int] = field(default_factory=dict)
@@ -92,12 +92,8 @@ NUT_ASSEMBLY = Task(
     horizon=480,
     camera=Camera((0.03, 0.0, 0.94), 0.88, 200, -28),
     layout=Layout(
-        size=28,
-        free_joints={
-            "SquareNut_joint0": nut_assembly.SQUARE,
-            "RoundNut_joint0": nut_assembly.ROUND,
-        },
-        moved=(nut_assembly.SQUARE, nut_assembly.ROUND),
+        things=THINGS["nut_assembly"],
+        free_joints={"SquareNut_joint0": SQUARE, "RoundNut_joint0": ROUND},
         subgoals=nut_assembly.subgoals,
         landmarks=nut_assembly.landmarks,
     ),
@@ -110,14 +106,11 @@ COFFEE_PREPARATION = Task(
     horizon=690,
     camera=Camera((-0.02, -0.09, 0.98), 0.92, 194, -29),
     layout=Layout(
-        size=86,
-        free_joints={
-            name: coffee_preparation.BODIES.index(name) for name in ("pod", "machine", "mug")
-        },
-        moved=(coffee_preparation.POD, coffee_preparation.LID, coffee_preparation.MUG),
+        things=THINGS["coffee_preparation"],
+        free_joints={name: BODIES.index(name) for name in ("pod", "machine", "mug")},
         subgoals=coffee_preparation.subgoals,
         landmarks=coffee_preparation.landmarks,
-        joints=coffee_preparation.JOINTS,
+        joints=JOINTS,
     ),
     open_gap=coffee_preparation.OPEN_GAP,
 )

@@ -51,3 +51,13 @@ def test_a_clip_is_whole_to_its_last_step(clip):
     assert {len(values) for values in steps.arrays().values()} == {clip.steps}
     assert np.isfinite(steps.reward).all()
     assert clip.success == (steps.observations["sparse_reward"].max() == 1)
+
+
+def test_where_coffee_gets_made_the_pod_mug_lid_and_drawer_are_all_seen_to_move():
+    made = [clip for clip in CLIPS if clip.task == "coffee_preparation" and clip.success]
+    assert made
+    for clip in made:
+        places = StepData.from_bytes(clip.read_step_bytes()).observations["object_positions"]
+        farthest_m = np.linalg.norm(places - places[0], axis=2).max(axis=0)
+        assert len(farthest_m) == 4
+        assert (farthest_m > 0.05).all()

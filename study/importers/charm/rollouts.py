@@ -11,21 +11,12 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from study.errors import StudyError
+from study.observations import OBSERVED, THINGS
 from study.steps import StepData
 
 ANSWERS_FILE, STEPS_FILE, OBSERVATIONS_FILE = "hf.json", "env_stat.json", "low_dimension_obs.json"
 MAX_FILE_BYTES = 100 * 2**20
-_OBSERVED = {
-    "object": None,
-    "robot0_eef_pos": 3,
-    "robot0_eef_quat": 4,
-    "robot0_gripper_qpos": None,
-    "robot0_joint_pos": None,
-}
 _LATEST_STAMP = 2**33
-# Where in `object` the things that a task moves have their positions, by the length of `object`.
-_MOVED_OBJECTS = {("nut_assembly", 28): (0, 14), ("coffee_preparation", 86): (0, 70, 42)}
-_CABINET, _DRAWER_SLIDE, _HANDLE_WHEN_SHUT = 56, 85, np.array([0, 0.23, 0.116])
 
 
 class Header(BaseModel):
@@ -86,7 +77,7 @@ def read_rollout(folder: Path) -> Rollout | None:
     with _rows(folder / OBSERVATIONS_FILE) as rows:
         if len(rows) != len(seq):
             raise ValueError(f"it has {len(rows)} steps, and {STEPS_FILE} has {len(seq)}")
-        observations = {key: _numbers(rows, key, 2, size) for key, size in _OBSERVED.items()}
+        observations = {key: _numbers(rows, key, 2, size) for key, size in OBSERVED.items()}
     numbers, starts, sizes = np.unique(seq.astype(int), return_index=True, return_counts=True)
     windows = {
         int(n): (int(a), int(a + size)) for n, a, size in zip(numbers, starts, sizes, strict=True)
@@ -101,8 +92,9 @@ def read_rollout(folder: Path) -> Rollout | None:
     if not windows:
         return None
     observations["sparse_reward"] = sparse_reward
-    if (positions := _object_positions(task_name(folder), observations["object"])) is not None:
-        observations["object_positions"] = positions
+    things = THINGS.get(task_name(folder))
+    if things and things.size == observations["object"].shape[1]:
+        observations["object_positions"] = things.positions(observations["object"])
     steps = StepData(
         actions=actions.astype("f"),
         observations={k: v.astype("f") for k, v in observations.items()},
@@ -143,14 +135,3 @@ def _numbers(rows: list[Any], key: str, axes: int, size: int | None = None) -> n
     if not (np.abs(values) < np.finfo("f").max).all():
         raise ValueError(f"{key} holds something that is not a finite number")
     return values
-
-
-def _object_positions(task: str, objects: np.ndarray) -> np.ndarray | None:
-    starts = _MOVED_OBJECTS.get((task, objects.shape[1]))
-    if starts is None:
-        return None
-    positions = [objects[:, start : start + 3] for start in starts]
-    if task == "coffee_preparation":
-        shut = objects[:, _CABINET : _CABINET + 3] + _HANDLE_WHEN_SHUT
-        positions.append(shut - np.outer(objects[:, _DRAWER_SLIDE], [0, 1, 0]))
-    return np.stack(positions, axis=1)
