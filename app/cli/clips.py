@@ -215,7 +215,7 @@ def replay(
     jobs: Jobs = 0,
 ) -> None:
     """Render recorded rollouts from their poses."""
-    from app.cli.terminal import follow
+    from app.cli.terminal import follow, show
     from app.robots.replaying import replay_file, replay_study
     from study.folder import Study
 
@@ -231,7 +231,7 @@ def replay(
     else:
         folder = _clips_folder(destination)
         settings = _pixels(size), jobs or -1, replace
-        follow(replay_file(source, folder, only, *settings, agent, demonstrations))
+        show(follow(replay_file(source, folder, only, *settings, agent, demonstrations)))
     print(f"The clips are in {folder}.")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.analysis.findings import Progress
+from app.analysis.findings import Progress, Role, Statement
 from app.robots.jobs import simulation_of
 from app.robots.shots import Shot, film_all
 from modeling.agents.density import DensityReward, state_actions
@@ -63,7 +63,7 @@ def replay_file(
     replace: bool = False,
     agent: str | None = None,
     demonstrations: Path | None = None,
-) -> Iterator[Progress]:
+) -> Iterator[Progress | Statement]:
     """Render a robomimic file's episodes whose names match `pattern`.
 
     Their reward is fitted to the successes in `demonstrations`, or else to the others in `source`.
@@ -84,6 +84,13 @@ def replay_file(
     if len(shown) < 2 and demonstrations:
         raise StudyError(f"{demonstrations}: a reward needs two successful episodes.")
     reward = DensityReward.fit(list(shown.values())) if len(shown) >= 2 else None
+    if reward is None:
+        yield Statement(
+            "replay.unscored",
+            Role.LIMIT,
+            f"The clips have no reward, since fewer than two episodes of {source.name} succeed. "
+            "--demonstrations gives it others to learn from.",
+        )
     own = {name: number for number, name in enumerate(shown)} if teacher == file else {}
     shots: list[Shot] = []
     for name in names:

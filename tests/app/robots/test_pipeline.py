@@ -130,6 +130,14 @@ def robomimic_file(workshop, tmp_path):
     return tmp_path / "runs.hdf5"
 
 
+def test_a_file_with_one_success_is_replayed_with_no_reward_and_says_so(robomimic_file, tmp_path):
+    with h5py.File(robomimic_file, "a") as file:
+        del file["data/demo_1"]
+    assert "have no reward" in clips("replay", robomimic_file, tmp_path / "clips", *SMALL)
+    (clip,) = read_clips(tmp_path / "clips")
+    assert StepData.from_bytes(clip.read_step_bytes()).reward is None
+
+
 def test_a_robomimic_file_serves_as_demonstrations(robomimic_file, workshop):
     task = "NutAssembly-Sawyer"
     clips("demonstrate", task, "--from", robomimic_file, "--work", workshop.root, "--jobs", 1)
