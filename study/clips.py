@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 
 from study.errors import StudyError
@@ -11,6 +12,7 @@ from study.tomlfiles import read_toml
 DESCRIPTION_FILE = "clip.toml"
 VIDEO_FILE = "video.mp4"
 STEPS_FILE = "steps.npz"
+_STAGES = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,29 @@ class Clip:
         if self.folder and (self.folder / STEPS_FILE).exists():
             return (self.folder / STEPS_FILE).read_bytes()
         return None
+
+    @cached_property
+    def stages(self) -> tuple[tuple[int, ...], ...] | None:
+        """For each tenth of the task, the steps that begin with that much done.
+
+        None unless the clip has a feature `progress` that adds up to a share of the task. It is
+        pickled along with the clip, so that the kiosk's screens need not load numpy.
+        """
+        if not (packed := self.read_step_bytes()):
+            return None
+        from study.steps import StepData
+
+        try:
+            gains = StepData.from_bytes(packed, "features/progress").features.get("progress")
+        except StudyError:
+            return None  # `playback.verify` names a damaged clip, and the kiosk refuses it.
+        if gains is None or gains.shape != (self.steps,) or gains.dtype.kind not in "iuf":
+            return None
+        done = gains.cumsum(dtype=float) - gains
+        if not (abs(done) < 1.01).all():
+            return None
+        stage = (done * _STAGES).clip(0, _STAGES - 1).astype(int)
+        return tuple(tuple((stage == i).nonzero()[0].tolist()) for i in range(_STAGES))
 
 
 @dataclass(frozen=True)

@@ -59,9 +59,10 @@ def windows(clip: Clip, settings: Settings) -> list[Segment]:
 def comparable_groups(clips: Iterable[Clip], settings: Settings) -> list[list[Segment]]:
     """Groups of segments, of which any two in one group may be compared.
 
-    A group is one stage of one task: the same seconds of different clips. Stages start every half
-    segment. Steps are counted at the task's commonest frame rate, so that a clip at another rate
-    plays in step. A clip shorter than a segment takes part whole, in the first stage.
+    A group is different clips of one task, equally long into the same stage of it: at its start,
+    or a multiple of half a segment later. Unless all its clips know their `stages`, a task is one
+    stage. Steps are counted at the task's commonest frame rate, so that a clip at another rate
+    plays in step. A clip shorter than a segment takes part whole, in the first group.
     """
     by_task = defaultdict(list)
     for clip in shown_clips(clips, settings):
@@ -70,14 +71,22 @@ def comparable_groups(clips: Iterable[Clip], settings: Settings) -> list[list[Se
     groups = defaultdict(list)
     for task, members in by_task.items():
         usual_fps = min(statistics.multimode(clip.fps for clip in members))
+        staged = all(clip.stages for clip in members)
         for clip in members:
             scale = clip.fps / usual_fps
             length = min(max(1, round(steps * scale)), clip.steps)
-            stage = 0
-            while (start := round(stage * ((steps + 1) // 2) * scale)) + length <= clip.steps:
-                groups[task, stage].append(Segment(clip.id, start, start + length))
-                stage += 1
+            for stage, spent in enumerate((staged and clip.stages) or [range(clip.steps)]):
+                for turn, start in enumerate(_every((steps + 1) // 2 * scale, spent)):
+                    if start + length <= clip.steps:
+                        groups[task, stage, turn].append(Segment(clip.id, start, start + length))
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _every(stride: float, steps: Sequence[int]) -> Iterator[int]:
+    turn = 0
+    while (index := round(turn * stride)) < len(steps):
+        yield steps[index]
+        turn += 1
 
 
 def comparable_pairs(clips: Iterable[Clip], settings: Settings) -> Iterator[Pair]:

@@ -1,10 +1,12 @@
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from study.clips import Clip, Segment
+from study.clips import STEPS_FILE, Clip, Segment
 from study.errors import StudyError
 from study.schedule import (
     comparable_groups,
@@ -14,6 +16,7 @@ from study.schedule import (
     windows,
 )
 from study.settings import Settings
+from study.steps import StepData
 
 
 def clip(name, steps=180, task="stack", fps=20.0):
@@ -64,3 +67,26 @@ def test_windows_tile_a_rollout_but_for_a_sliver(steps, length):
 def test_settings_that_the_clips_cannot_serve_are_refused(clips, settings, cause):
     with pytest.raises(StudyError, match=cause):
         require_enough(clips, Settings(**settings), "study.toml")
+
+
+def progressing(folder, name, gains):
+    (folder / name).mkdir()
+    steps = StepData({"progress": np.array(gains, dtype=float)})
+    (folder / name / STEPS_FILE).write_bytes(steps.to_bytes())
+    return replace(clip(name, len(gains)), folder=folder / name)
+
+
+def test_clips_that_know_their_progress_are_compared_from_equal_progress(tmp_path):
+    quick = progressing(tmp_path, "quick", [0.55] + [0] * 100)
+    slow = progressing(tmp_path, "slow", [0] * 199 + [0.55] + [0] * 100)
+    assert list(comparable_pairs([quick, slow], Settings())) == [
+        (Segment("quick", 0, 90), Segment("slow", 0, 90)),
+        (Segment("quick", 1, 91), Segment("slow", 200, 290)),
+    ]
+
+
+@pytest.mark.parametrize("gains", [None, [5.0] * 140])
+def test_a_task_with_a_clip_of_unknown_progress_is_compared_by_time(tmp_path, gains):
+    other = progressing(tmp_path, "b", gains) if gains else clip("b", 140)
+    groups = comparable_groups([progressing(tmp_path, "a", [0.005] * 180), other], Settings())
+    assert [[segment.start for segment in group] for group in groups] == [[0, 0], [45, 45]]
