@@ -7,7 +7,8 @@ from study.importers.exported import members
 from study.importers.items import Items
 from study.importers.people import People
 from study.importers.ratings import clean_ratings
-from study.importers.repeats import refuse_partial_repeats, row_keys, unnamed_visit
+from study.importers.repeats import refuse_partial_repeats, unnamed_visit
+from study.importers.row_keys import row_keys
 from study.importers.table import Table
 from study.importers.trials import distinct_names, is_export, name_key
 from study.records import Choice, TrialStatus

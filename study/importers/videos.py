@@ -1,5 +1,7 @@
 """Making a clip of a researcher's own video."""
 
+import filecmp
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +17,8 @@ from study.importers.step_tables import StepTable, read_step_table
 
 STEPS_PER_SECOND = 20.0
 MAX_FPS = 240
+# The hash of the file that a clip was made from, whose encoding depends on the table given with it.
+SOURCE_FILE = "source.sha256"
 
 
 class _AlreadyThereError(Exception):
@@ -32,7 +36,8 @@ def add_video(
     success: bool | None = None,
     on_note: Callable[[str], object] = lambda note: None,
 ) -> Clip:
-    """Add `video` to the study, all or nothing. Adding it again gives the clip that is there.
+    """Add `video` to the study, all or nothing. Adding it again gives the clip that is there,
+    or is refused if the details differ: people would compare the video with itself.
 
     With a table of one row a frame, each frame is a step. Otherwise a step is a twentieth of a
     second, as in the bundled clips. `on_note` is told how the table was read.
@@ -59,7 +64,10 @@ def add_video(
         described = Clip(folder.name, task.strip(), agent.strip(), steps, fps, driver, success)
         write_description(draft, described)
         clip = replace(read_clip(draft), folder=folder)
-        if twin := _twin(study, clip, (draft / VIDEO_FILE).stat().st_size):
+        with video.open("rb") as source:
+            (draft / SOURCE_FILE).write_text(hashlib.file_digest(source, "sha256").hexdigest())
+        if twin := _twin(study, draft):
+            _require_same_details(video, replace(clip, folder=draft), twin)
             clip = twin
             raise _AlreadyThereError
     return clip
@@ -87,11 +95,25 @@ def _free_folder(clips_folder: Path, name: str) -> Path:
     return next(clips_folder / name for name in names if not (clips_folder / name).exists())
 
 
-def _twin(study: Study, clip: Clip, video_bytes: int) -> Clip | None:
+def _twin(study: Study, draft: Path) -> Clip | None:
+    """The study's clip that was made from the same file, or has the same pictures."""
     for folder in clip_folders(study.clips_folder):
-        with suppress(StudyError, OSError):  # `check` reports a damaged clip.
-            if (folder / VIDEO_FILE).stat().st_size == video_bytes:
-                other = read_clip(folder)
-                if other.id == clip.id:
-                    return other
+        if filecmp.cmpfiles(draft, folder, [SOURCE_FILE, VIDEO_FILE], shallow=False)[0]:
+            with suppress(StudyError):  # `check` reports a damaged clip.
+                return read_clip(folder)
     return None
+
+
+def _require_same_details(video: Path, clip: Clip, twin: Clip) -> None:
+    differs = {
+        "task": clip.task != twin.task,
+        "agent": clip.agent != twin.agent,
+        "driver": clip.driver != twin.driver,
+        "outcome": clip.success != twin.success,
+        "table": clip.read_step_bytes() != twin.read_step_bytes(),
+    }
+    if details := " and ".join(name for name, is_other in differs.items() if is_other):
+        raise StudyError(
+            f"{video}: is already the clip {twin.name}, with another {details}. To replace that, "
+            f"remove it first: in the window's Clips page, or by moving {twin.folder} away."
+        )

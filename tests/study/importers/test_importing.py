@@ -263,6 +263,10 @@ def with_column(text, name, cell):
 
 
 BARE = "participant,value\n" + "".join(f"P{i % 3},{i % 5 - 2}\n" for i in range(12))
+STACK = with_column(BARE, "task", lambda i: "stack")
+TWO_TASKS = with_column(BARE, "task", lambda i: "stack" if i < 6 else "lift")
+TIMED = with_column(with_column(BARE, "clip", lambda i: f"c{i}"), "delay_s", str)
+FEW = "participant,value\na,1\na,2\n"
 MANY_VOTES = VOTES + VOTES.partition("\n")[2]
 
 
@@ -279,6 +283,14 @@ MANY_VOTES = VOTES + VOTES.partition("\n")[2]
         ("ratings", "participant,value\na,1\nb,2\n", "participant,value\na,1\nb,-2\n"),
         ("comparisons", MANY_VOTES, with_column(MANY_VOTES, "participant", lambda i: i % 2)),
         ("comparisons", MANY_VOTES, with_column(MANY_VOTES, "task", lambda i: "stack")),
+        ("comparisons", with_column(VOTES, "participant", lambda i: i % 2), VOTES),
+        ("comparisons", VOTES, with_column(VOTES, "task", lambda i: "stack")),
+        ("ratings", FEW, with_column(FEW, "delay_s", str)),
+        ("ratings", FEW, with_column(FEW, "task", lambda i: "stack")),
+        ("ratings", STACK, STACK.replace("stack", "pile")),
+        ("ratings", STACK, STACK.replace("stack", "pile") + "\nP0,1,pile\nP9,1,pile"),
+        ("ratings", TWO_TASKS, TWO_TASKS.replace("stack", "pile")),
+        ("ratings", TIMED, TIMED.replace(",c", ",take").replace("takelip", "clip")),
     ],
 )
 def test_a_table_with_a_column_or_a_lone_answer_changed_is_not_counted_twice(
@@ -289,10 +301,18 @@ def test_a_table_with_a_column_or_a_lone_answer_changed_is_not_counted_twice(
         bring(kind, again)
 
 
-def test_equal_answers_of_other_people_or_to_another_task_are_added(bring):
-    stack = with_column(BARE, "task", lambda i: "stack")
-    tables = (stack, stack.replace("stack", "lift"), stack.replace("P", "Q"))
-    assert [bring("ratings", table).added for table in tables] == [12, 12, 12]
+def test_equal_answers_of_other_people_or_with_their_own_delays_or_clips_are_added(bring):
+    stack = with_column(STACK, "delay_s", str)
+    lift = with_column(STACK.replace("stack", "lift"), "delay_s", lambda i: i + 0.3)
+    assert [bring("ratings", t).added for t in (stack, lift, stack.replace("P", "Q"))] == [12] * 3
+    for clip in "xy":
+        assert bring("ratings", f"participant,clip,value\nR,{clip},1\n").added == 1
+
+
+def test_answers_refused_as_a_repeat_go_in_below_the_earlier_rows(bring):
+    bring("ratings", STACK)
+    lift = STACK.replace("stack", "lift").partition("\n")[2]
+    assert bring("ratings", f"{STACK}\n{lift}").added == 12
 
 
 def test_an_option_that_is_a_number_is_never_taken_for_a_place(study, bring):

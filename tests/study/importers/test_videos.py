@@ -196,3 +196,16 @@ def test_milliseconds_are_a_time_and_not_a_feature(empty, tmp_path):
         add(empty, record(tmp_path / "a.mp4"), table=steps).read_step_bytes()
     )
     assert (data.features, data.reward[:20].sum()) == ({}, pytest.approx(10))
+
+
+@pytest.mark.parametrize("detail", ["table", "driver", "outcome"])
+def test_a_video_added_again_with_other_details_is_refused(empty, tmp_path, detail):
+    video, table = record(tmp_path / "run.mp4"), tmp_path / "run.csv"
+    table.write_text("speed\n" + "1\n" * 60)
+    options = {"table": {"table": table}, "driver": {"driver": "me"}, "outcome": {"success": True}}
+    first = add(empty, video)
+    with pytest.raises(StudyError, match=f"already the clip run, with another {detail}"):
+        add(empty, video, **options[detail])
+    assert empty.clips() == [first]
+    first.folder.rename(tmp_path / "removed")
+    assert add(empty, video, **options[detail]).name == "run"
