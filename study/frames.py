@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from study.folder import Study
+from study.occupancy import close_stranded
 from study.questionnaire import Item, Questionnaire
 from study.records import Comparison, Event, Rating, Record, Response, Visit
 from study.selection import EVERYTHING, Selection
@@ -36,8 +37,10 @@ def read_frames(study: Study, selection: Selection = EVERYTHING) -> Iterator["Fr
     visit cannot be erased.
     """
     include_repeats = study.settings().analysis.include_repeat_visits
-    with study.open_store() as store, store.transaction(write=False):
-        yield Frames(store, selection, include_repeats)
+    with study.open_store() as store:
+        close_stranded(study, store)
+        with store.transaction(write=False):
+            yield Frames(store, selection, include_repeats)
 
 
 @dataclass(frozen=True)

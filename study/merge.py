@@ -10,14 +10,13 @@ from typing import Any
 from study.backups import back_up
 from study.erasure import scrub
 from study.errors import StudyError
+from study.export.pseudonyms import adopt_keys
 from study.folder import Study
 from study.occupancy import room_to_write
 from study.records import Comparison, Event, Rating, Refusal, Response, Visit, VisitStatus
 from study.store import Store
 from study.store.store import PLANTED_TRUTH, columns
 
-# A visit's status only moves forward, so the copy that is further along is the later one.
-_PROGRESS = defaultdict(lambda: 2, {VisitStatus.IN_PROGRESS: 0, VisitStatus.INTERRUPTED: 1})
 _SHOWN_CHARACTERS = 40
 # Somebody who was merged in mid-visit may since have gone back and changed an answer.
 _KEEP_LATER_RESPONSE = (
@@ -63,6 +62,7 @@ def merge(study: Study, others: Sequence[Study]) -> Merged:
         for other in others:
             with other.open_store() as source, source.transaction(write=False):
                 clashes += _clashes(study, store, other, source)
+                adopt_keys(store, source)
                 deleted += store.apply_deletions(source.deletions())
                 for table, count in _copy_rows(source, store).items():
                     added[table] += count
@@ -103,7 +103,7 @@ def _update_visits(theirs: Iterable[Visit], store: Store) -> None:
         if (our := ours.get(their.id)) is None or our == their:
             continue
         newer = ["repeat"] if our.repeat is None else []
-        if _PROGRESS[their.status] > _PROGRESS[our.status]:
+        if VisitStatus(their.status).follows(our.status):
             newer += ["status", "stage", "ended_at"]
         if _exclusion_time(their) > _exclusion_time(our):
             newer += ["excluded_reason", "exclusion_changed_at"]

@@ -1,21 +1,25 @@
 """Locks on a study's folder. The operating system releases them if their holder dies."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
 from study.errors import StudyError
 from study.folder import Study
+from study.records import VisitStatus
+from study.store import Store
 
 # About a second of writing, which is as long as a participant's answer should wait.
 MOST_ROWS_BESIDE_A_KIOSK = 50_000
+# A kiosk that starts just as `close_stranded` holds the lock must not be turned away.
+_PATIENCE_S = 0.5
 
 
 @contextmanager
-def occupy(study: Study) -> Iterator[None]:
+def occupy(study: Study, patience_s: float = _PATIENCE_S) -> Iterator[None]:
     """Held by the kiosk and by a restore, so that only one runs on a study."""
-    lock = FileLock(study.folder / ".kiosk.lock", blocking=False)
+    lock = FileLock(study.folder / ".kiosk.lock", timeout=patience_s)
     try:
         lock.acquire()
     except Timeout:
@@ -27,6 +31,16 @@ def occupy(study: Study) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def close_stranded(study: Study, store: Store) -> None:
+    """With no kiosk running, a visit in progress was cut short: by a power cut, say.
+
+    A read-only study is left as it is.
+    """
+    if store.query("SELECT 1 FROM visits WHERE status = ? LIMIT 1", [VisitStatus.IN_PROGRESS]):
+        with suppress(StudyError, OSError), occupy(study, patience_s=0):
+            store.close_unfinished()
 
 
 @contextmanager

@@ -52,6 +52,14 @@ class VisitStatus(StrEnum):
     ABANDONED = "abandoned"
     INTERRUPTED = "interrupted"  # The kiosk was closed or crashed.
 
+    def follows(self, other: "VisitStatus") -> bool:
+        """Whether a copy of a visit with this status knows more than one with the other.
+
+        A copy that was taken in mid-visit comes to say `INTERRUPTED`, however the visit went on.
+        """
+        ranks = {VisitStatus.IN_PROGRESS: 0, VisitStatus.INTERRUPTED: 1}
+        return ranks.get(self, 2) > ranks.get(other, 2)
+
 
 class TrialStatus(StrEnum):
     ANSWERED = "answered"

@@ -20,7 +20,6 @@ from study.occupancy import occupy
 from study.pin import read_pin
 from study.playback import verify
 from study.protocol import Setup
-from study.protocol.recovery import close_unfinished
 from study.protocol.screens import OutOfOrder, Trouble
 from study.store import Store
 
@@ -105,7 +104,7 @@ class Supervisor:
     def _tidy(self, event: str, detail: str = "") -> None:
         if not self._preview:
             with suppress(StudyError), self._study.open_store() as store:
-                close_unfinished(store, self._kiosk)
+                store.close_unfinished()
             log_event(self._study, self._kiosk, event, detail)
 
     def _dismiss_all(self) -> None:

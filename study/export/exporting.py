@@ -9,7 +9,7 @@ from typing import Any
 from study.errors import StudyError
 from study.export import layout
 from study.export.codebook import SIMULATED, codebook
-from study.export.pseudonyms import new_publication_key, publication_key
+from study.export.pseudonyms import publication_key
 from study.export.publication import public_configuration, public_ids, public_table
 from study.export.staging import replacing
 from study.export.tables import tables
@@ -44,14 +44,11 @@ def export(study: Study, folder: str | Path, *, publication: bool = False) -> Ex
     """Write the study as it is at one moment. A failure leaves an earlier export there whole."""
     folder = Path(folder)
     title = study.settings().title
-    key = ""
-    if publication:
-        with study.open_store() as store:
-            key = publication_key(store) or new_publication_key(store)
     rows: dict[str, int] = {}
     columns: list[str] = []
     with replacing(folder) as staged, read_frames(study) as frames:
         earlier = _earlier_codebook(folder, publication)
+        key = publication_key(frames.store)
         ids = public_ids(key, frames.participants["participant"]) if publication else {}
         for name, table in tables(frames):
             if publication:

@@ -1,24 +1,27 @@
 """The ids of an export for publication."""
 
 import hmac
-import secrets
 
 from study.store import Store
+from study.store.store import LINEAGE
 
-_KEY = "publication_key"
+_MERGED_KEYS = "merged_lineages"
 
 
-def publication_key(store: Store) -> str | None:
-    key: str | None = store.note(_KEY)
+def publication_key(store: Store) -> str:
+    """It is never exported. Copies and backups share it, so they all give a person one id."""
+    key: str = store.note(LINEAGE)
     return key
 
 
-def new_publication_key(store: Store) -> str:
-    """The key stays in the study, so a later export gives each person the same id again."""
-    with store.transaction():
-        key = publication_key(store) or secrets.token_hex(32)
-        store.set_note(_KEY, key)
-    return key
+def known_keys(store: Store) -> list[str]:
+    """The study's own, and those under which the people merged into it may have been published."""
+    return [publication_key(store), *(store.note(_MERGED_KEYS) or ())]
+
+
+def adopt_keys(store: Store, source: Store) -> None:
+    keys = dict.fromkeys([*known_keys(store), *known_keys(source)])
+    store.set_note(_MERGED_KEYS, list(keys)[1:])
 
 
 def pseudonym(key: str, digest: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from study.export.pseudonyms import pseudonym, publication_key
+from study.export.pseudonyms import known_keys, pseudonym
 from study.importers.exported import Export, members
 from study.importers.plan import Plan, plain_rows
 from study.importers.table import Table
@@ -136,7 +136,7 @@ class People:
         for visit in visits:
             ours = self.stored[visit.id]
             news = [name for name in ("condition", "repeat") if getattr(ours, name) is None]
-            if self._status_column and ours.status == VisitStatus.IN_PROGRESS != visit.status:
+            if self._status_column and VisitStatus(visit.status).follows(ours.status):
                 news += ["status", "stage", "ended_at"]
             known = {name: value for name in news if (value := getattr(visit, name)) is not None}
             if known:
@@ -174,7 +174,7 @@ class People:
 
     @cached_property
     def _own_pseudonyms(self) -> dict[str, str]:
-        """The digest behind each id that this study's own export for publication gives."""
-        key = publication_key(self.store)
+        """The digest behind each id that an export of these people for publication gives."""
+        keys = known_keys(self.store) if is_export(self.table) else []
         digests = self._deletions | set(map(deletion_digest, self.stored))
-        return {pseudonym(key, digest): digest for digest in digests} if key else {}
+        return {pseudonym(key, digest): digest for key in keys for digest in digests}

@@ -6,7 +6,6 @@ from random import Random
 
 from study.protocol.ledger import Ledger
 from study.protocol.pages import ConsentStage, TimedStage
-from study.protocol.recovery import close_unfinished
 from study.protocol.screens import (
     Attract,
     Button,
@@ -186,7 +185,7 @@ class Course:
 
     def _retry(self) -> None:
         """If these writes fail too, the protocol breaks down again before anything is shown."""
-        self._ledger.later(close_unfinished, self._ledger.store, self._ledger.kiosk)
+        self._ledger.later(self._ledger.store.close_unfinished)
         self._ledger.log("resumed")
         self.schedule.broken.clear()
         self._attract()

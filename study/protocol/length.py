@@ -7,11 +7,12 @@ from study.clips import Clip, Segment
 from study.schedule import comparable_groups, comparisons_per_visit, rated_clips, windows
 from study.settings import Condition, Settings
 
-# The CHARM study's 28 items took four minutes. The other allowances are estimates.
-ITEM_S = 8.5
-CONSENT_S = 20.0
-PAGE_S = 4.0
-RATING_S = 1.8
+# In the CHARM study's data, the 28 items took a median of 255 s, and a prompt was open for a mean
+# of 1.4 s, timeouts included. The other allowances are estimates.
+ITEM_S = 9.1
+RATING_S = 1.4
+READ_CHARACTERS_A_SECOND = 20.0
+PAGE_S = 6.0
 DECISION_S = 5.0
 # In the comparisons of a study with more tasks, the caption alone names the others.
 MOST_OVERVIEWS = 3
@@ -33,7 +34,8 @@ def pair_length_s(clips: Sequence[Clip], settings: Settings) -> float:
 def visit_length_s(settings: Settings, clips: Sequence[Clip], items: int = 28) -> float:
     """The expected time from consent to thanks. `items` is the questionnaire's length."""
     visit = settings.visit
-    total_s = CONSENT_S + visit.ask_repeat * PAGE_S + visit.questionnaire * items * ITEM_S
+    total_s = PAGE_S + len(settings.consent.text) / READ_CHARACTERS_A_SECOND
+    total_s += visit.ask_repeat * PAGE_S + visit.questionnaire * items * ITEM_S
     rated, groups = rated_clips(clips, settings), comparable_groups(clips, settings)
     overviews = 0
     if rollouts := min(settings.ratings.rollouts, len(rated)):

@@ -10,11 +10,11 @@ from typing import Any
 
 from study.clips import Clip, Segment
 from study.errors import StudyError
-from study.records import Record, Source, Visit, derived_id, timestamp
+from study.records import Record, Source, Visit, VisitStatus, derived_id, timestamp
 from study.store.database import Database
 
 PLANTED_TRUTH = "planted_truth"
-# The note that a study's copies and backups share, and no other study does.
+# The note that a study's copies and backups share, and no other study does. It is a secret.
 LINEAGE = "lineage"
 _ROWS_A_STATEMENT = 100
 _CLIP_COLUMNS = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
@@ -78,6 +78,13 @@ class Store(Database):
         """Set fields of a stored `Visit`."""
         assignments = ", ".join(f"{name} = ?" for name in changes)
         self.query(f"UPDATE visits SET {assignments} WHERE id = ?", [*changes.values(), visit])
+
+    def close_unfinished(self) -> None:
+        """Mark as interrupted the visits that were never closed. Their answers stay."""
+        self.query(
+            "UPDATE visits SET status = ? WHERE status = ?",
+            [VisitStatus.INTERRUPTED, VisitStatus.IN_PROGRESS],
+        )
 
     def exclude(self, visit: str, reason: str | None) -> None:
         """Leave a visit out of every fit for this reason, or with None, take it back in."""

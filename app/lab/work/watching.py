@@ -11,6 +11,7 @@ from app.analysis.visits import VisitRow, visit_findings, visit_rows
 from study.clips import Clip, clip_folders, read_clip
 from study.errors import StudyError
 from study.folder import Study
+from study.occupancy import close_stranded
 from study.store import Store
 
 Stamp = tuple[tuple[object, ...], ...]
@@ -41,7 +42,8 @@ class _Watch:
         self.study = study
         self.snapshot = Snapshot()
         self._store: Store | None = None
-        self._file_id = self._revision = 0
+        self._file_id = 0
+        self._revision: tuple[int, int] | None = None
         self._clips: Stamp = ()
 
     def look(self) -> Snapshot:
@@ -79,9 +81,13 @@ class _Watch:
             self._close()
         if self._store is None:
             self._store, self._file_id = self.study.open_store(), path.stat().st_ino
-        elif self._store.revision() == self._revision:
+            self._revision = None
+        store = self._store
+        close_stranded(self.study, store)
+        # A connection's own writes leave its revision as it was.
+        if (revision := (store.revision(), store.connection.total_changes)) == self._revision:
             return
-        store, self._revision = self._store, self._store.revision()
+        self._revision = revision
         with store.transaction(write=False):
             self.snapshot = replace(
                 self.snapshot,

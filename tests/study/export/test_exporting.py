@@ -12,10 +12,12 @@ from study.erasure import delete
 from study.errors import StudyError
 from study.export import exporting, layout, staging
 from study.export.exporting import export
+from study.export.pseudonyms import publication_key
 from study.folder import Study
 from study.frames import fitted, read_frames
 from study.importers.comparisons import feature_names, read_comparisons
 from study.importers.importing import KINDS, import_table
+from study.merge import merge
 from study.records import VisitStatus
 
 
@@ -163,6 +165,30 @@ def test_a_deleted_person_does_not_return_through_a_publication(study, add_visit
     export(study, tmp_path / "out", publication=True)
     delete(study, visit.id)
     assert import_all(tmp_path / "out", study.folder) == [0, 0, 0]
+
+
+def test_a_merged_kiosks_publication_neither_doubles_nor_revives_people(study, add_visit, tmp_path):
+    other, middle = (Study.create(tmp_path / name) for name in ("other", "middle"))
+    add_visit(other)
+    gone = add_visit(other)
+    merge(middle, [other])
+    merge(study, [middle])
+    delete(study, gone.id)
+    export(other, tmp_path / "out", publication=True)
+    assert import_all(tmp_path / "out", study.folder) == [0, 0, 0]
+
+
+def test_copies_of_a_study_publish_a_person_under_one_id_and_no_key(study, add_visit, tmp_path):
+    add_visit(study)
+    copy = Study(shutil.copytree(study.folder, tmp_path / "copy"))
+    export(study, tmp_path / "a", publication=True)
+    export(copy, tmp_path / "b", publication=True)
+    export(study, tmp_path / "full")
+    assert table(tmp_path / "a", "participants").equals(table(tmp_path / "b", "participants"))
+    with study.open_store() as store:
+        key = publication_key(store).encode()
+    for folder in ("a", "full"):
+        assert key not in b"".join(contents(tmp_path / folder).values())
 
 
 def test_a_full_export_is_kept_out_of_a_published_folder(study, tmp_path):

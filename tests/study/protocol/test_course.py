@@ -6,7 +6,6 @@ import pytest
 from study.errors import StudyError
 from study.frames import fitted, read_frames
 from study.protocol import Button, Device, visit_length_s
-from study.protocol.recovery import close_unfinished
 from study.protocol.screens import (
     Attract,
     ConfirmStop,
@@ -22,7 +21,7 @@ from study.protocol.screens import (
     Trouble,
 )
 from study.records import Source
-from study.settings import preset_settings
+from study.settings import Settings, preset_settings
 from tests.visits import AGENTS, PAIRS_ONLY, RATINGS_ONLY, TASKS, asking, press, walk
 
 PERSONAL = "visits", "responses", "ratings", "comparisons", "events"
@@ -92,6 +91,13 @@ def test_progress_only_grows_and_starts_from_the_advertised_length(start):
     walk(protocol, lambda _: not protocol.visit or shares.append(protocol.progress()[0]))
     assert shares == sorted(shares)
     assert shares[-1] > 0.95
+
+
+def test_a_long_consent_text_lengthens_the_advertised_visit(start):
+    setup = start().setup
+    longer = Settings(consent={"text": setup.settings.consent.text + "word " * 500})
+    added_s = visit_length_s(longer, setup.clips) - visit_length_s(setup.settings, setup.clips)
+    assert 100 < added_s < 150  # People read 200 to 300 words a minute.
 
 
 def test_nothing_is_stored_until_every_box_is_ticked_and_the_person_agrees(start):
@@ -241,15 +247,6 @@ def test_a_store_that_was_removed_is_not_written_to_as_if_it_were_there(start, s
     protocol.wait(1)
     assert not protocol.press(2)
     assert "removed" in protocol.screen.detail
-
-
-def test_only_this_kiosks_unfinished_visits_are_closed(start):
-    protocol = start()
-    walk(protocol, Question)
-    close_unfinished(protocol.store, "another")
-    assert protocol.rows("SELECT status FROM visits") == [("in_progress",)]
-    close_unfinished(protocol.store, "hall")
-    assert protocol.rows("SELECT status FROM visits") == [("interrupted",)]
 
 
 def test_real_people_are_refused_by_a_simulated_study(start):

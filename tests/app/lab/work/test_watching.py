@@ -1,5 +1,6 @@
 from app.lab.work.watching import look
 from study.clips import Clip
+from study.occupancy import occupy
 from tests.films import write_clip
 
 
@@ -25,3 +26,10 @@ def test_an_imported_rollout_gains_the_video_replayed_from_it(study):
     assert look(study.folder).replays == ()
     replay = write_clip(study.clips_folder / "theirs", steps=20)
     assert look(study.folder).replays == (("imported", replay),)
+
+
+def test_a_visit_whose_kiosk_has_died_is_no_longer_in_progress(study, add_visit):
+    with occupy(study):
+        add_visit(study, status="in_progress")
+        assert look(study.folder).visits[0].status == "in_progress"
+    assert look(study.folder).visits[0].status == "interrupted"
