@@ -199,7 +199,7 @@ class Settings(Section):
     ratings: RatingSettings = Field(default_factory=RatingSettings, title="Ratings")
     comparisons: ComparisonSettings = Field(default_factory=ComparisonSettings, title="Comparisons")
     kiosk: KioskSettings = Field(default_factory=KioskSettings, title="Kiosk")
-    analysis: AnalysisSettings = Field(default_factory=AnalysisSettings, title="Analysis")
+    analysis: AnalysisSettings = Field(default_factory=AnalysisSettings, title="Fitting")
 
 
 def preset_names() -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup
@@ -76,5 +77,5 @@ def _add(menu: QMenu, text: str, action: Callable[[], object], shortcut: str = "
 
 def _list_recent(window: "LabWindow", menu: QMenu) -> None:
     menu.clear()
-    for folder in window.recent_studies():
+    for folder in filter(Path.is_dir, window.recent_studies()):
         _add(menu, str(folder).replace("&", "&&"), partial(window.open_study, folder))

@@ -20,7 +20,7 @@ from app.lab.participants_tab import ParticipantsTab
 from app.lab.parts import Line, ask, button, column, frame, label, row
 from app.lab.setup.tab import StudyTab
 from app.lab.theme import Appearance
-from app.lab.work import errands
+from app.lab.work import crowds
 from app.lab.worker import end_workers
 from study.errors import StudyError
 from study.folder import Study
@@ -97,7 +97,7 @@ class LabWindow(QMainWindow):
     def start_crowd(self) -> None:
         if self._crowd not in self.desk.notices.tasks and self.study_tab.settle():
             title = "Making a study for the crowd"
-            self._crowd = self.desk.notices.start(title, errands.create_crowd_study, self._fill)
+            self._crowd = self.desk.notices.start(title, crowds.create, self._fill)
 
     def add_videos(self, videos: tuple[Path, ...] = (), table: Path | None = None) -> None:
         self.tabs.setCurrentIndex(STUDY)
@@ -201,9 +201,7 @@ class LabWindow(QMainWindow):
             self.analysis_tab.pages.setCurrentIndex(0)
             self.analysis_tab.expect_answers()
             self.tabs.setCurrentIndex(ANALYSIS)
-            self._crowd = self.desk.start(
-                "A simulated crowd is answering", errands.simulate_crowd, CROWD
-            )
+            self._crowd = self.desk.start("A simulated crowd is answering", crowds.fill, CROWD)
             self._show_state()
 
     def _go_home(self) -> None:

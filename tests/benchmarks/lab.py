@@ -54,7 +54,7 @@ def tour(folder):
     from app.lab.setup.tab import PAGES
     from app.lab.theme import Appearance
     from app.lab.window import ANALYSIS, PARTICIPANTS, STUDY
-    from app.lab.work import errands
+    from app.lab.work import crowds
     from study.folder import Study
 
     window = open_window(Study.open(folder))
@@ -119,7 +119,7 @@ def tour(folder):
     )
     step("MOBT", each(window.tabs.setCurrentIndex, [ANALYSIS]), lambda: analysis.mobt.up_to_date)
     step("scroll MOBT", scroll(analysis.mobt))
-    crowd = [lambda: desk.start("Crowd", errands.simulate_crowd, 6), *[lambda: None] * 15]
+    crowd = [lambda: desk.start("Crowd", crowds.fill, 6), *[lambda: None] * 15]
     crowd += each(window.tabs.setCurrentIndex, [PARTICIPANTS])
     step("follow arriving visits", crowd, lambda: not desk.notices.tasks)
     analysis.pages.setCurrentIndex(1)
@@ -144,7 +144,7 @@ def tour(folder):
 
 
 def crowd():
-    from PySide6.QtTest import QTest
+    from PySide6.QtCore import QEventLoop, QTimer
 
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = scratch
@@ -162,7 +162,9 @@ def crowd():
             ("all is fitted", lambda: len(study.snapshot.visits) == CROWD and pane.up_to_date),
         ):
             while not done() and time.perf_counter() - started < 300:
-                QTest.qWait(50)
+                loop = QEventLoop()
+                QTimer.singleShot(50, loop.quit)
+                loop.exec()
             print(f"{time.perf_counter() - started:5.1f} s after the start, {name} (target 60 s)")
         window.close()
 

@@ -44,7 +44,7 @@ class Switch(Editor):
     def __init__(self) -> None:
         super().__init__()
         self._hold(QCheckBox())
-        self.control.setMinimumHeight(28)
+        self.control.setMinimumSize(20, 28)  # With no text, Qt leaves no room for the border.
         self.control.clicked.connect(lambda: self.edited.emit(self.control.isChecked()))
 
     def show_value(self, value: Any) -> None:

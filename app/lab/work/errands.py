@@ -1,41 +1,20 @@
 """The long tasks that the window starts. Most return the sentence that reports their result."""
 
-import time
 from collections.abc import Generator, Sequence
-from itertools import count
 from pathlib import Path
 
 from app.analysis.findings import Figure, Progress, Table
 from study import backups, erasure
 from study.errors import StudyError
-from study.folder import Study, default_study
+from study.folder import Study
 from study.merge import merge
 
 Steps = Generator[Progress, None, str]
-_VISIT_S = 1 / 3
 
 
 def create(folder: Path, preset: str, title: str) -> Path:
     Study.create(folder, preset).change_settings({"title": title})
     return folder
-
-
-def create_crowd_study() -> Path:
-    """A new study beside the ready one. An earlier crowd is never overwritten."""
-    parent = default_study().folder.parent
-    folders = (parent / f"simulated-crowd-{number}" for number in count(1))
-    return create(next(f for f in folders if not f.exists()), "default", "A simulated crowd")
-
-
-def simulate_crowd(folder: Path, participants: int) -> Steps:
-    """Visits come slowly at first, when each still changes the picture."""
-    from app.simulation import simulate
-
-    started, seconds = time.monotonic(), participants * _VISIT_S
-    for progress in simulate(Study.open(folder), participants):
-        yield progress
-        time.sleep(max(0.0, started + seconds * progress.fraction**0.6 - time.monotonic()))
-    return f"All {participants} simulated participants have finished."
 
 
 def export(folder: Path, target: Path, publication: bool) -> str:

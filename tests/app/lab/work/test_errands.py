@@ -29,10 +29,6 @@ def test_a_check_that_finds_a_problem_is_a_failure(study):
         errands.check(study.folder)
 
 
-def test_a_second_crowd_leaves_the_first_alone():
-    assert errands.create_crowd_study() != errands.create_crowd_study()
-
-
 def test_a_label_that_looks_like_a_formula_stays_text_in_a_figures_csv(tmp_path):
     figure = Figure("k", "t", "r", Axis("x"), Axis("y"), [Series("=1+1", Mark.LINE, [1], [-2])])
     errands.save_finding(figure, tmp_path / "figure.csv", simulated=False)
