@@ -102,13 +102,11 @@ class DelayScale:
     @classmethod
     def fit(cls, delays_s: np.ndarray) -> "DelayScale":
         """Where no delay is known, every field is 0 but `spread`, and so is every sampled delay."""
-        from scipy.stats import boxcox_normmax  # Slow to import, and a loaded oracle never fits.
-
         known = np.maximum(delays_s[np.isfinite(delays_s)], _SHORTEST_DELAY_S)
         if len(known) == 0:
             return cls(0.0, 0.0, 1.0, 0.0, 0.0)
         varied = len(np.unique(known)) >= 10
-        power = float(np.clip(boxcox_normmax(known, method="mle"), -2, 2)) if varied else 0.0
+        power = _likeliest_power(known) if varied else 0.0
         bent = special.boxcox(known, power)
         spread = float(bent.std()) if np.ptp(known) else 1.0
         return cls(power, float(bent.mean()), spread, float(known.min()), float(known.max()))
@@ -126,3 +124,12 @@ class DelayScale:
         within = np.minimum(np.maximum(scores, self._bounds[0]), self._bounds[1])
         delays_s = special.inv_boxcox(within * self.spread + self.centre, self.power)
         return np.minimum(delays_s, self.longest_s)
+
+
+def _likeliest_power(delays_s: np.ndarray) -> float:
+    """Box-Cox's, within ±2. `scipy.stats.boxcox_normmax` takes longer than a small fold's fit."""
+    from scipy.optimize import minimize_scalar  # Slow to import, and a loaded oracle never fits.
+
+    # With a geometric mean of 1 the transform's Jacobian is 1, and only the variance is left.
+    relative = delays_s / np.exp(np.log(delays_s).mean())
+    return float(minimize_scalar(lambda p: special.boxcox(relative, p).var(), bounds=(-2, 2)).x)

@@ -12,7 +12,7 @@ from app.analysis.charm.comparison import Comparison
 from app.analysis.charm.descriptions import describe
 from app.analysis.charm.reading import Reading, SceneBook
 from app.analysis.findings import Finding, Progress, Role, Statement
-from modeling.charm.evaluation import BASELINES, Model
+from modeling.charm.evaluation import Model
 from modeling.charm.ratings import Ratings
 from modeling.charm.verdict import Verdict, judge_questionnaire
 from modeling.errors import ModelError
@@ -56,7 +56,7 @@ class CharmAnalysis:
             return
         comparison = self.comparison = self._comparison(ratings)
         is_due = bool(comparison.remaining)
-        yield from comparison.run(BASELINES)
+        comparison.run_baselines()
         yield from comparison.findings()
         yield from describe(ratings)
         yield from statements.limits(ratings, comparison, simulated=reading.simulated)

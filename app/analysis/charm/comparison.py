@@ -4,7 +4,6 @@ from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from app.analysis.charm.wording import interval, number, spaced
 from app.analysis.findings import (
@@ -19,9 +18,10 @@ from app.analysis.findings import (
     Table,
 )
 from modeling.charm.evaluation import BASELINES, ORACLES, Model, Result, cross_validate
-from modeling.charm.fitting import Step, relay
+from modeling.charm.fitting import Step, finish, relay
 from modeling.charm.ratings import Ratings
 from modeling.charm.scores import Predictions, score
+from modeling.charm.side_by_side import cross_validations
 from modeling.charm.splits import Fold, Split, clips_repeat, make_folds
 
 MOST_RATINGS = 20_000
@@ -72,7 +72,7 @@ class Comparison:
     sampled: bool
     earlier: dict[tuple[Model, Split], Result] = field(default_factory=dict)
     results: dict[tuple[Model, Split], Result] = field(default_factory=dict)
-    _steps: dict[Model, list[Step]] = field(default_factory=dict)
+    _curves: dict[Model, Series] = field(default_factory=dict)
 
     @classmethod
     def of(cls, ratings: Ratings, seed: int, only: Collection[Model] = ()) -> "Comparison":
@@ -96,25 +96,38 @@ class Comparison:
             ratings.prompts["participant"].isin(self.ratings.people).to_numpy()
         )
 
-    def run(self, models: Collection[Model] = _ORDER) -> Iterator[Finding]:
-        """Fit those of `models` that are still to do."""
+    def run_baselines(self) -> None:
         for model, split in self.remaining:
-            if model in models:
-                yield from self.fit(model, split)
-                if model not in BASELINES:
-                    yield from self.findings()
+            if model in BASELINES:
+                finish(self.fit(model, split))
+
+    def run(self) -> Iterator[Finding]:
+        """Fit all that is still to do."""
+        self.run_baselines()
+        remaining = self.remaining
+        wanted = [(model, self.folds[split]) for model, split in remaining]
+        fittings = cross_validations(self.ratings, wanted, self.seed)
+        for fitting, (model, split) in zip(fittings, remaining, strict=True):
+            yield from self._follow(fitting, model, split)
+            yield from self.findings()
 
     def fit(self, model: Model, split: Split) -> Generator[Finding, None, Predictions]:
+        fitting = cross_validate(self.ratings, model, self.folds[split], self.seed)
+        return self._follow(fitting, model, split)
+
+    def _follow(
+        self, fitting: Generator[Step, None, Predictions], model: Model, split: Split
+    ) -> Generator[Finding, None, Predictions]:
         learners = sum(m not in BASELINES for m in self.models) * len(self.folds)
         done = learners - sum(m not in BASELINES for m, _ in self.remaining)
+        steps: list[Step] = []
 
         def report(step: Step) -> Iterator[Finding]:
-            self._steps.setdefault(model, []).append(step)
+            steps.append(step)
+            self._curves[model] = _loss_curve(model, steps)
             yield Progress((done + step.fraction) / learners, f"Fitting {model} on {split}")
             yield self._loss_figure()
 
-        self._steps.pop(model, None)
-        fitting = cross_validate(self.ratings, model, self.folds[split], self.seed)
         predictions = yield from relay(fitting, report)
         self.results[model, split] = Result(model, split, score(self.ratings, predictions))
         return predictions
@@ -214,17 +227,6 @@ class Comparison:
         )
 
     def _loss_figure(self) -> Figure:
-        learners = [model for model in Model if model not in BASELINES]
-        series = []
-        for model, steps in self._steps.items():
-            # Folds differ in size, and a point that few of them reach would bend the curve's end.
-            points = pd.DataFrame([(step.batches, step.loss) for step in steps])
-            stages = points.groupby((points[0] - 1) // steps[0].batches)
-            common = 2 * stages.size() >= stages.size().max()
-            batches, means = stages.mean()[common].T.to_numpy().tolist()
-            series.append(
-                Series(spaced(model), Mark.LINE, batches, means, colour=learners.index(model))
-            )
         return Figure(
             "charm.loss",
             "Training loss",
@@ -232,8 +234,21 @@ class Comparison:
             "different terms, so compare them in the table and not here.",
             Axis("Training (batches)"),
             Axis("Loss (no unit)"),
-            series,
+            list(self._curves.values()),
         )
+
+
+def _loss_curve(model: Model, steps: list[Step]) -> Series:
+    batches, losses = np.transpose([(step.batches, step.loss) for step in steps])
+    stage = (batches.astype(int) - 1) // steps[0].batches
+    folds = np.bincount(stage)
+    # Folds differ in size, and a point that few of them reach would bend the curve's end.
+    common = 2 * folds >= folds.max()
+    x, y = (
+        (np.bincount(stage, each)[common] / folds[common]).tolist() for each in (batches, losses)
+    )
+    learners = [each for each in Model if each not in BASELINES]
+    return Series(spaced(model), Mark.LINE, x, y, colour=learners.index(model))
 
 
 def table_row(result: Result) -> list[str]:

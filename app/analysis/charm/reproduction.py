@@ -26,7 +26,7 @@ from app.analysis.findings import (
     Table,
 )
 from modeling.charm import statistics
-from modeling.charm.evaluation import BASELINES, Model, cross_validate
+from modeling.charm.evaluation import Model, cross_validate
 from modeling.charm.fitting import relay
 from modeling.charm.ratings import Ratings
 from modeling.charm.scores import Predictions, right_sign, right_value, score
@@ -92,7 +92,6 @@ def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
             yield from (ours.table(), ours.bars(scale))
         ours.add_tests(scale)
         yield ours.table()
-    yield from comparison.run(BASELINES)
     yield from comparison.run()
     verdict = judge_questionnaire(reading.with_scenes(), seed)
     yield Statement("charm.verdict", Role.RESULT, str(verdict))

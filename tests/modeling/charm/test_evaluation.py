@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import boxcox_normmax
 
 from modeling.charm.evaluation import Model, cross_validate
 from modeling.charm.fitting import finish
 from modeling.charm.ratings import VALUES
 from modeling.charm.scaling import DelayScale
 from modeling.charm.scores import Predictions, score
+from modeling.charm.side_by_side import cross_validations
 from modeling.charm.splits import Split, make_folds, task_folds
 from tests.planted_ratings import filmed, planted, with_values
 
@@ -132,3 +134,20 @@ def test_predicting_the_training_mean_explains_no_delay_in_a_small_study(seed):
         scale = DelayScale.fit(delays_s[fold.train])
         predicted.set_delays(fold.test, np.zeros(fold.test.sum()), scale, ratings)
     assert score(ratings, predicted).delay_r2.value < 0.01
+
+
+def test_fitting_side_by_side_gives_what_fitting_in_turn_gives():
+    ratings = planted(12, 12, traits=0.9, clips=4)
+    folds = make_folds(ratings, Split.PARTICIPANTS, 0, 3)
+    wanted = [(Model.ADAPTIVE, folds), (Model.CHARM_SHUFFLED, folds)]
+    for fitting, (model, _) in zip(cross_validations(ratings, wanted, 5), wanted, strict=True):
+        together, alone = finish(fitting), finish(cross_validate(ratings, model, folds, 5))
+        np.testing.assert_allclose(together.probabilities, alone.probabilities, atol=1e-3)
+        np.testing.assert_allclose(together.delays, alone.delays, atol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [0.7, 2, 30])
+def test_the_box_cox_power_agrees_with_scipy(shape):
+    delays_s = 0.2 + np.random.default_rng(0).gamma(shape, 1 / shape, 500)
+    expected = boxcox_normmax(delays_s, method="mle")
+    assert DelayScale.fit(delays_s).power == pytest.approx(expected, abs=1e-4)
