@@ -12,6 +12,8 @@ _TARGET_ACCEPTANCE = 0.75
 _LONGEST_STEP = 0.8
 _DESCENT_STAGES = ((4.0, 40), (2.0, 10), (1.0, 10), (0.3, 10), (0.05, 10))  # Smoothing, steps.
 _MOMENTUM = 0.7
+_RIDGE_STRIDES = (0.3, 0.15, 0.05)
+_RIDGE_SLOPE = 1.5  # The scores grow about as 1 / (1 − ε) to this power.
 
 
 class Chains:
@@ -81,6 +83,8 @@ class Chains:
         """
         rng, metric, posterior = self._rng, self._metric, self.posterior
         posterior.prior.resample(posterior.weights(self.positions), rng)
+        if posterior.learn_mistakes:
+            self._trade_mistakes_for_sharpness()
         # Steps of many lengths let a chain out of a narrow place, and rule out cycles.
         steps = self.step * rng.uniform(0.4, 1.4, size=(len(self.positions), 1))
         momenta = rng.normal(size=self.positions.shape)
@@ -100,6 +104,26 @@ class Chains:
         self.step *= np.exp(adaptation * (chances.mean() - _TARGET_ACCEPTANCE))
         self.step = min(self.step, _LONGEST_STEP)
         return self.positions.copy()
+
+    def _trade_mistakes_for_sharpness(self) -> None:
+        """Metropolis steps along the ridge on which more mistakes and larger scores fit alike.
+
+        It is long and curved, and Hamiltonian steps alone take hundreds of rounds to travel it.
+        The prior's scales grow with the weights, which cancels the weights' Jacobian and leaves
+        that of α and β.
+        """
+        rng, posterior = self._rng, self.posterior
+        loss, _ = posterior.slopes(self.positions)
+        for stride in _RIDGE_STRIDES:
+            root_odds = self.positions[:, -1]
+            proposed = root_odds + stride * rng.normal(size=len(loss))
+            growth = _RIDGE_SLOPE * (np.log1p(proposed**2) - np.log1p(root_odds**2))
+            moved = np.column_stack([self.positions[:, :-1] * np.exp(growth)[:, None], proposed])
+            rise = posterior.prior.widen(growth) - 2 * growth
+            new_loss, _ = posterior.slopes(moved)
+            accepted = rng.exponential(size=len(loss)) > new_loss - loss + rise
+            posterior.prior.widen(-growth * ~accepted)
+            self.positions[accepted], loss[accepted] = moved[accepted], new_loss[accepted]
 
     def _replace_stragglers(self, loss: np.ndarray) -> None:
         margin = 3.0 + np.sqrt(self.positions.shape[1]) / 2

@@ -74,6 +74,16 @@ class WeightPrior:
             self.settings[accepted], energy[accepted] = proposal[accepted], proposed[accepted]
         self._shape = self._shape_of(self.settings)
 
+    def widen(self, growth: np.ndarray) -> np.ndarray:
+        """Multiply each chain's scales by exp(`growth`). Returns the rise in the scales' loss."""
+        before = self._settings_loss(self.settings)
+        self.settings[:, :2] += growth[:, None]
+        self._shape = self._shape_of(self.settings)
+        return self._settings_loss(self.settings) - before
+
+    def _settings_loss(self, settings: np.ndarray) -> np.ndarray:
+        return (((settings - self._centres) / _SETTING_SPREADS) ** 2).sum(axis=1) / 2
+
     def _shape_of(self, settings: np.ndarray) -> _Shape:
         log_scales = settings[:, [0] + [1] * (self.objectives - 1)]
         return _Shape(
@@ -86,8 +96,7 @@ class WeightPrior:
         standardise, degrees, log_volume = self._shape_of(settings)
         each = (degrees + 1) / 2 * np.log1p((standardise @ weights) ** 2 / degrees)
         each += gammaln(degrees / 2) - gammaln((degrees + 1) / 2) + np.log(degrees) / 2
-        unusual = (((settings - self._centres) / _SETTING_SPREADS) ** 2).sum(axis=1) / 2
-        return each.sum(axis=(1, 2)) + weights.shape[2] * log_volume + unusual
+        return each.sum(axis=(1, 2)) + weights.shape[2] * log_volume + self._settings_loss(settings)
 
 
 def offset_slopes(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
