@@ -76,6 +76,9 @@ def reproduce_mobt(
     ] = None,
     jobs: Annotated[int, typer.Option(min=0, help="Processes. 0 is one for each core.")] = 0,
     seed: Annotated[int | None, typer.Option(min=0, help="The first seed.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, max=1_000, help="How many. Each experiment has a default.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the MOBT paper's experiments, and those beyond it. An interrupted run resumes."""
@@ -89,7 +92,7 @@ def reproduce_mobt(
     names = names or [experiment.name for experiment in OF_THE_PAPER]
     names = [e.name for e in EXPERIMENTS] if names == ["all"] else names
     cache = cache or default_cache()
-    runs = {name: experiments.run(name, quick, cache, jobs or -1, seed) for name in names}
+    runs = {name: experiments.run(name, quick, cache, jobs or -1, seed, seeds) for name in names}
     figures.mkdir(parents=True, exist_ok=True)
     tables = {}
     notes: dict[str, Statement] = {}

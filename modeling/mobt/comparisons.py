@@ -140,6 +140,15 @@ class Comparisons:
         """The same pairs, of which a count of 0 leaves one out."""
         return replace(self, counts=counts)
 
+    def includes(self, other: Comparisons) -> bool:
+        """Whether every answer of `other` is among these, in whatever order."""
+        if (self.features, self.itemised) != (other.features, other.itemised):
+            return False
+        mix = np.random.default_rng(0).normal(size=len(self.features))
+        keys = [(each.differences * mix).sum(axis=1) + 1j * each.outcomes for each in (self, other)]
+        _, kinds = np.unique(np.concatenate(keys), return_inverse=True)
+        return bool((np.bincount(kinds, np.r_[self.counts, -other.counts]) >= 0).all())
+
     def log_loss(self, predicted: np.ndarray) -> float:
         """Nats an answer, for probabilities (rows, 4)."""
         given = predicted[np.arange(len(predicted)), self.outcomes]

@@ -1,12 +1,13 @@
 """MOBT and every baseline, each predicting the same held-out answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from modeling.mobt.baselines import BASELINES
 from modeling.mobt.held_out import Folds, View
-from modeling.mobt.paper import fit_as_published
+from modeling.mobt.paper import fit_subsets_as_published
 
 MOBT = "MOBT"
 PAPER = "MOBT, the paper's method"
@@ -25,12 +26,16 @@ class Entry:
     predicted: np.ndarray
 
 
-def contest(folds: Folds, predicted: np.ndarray, objectives: int) -> list[Entry]:
-    """`predicted` is the default fit's, which comes first."""
+def contest(folds: Folds, predicted: np.ndarray, objectives: Sequence[int]) -> list[Entry]:
+    """`predicted` is the default fit's, which comes first, with so many objectives in each fold."""
     sets = folds.training_sets()
     entries = [Entry(MOBT, MOBT, tuple(View), predicted)]
     if len(folds.comparisons.counts) <= _MOST_ROWS_FOR_ADAM:
-        published = [fit_as_published(training, objectives) for training in sets]
+        batches = {
+            number: fit_subsets_as_published(folds.comparisons, folds.train, number)
+            for number in set(objectives)
+        }
+        published = [batches[number][fold] for fold, number in enumerate(objectives)]
         entries.append(Entry(PAPER, "Paper's MOBT", tuple(View), folds.predict(published)))
     counts = np.array([training.outcome_counts() + 0.5 for training in sets])
     shares = (counts / counts.sum(axis=1, keepdims=True)).repeat((folds.test > 0).sum(axis=1), 0)

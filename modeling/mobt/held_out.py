@@ -95,6 +95,15 @@ class Folds:
     def training_sets(self) -> list[Comparisons]:
         return [self.comparisons.with_counts(counts) for counts in self.train]
 
+    def inner(self) -> list["Folds"]:
+        """Each fold's training answers, split along the other folds."""
+        found = []
+        for fold, outer in enumerate(self.train):
+            train = (outer + np.delete(self.train, fold, axis=0) - self.comparisons.counts).clip(0)
+            test = np.minimum(np.delete(self.test, fold, axis=0), outer)
+            found.append(self._usable(self.comparisons, train, test, self.unit))
+        return found
+
     def predict(self, models: Sequence[Predictor]) -> np.ndarray:
         """Each fold's model's probabilities for that fold's test rows, fold after fold."""
         differences = self.comparisons.differences

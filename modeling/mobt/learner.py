@@ -36,31 +36,30 @@ class Learner:
         self._rng = np.random.default_rng(seed)
         self._chains: Chains | None = None
         self._kept: list[np.ndarray] = []
-        self._answers = self._answers_at_start = 0
+        self._learned: Comparisons | None = None
+        self._answers_at_start = 0
 
-    def update(self, comparisons: Comparisons, *, only_added: bool = True) -> Model:
-        *_, model = self.stages(comparisons, only_added=only_added)
+    def update(self, comparisons: Comparisons) -> Model:
+        *_, model = self.stages(comparisons)
         return model
 
-    def stages(self, comparisons: Comparisons, *, only_added: bool = True) -> Iterator[Model]:
+    def stages(self, comparisons: Comparisons) -> Iterator[Model]:
         """Yield rough models while the fit runs, and the finished one last.
 
-        `only_added` promises that these comparisons include those of the last call, which lets
-        the chains carry on. A few new answers then cost a few rounds.
+        If these comparisons include those of the last call, the chains carry on, and a few new
+        answers cost a few rounds. If any is gone, the fit starts from nothing.
         """
+        last, learned, answers = self._chains, self._learned, comparisons.answers
+        known = learned.answers if learned and comparisons.includes(learned) else 0
+        if self.model and known == answers:
+            yield self.model
+            return
         design = Design.of(comparisons)
-        last, answers = self._chains, comparisons.answers
         # Until this call has run to its end, there is nothing to carry on from.
         self._chains = None
-        if (
-            last is not None
-            and only_added
-            and self._answers <= answers <= _RESTART_GROWTH * self._answers_at_start
-            and self.model is not None
-            and self.model.features == comparisons.features
-        ):
+        if last and known and answers <= _RESTART_GROWTH * self._answers_at_start:
             chains = self._carried_on(last, design, comparisons)
-            share = (answers - self._answers) / answers / _STALE_SHARE
+            share = (answers - known) / answers / _STALE_SHARE
             rounds = int(np.clip(share * _KEPT_ROUNDS, _FEWEST_UPDATE_ROUNDS, _KEPT_ROUNDS))
             chains.warm_up(rounds // 8)
         else:
@@ -77,7 +76,7 @@ class Learner:
         fresh = [_in_own_units(chains.advance(), design) for _ in range(rounds)]
         self._kept = (self._kept + fresh)[-_KEPT_ROUNDS:]
         self.model = self._oriented(np.concatenate(self._kept), comparisons)
-        self._chains, self._answers = chains, answers
+        self._chains, self._learned = chains, comparisons.with_counts(comparisons.counts.copy())
         yield self.model
 
     def _carried_on(self, last: Chains, design: Design, comparisons: Comparisons) -> Chains:
@@ -95,10 +94,13 @@ class Learner:
 
     def _oriented(self, draws: np.ndarray, comparisons: Comparisons) -> Model:
         model = _model_of(draws, comparisons)
-        if self.model is not None and self.model.features == model.features:
-            return model.turned(
-                turn_towards(model.weights, self.model.weights, comparisons.probe())
-            )
+        if self.model is not None:
+            # A study's items and features come and go, and those that stay must hold still.
+            before = dict(zip(self.model.features, self.model.weights.T, strict=True))
+            if not before.keys().isdisjoint(model.features):
+                unknown = np.zeros(self.objectives)
+                reference = np.array([before.get(name, unknown) for name in model.features]).T
+                return model.turned(turn_towards(model.weights, reference, comparisons.probe()))
         return model.turned(sparsest_turn(model.weights * typical_sizes(comparisons.differences)))
 
 
@@ -146,6 +148,9 @@ def _in_own_units(positions: np.ndarray, design: Design) -> np.ndarray:
 
 def _model_of(draws: np.ndarray, comparisons: Comparisons) -> Model:
     coordinates = draws[:, :-OFFSETS].reshape(len(draws), -1, len(comparisons.features))
+    if comparisons.itemised:
+        # No answer sees the items' common level, whose drift would widen every item's interval.
+        coordinates = coordinates - coordinates.mean(axis=2, keepdims=True)
     weights = align_together(to_objectives(coordinates.shape[1]) @ coordinates, comparisons.probe())
     alpha, beta, root_odds = draws[:, -OFFSETS:].T
     return Model(

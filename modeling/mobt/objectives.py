@@ -90,3 +90,29 @@ def try_objectives(
         yield choice
         if choice.objectives < objectives:
             return
+
+
+def choose_in_each_fold(folds: Folds, *, learn_mistakes: bool = False, seed: int = 0) -> list[int]:
+    """The number that each fold's training answers choose, with no sight of its test answers.
+
+    Fold i less fold j is fold j less fold i, so ten fits serve twenty inner folds.
+    """
+    choices = [ObjectiveChoice(inner) for inner in folds.inner()]
+    for objectives in range(1, MOST_TRIED + 1):
+        growing = {
+            fold: choice
+            for fold, choice in enumerate(choices)
+            if len(choice.folds) and choice.objectives >= objectives - 1
+        }
+        subsets = {row.tobytes(): row for each in growing.values() for row in each.folds.train}
+        if not subsets:
+            break
+        counts = np.array(list(subsets.values()))
+        models = fit_subsets(
+            folds.comparisons, counts, objectives, learn_mistakes=learn_mistakes, seed=seed
+        )
+        model_of = dict(zip(subsets, models, strict=True))
+        for fold, choice in growing.items():
+            predicted = choice.folds.predict([model_of[r.tobytes()] for r in choice.folds.train])
+            choices[fold] = ObjectiveChoice(choice.folds, (*choice.predicted, predicted))
+    return [choice.objectives for choice in choices]

@@ -22,7 +22,6 @@ START_SPREAD = 0.1
 _DECAYS = (0.9, 0.999)
 
 
-@one_thread()
 def fit_as_published(
     comparisons: Comparisons | pd.DataFrame, objectives: int, *, seed: int = 0
 ) -> Model:
@@ -30,24 +29,39 @@ def fit_as_published(
 
     This is `torch.optim.Adam` step for step, without the seconds that importing torch takes.
     """
-    comparisons, rng = as_comparisons(comparisons), np.random.default_rng(seed)
+    comparisons = as_comparisons(comparisons)
+    return fit_subsets_as_published(comparisons, comparisons.counts[None], objectives, seed=seed)[0]
+
+
+@one_thread()
+def fit_subsets_as_published(
+    comparisons: Comparisons, counts: np.ndarray, objectives: int, *, seed: int = 0
+) -> list[Model]:
+    """A fit to each row of `counts` (subsets, rows), all in one batch."""
     check_objectives(objectives)
-    design = Design.of(comparisons)
+    design, rng = Design.of(comparisons), np.random.default_rng(seed)
     differences = comparisons.differences[np.unique(design.pair_of_row, return_index=True)[1]]
     across = differences.T.copy()
-    tally = design.tally(comparisons.counts) / comparisons.counts.sum()
+    tally = np.stack([design.tally(subset) / subset.sum() for subset in counts], axis=1)
     basis = to_coordinates(objectives)
-    values = np.r_[rng.normal(scale=START_SPREAD, size=objectives * design.width), 0.0, 0.0]
-    weights = values[:-2].reshape(objectives, -1)
+    start = rng.normal(scale=START_SPREAD, size=(objectives, 1, design.width))
+    values = np.r_[start.repeat(len(counts), axis=1).ravel(), np.zeros(2 * len(counts))]
+    weights = values[: -2 * len(counts)].reshape(objectives, -1)
+    alpha, beta = values[-2 * len(counts) :].reshape(2, -1, 1)
     mean, square = np.zeros((2, len(values)))
     for step in range(1, STEPS + 1):
-        coordinates = np.ascontiguousarray(basis @ weights @ across)
-        slopes = loss_slopes(coordinates, values[-2], values[-1], tally, with_loss=False)
-        by_weight = basis.T @ (slopes.coordinates @ differences)
+        rows = (basis @ weights).reshape(-1, design.width)
+        coordinates = np.ascontiguousarray(rows @ across).reshape(objectives, len(counts), -1)
+        slopes = loss_slopes(coordinates, alpha, beta, tally, with_loss=False)
+        by_row = slopes.coordinates.reshape(len(rows), -1) @ differences
+        by_weight = basis.T @ by_row.reshape(objectives, -1)
         slope = np.append(by_weight, (slopes.alpha, slopes.beta))
         mean += (1 - _DECAYS[0]) * (slope - mean)
         square += (1 - _DECAYS[1]) * (slope**2 - square)
         size = np.sqrt(square / (1 - _DECAYS[1] ** step)) + 1e-8
         values -= LEARNING_RATE * mean / (1 - _DECAYS[0] ** step) / size
-    alpha, beta = values[-2:]
-    return Model.of_estimate(weights, alpha, beta, comparisons.features, comparisons.itemised)
+    each = weights.reshape(objectives, len(counts), -1).swapaxes(0, 1)
+    return [
+        Model.of_estimate(own, a, b, comparisons.features, comparisons.itemised)
+        for own, a, b in zip(each, alpha.ravel(), beta.ravel(), strict=True)
+    ]

@@ -6,11 +6,12 @@ import numpy as np
 
 from modeling.mobt import Learner, Model, choose_objectives, fit, fit_as_published
 from modeling.mobt.active import CANDIDATES, choose_pairs
-from modeling.mobt.baselines import Baseline, Family
+from modeling.mobt.baselines import BASELINES, Baseline, Family
 from modeling.mobt.comparisons import Comparisons, Differences
 from modeling.mobt.diagnosis import parameter_count
 from modeling.mobt.intervals import Uncertainty, conflict_index
 from modeling.mobt.likelihood import conflict_of, divergence
+from modeling.mobt.orientation import align
 from modeling.worlds import lqr
 from modeling.worlds.teachers import (
     EXPERT,
@@ -50,6 +51,19 @@ def accuracy(
         "paper": _test_kl(fit_as_published(answers, objectives, seed=seed), world, test),
         "floor": parameter_count(objectives, rank) / (2 * answers.answers),
         "learned_rate": ours.mistake_rate,
+    }
+
+
+def recovered_rewards(world: World, seed: int, pairs: int) -> dict[str, np.ndarray]:
+    """Each method's weights. MOBT's are turned to face the truth, and a baseline has one row."""
+    answers, count = EXPERT.ask(world, pairs, np.random.default_rng(seed)), len(world.objectives)
+    models = {
+        "ours": fit(answers, count, seed=seed),
+        "paper": fit_as_published(answers, count, seed=seed),
+    }
+    return {
+        **{name: align(m.weights, world.weights, answers.probe()) for name, m in models.items()},
+        **{str(baseline): baseline.fit(answers).weights[None] for baseline in BASELINES},
     }
 
 
@@ -132,7 +146,7 @@ def active_learning(world: World, seed: int, pairs: int) -> dict[str, dict[int, 
         tally = np.concatenate([tally, EXPERT.answer(world, batch, rng)])
     random = {
         size: _test_kl(fit(EXPERT.ask(world, size, rng), objectives, seed=seed), world, test)
-        for size in (pairs // 4, pairs // 2, pairs, 2 * pairs, 3 * pairs)
+        for size in (pairs // 8, pairs // 4, pairs // 2, pairs, 2 * pairs, 3 * pairs)
     }
     return {"active": active, "random": random}
 

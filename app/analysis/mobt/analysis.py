@@ -35,45 +35,47 @@ class MobtAnalysis:
         self._reader = StudyReader(Study.open(folder), selection)
         self._settings = self._reader.study.settings().analysis
         self._ids: frozenset[str] = frozenset()
+        self._followed: list[str] = []
+        self._forget()
+
+    def follow(self, clip: str) -> None:
+        """From the next update, draw the reward along the clip with this id."""
+        self._followed = [clip, *(other for other in self._followed if other != clip)]
+
+    def _forget(self) -> None:
         self._learner: Learner | None = None
         self._choice: ObjectiveChoice | None = None
         self._validation: list[Finding] = []
         self._validated_answers = 0
         self._history = History()
         self._axes: np.ndarray | None = None
-        self._followed: dict[str, str] = {}
 
     def update(self) -> Iterator[Finding]:
         settings, answers = self._reader.study.settings().analysis, self._reader.read()
+        ids = answers.ids if answers else frozenset()
+        # Nothing learned from an answer may outlast its exclusion or deletion. An update can be
+        # dropped at any yield, so this comes before the first.
+        if settings != self._settings or not self._ids <= ids:
+            self._forget()
+        self._settings, self._ids = settings, ids
         count = answers.comparisons.answers if answers else 0
         if answers is None or count < statements.FEWEST_ANSWERS:
             yield statements.too_few(count)
             if answers:
                 yield shares_table(answers)
             return
-        learner = self._learner
-        only_added = (
-            settings == self._settings
-            and self._ids <= answers.ids
-            and (learner and learner.model and learner.model.features)
-            == answers.comparisons.features
-        )
-        if not only_added:
-            # Nothing learned from an answer may outlast its exclusion or deletion.
-            self._validated_answers, self._history = 0, History()
-        self._settings, self._ids = settings, answers.ids
+        learner, fitted = self._learner, None
+        if learner and learner.model and learner.model.features != answers.comparisons.features:
+            self._validated_answers = 0
         is_due = count >= _REVALIDATION_GROWTH * self._validated_answers
 
-        fitted = None
-        if only_added and learner:
-            fitted = yield from self._fit(learner, answers, only_added)
+        if learner:
+            fitted = yield from self._fit(learner, answers)
         if is_due:
-            objectives = yield from self._choose(answers, learner if only_added else None)
-            wanted = objectives, settings.learn_mistakes
-            if not learner or (learner.objectives, learner.learn_mistakes) != wanted:
-                learner = Learner(objectives, learn_mistakes=settings.learn_mistakes)
-                self._learner, fitted = learner, None
-            fitted = fitted or (yield from self._fit(learner, answers, only_added=False))
+            objectives = yield from self._choose(answers, learner)
+            if not learner or learner.objectives != objectives:
+                self._learner = Learner(objectives, learn_mistakes=settings.learn_mistakes)
+                fitted = yield from self._fit(self._learner, answers)
         assert fitted is not None
         if is_due:
             yield from statements.result(fitted, self._choice)
@@ -97,12 +99,10 @@ class MobtAnalysis:
         # Changing the number redraws every plot, so an objective goes only on clear evidence.
         return shown.objectives if shown and choice.allows(shown.objectives) else choice.objectives
 
-    def _fit(
-        self, learner: Learner, answers: Answers, only_added: bool
-    ) -> Generator[Finding, None, Fitted]:
+    def _fit(self, learner: Learner, answers: Answers) -> Generator[Finding, None, Fitted]:
         is_first = learner.model is None
         yield Progress(0.4, "Fitting the reward")
-        for model in learner.stages(answers.comparisons, only_added=only_added):
+        for model in learner.stages(answers.comparisons):
             fitted = Fitted(model, answers, rough=model is not learner.model)
             # A finished picture is never swapped for a rough one.
             if is_first or not fitted.rough:

@@ -82,16 +82,18 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
     return Figure("mobt.front", title, reading, Axis(labels[0]), Axis(labels[1]), series)
 
 
-def along_figures(fitted: Fitted, followed: dict[str, str]) -> Iterator[Figure]:
-    """One clip of each task. `followed` remembers which, by task, so that its video plays on."""
+def along_figures(fitted: Fitted, followed: list[str]) -> Iterator[Figure]:
+    """One clip of each task: the first in `followed`, or else one that is then added to it."""
     if fitted.model.itemised:
         return
-    long = [shelved for shelved in fitted.answers.clips if shelved.clip.steps > 1]
-    for task in sorted({shelved.clip.task for shelved in long})[:_MOST_TASKS_DRAWN]:
-        clips = {shelved.clip.id: shelved for shelved in long if shelved.clip.task == task}
-        if followed.get(task) not in clips:
-            followed[task] = max(clips, key=lambda clip: _eventfulness(fitted, clips[clip]))
-        yield _along_figure(fitted, clips[followed[task]])
+    long = {shelved.clip.id: shelved for shelved in fitted.answers.clips if shelved.clip.steps > 1}
+    tasks = [long[clip].clip.task for clip in followed if clip in long]
+    tasks += sorted({shelved.clip.task for shelved in long.values()})
+    for task in sorted(list(dict.fromkeys(tasks))[:_MOST_TASKS_DRAWN]):
+        clips = {clip: shelved for clip, shelved in long.items() if shelved.clip.task == task}
+        if clips.keys().isdisjoint(followed):
+            followed.append(max(clips, key=lambda clip: _eventfulness(fitted, clips[clip])))
+        yield _along_figure(fitted, next(clips[clip] for clip in followed if clip in clips))
 
 
 def _eventfulness(fitted: Fitted, shelved: ShelvedClip) -> tuple[bool, float]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from app.analysis.mobt.answers import Answers
 from modeling.mobt import Model
-from modeling.mobt.comparisons import Differences
 from modeling.mobt.design import typical_sizes
 from modeling.mobt.intervals import Uncertainty
 from modeling.mobt.orientation import turn_towards
@@ -30,16 +29,13 @@ class Fitted:
         return typical_sizes(self.answers.comparisons.differences)
 
     @cached_property
-    def probe(self) -> Differences:
-        return self.answers.comparisons.probe()
-
-    @cached_property
     def truth(self) -> Model | None:
         """The truth, turned to face the estimate, if both have the same number of objectives."""
         truth = self.answers.truth
         if truth is None or truth.objectives != self.model.objectives:
             return None
-        return truth.turned(turn_towards(truth.weights, self.model.weights, self.probe))
+        probe = self.answers.comparisons.probe()
+        return truth.turned(turn_towards(truth.weights, self.model.weights, probe))
 
     def estimate(self, draws: np.ndarray) -> tuple[list[float], list[float], list[float]]:
         """The means of `draws` (draws, values), and the ends of their intervals, if any."""

@@ -12,6 +12,7 @@ from modeling.mobt.likelihood import divergence
 _MOST_LOSSES = 200
 _EARLIER_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 _FEWEST_DRAWN = 10
+_MOST_PAIRS = 400
 
 
 class History:
@@ -21,7 +22,8 @@ class History:
 
     def loss_figure(self, fitted: Fitted) -> Figure:
         model, comparisons = fitted.model, fitted.answers.comparisons
-        self._losses.append(model.log_loss(comparisons))
+        if [loss := model.log_loss(comparisons)] != self._losses[-1:]:
+            self._losses.append(loss)
         steps = range(len(self._losses))[-_MOST_LOSSES:]
         blind = np.full(len(steps), np.log(4)).tolist()
         return Figure(
@@ -67,7 +69,9 @@ class History:
 
 def _distance(model: Model, answers: Answers) -> float:
     assert answers.truth is not None
-    pairs = answers.comparisons.probe()
+    # The same typical pairs at every update. Suggested ones are those that the model knows least.
+    rows = np.argsort(~answers.at_random, kind="stable")[: answers.at_random.sum() or None]
+    pairs = answers.comparisons.differences[rows[:_MOST_PAIRS]]
     return divergence(
         answers.truth.probabilities(pairs), model.probabilities(pairs, mistakes=False)
     )

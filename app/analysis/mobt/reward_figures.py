@@ -60,7 +60,8 @@ def identified_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
 
 def steady_axes(fitted: Fitted, last: np.ndarray | None) -> np.ndarray:
     """The axes of conflict, with the signs that they had last time."""
-    axes = conflict_axes(fitted.model.weights, fitted.probe)
+    # Every pair counts: axes of like strength would swing round whenever a sample changed.
+    axes = conflict_axes(fitted.model.weights, fitted.answers.comparisons.differences)
     if last is None or last.shape != axes.shape:
         last = np.tile(np.arange(axes.shape[1], 0, -1), (len(axes), 1))
     return axes * np.where((axes * last).sum(axis=1, keepdims=True) < 0, -1, 1)

@@ -54,11 +54,11 @@ class Suggester:
         ids = answers.ids if answers else frozenset()
         if ids == self._ids:
             return
-        only_added, self._ids = (self._ids or frozenset()) <= ids, ids
+        self._ids = ids
         if answers is None or answers.comparisons.answers < FEWEST_ANSWERS or not self._groups:
             store.set_suggestions([])
             return
-        model = self._learner.update(answers.comparisons, only_added=only_added)
+        model = self._learner.update(answers.comparisons)
         pairs = _sample_pairs(self._groups, self._rng)
         trials = pd.DataFrame([astuple(a) + astuple(b) for a, b in pairs], columns=_TRIAL_COLUMNS)
         table = self._reader.shelf.table(trials, () if model.itemised else model.features)

@@ -1,6 +1,6 @@
 """How well MOBT and the baselines predict answers that they did not see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from app.analysis.mobt.reward_figures import signed
 from modeling.mobt.contest import Entry, contest
 from modeling.mobt.held_out import Folds, View
 from modeling.mobt.learner import fit_subsets
-from modeling.mobt.objectives import ObjectiveChoice
+from modeling.mobt.objectives import ObjectiveChoice, choose_in_each_fold
 
 VIEW_NAMES = {
     View.ALL_FOUR: "All four",
@@ -19,6 +19,8 @@ VIEW_NAMES = {
     View.LEFT_OR_RIGHT: "Left or right",
 }
 _REPEATS = 3  # Clips repeat if each is shown this often, on average.
+# A lucky choice of objectives gains a few nats in all: over more answers, less than is shown.
+_MOST_FLATTERED_ANSWERS = 10_000
 
 
 def validate(
@@ -31,22 +33,35 @@ def validate(
     """`choice`, if it was made on these answers, already holds MOBT's held-out predictions."""
     comparisons = answers.comparisons
 
-    def held_out(folds: Folds) -> np.ndarray:
-        return folds.predict(
-            fit_subsets(
-                comparisons, folds.train, objectives, learn_mistakes=learn_mistakes, seed=seed
+    # The choice saw the held-out answers. Where they could sway it, MOBT would be flattered.
+    is_nested = (
+        choice is not None
+        and len(choice.predicted) > 1
+        and not choice.is_settled
+        and comparisons.answers <= _MOST_FLATTERED_ANSWERS
+    )
+
+    def entries_on(folds: Folds, known: Sequence[np.ndarray] = ()) -> list[Entry]:
+        numbers = [objectives] * len(folds)
+        if is_nested:
+            numbers = choose_in_each_fold(folds, learn_mistakes=learn_mistakes, seed=seed)
+        by_number = dict(enumerate(known, start=1))
+        for number in set(numbers) - by_number.keys():
+            models = fit_subsets(
+                comparisons, folds.train, number, learn_mistakes=learn_mistakes, seed=seed
             )
-        )
+            by_number[number] = folds.predict(models)
+        fold_of_row, _ = np.nonzero(folds.test)
+        parts = [by_number[number][fold_of_row == fold] for fold, number in enumerate(numbers)]
+        return contest(folds, np.concatenate(parts), numbers)
 
     folds = choice.folds if choice else Folds.by_participant(comparisons, seed)
     if not len(folds):
         return
     yield Progress(0.7, "Fitting the baselines")
-    is_known = choice is not None and objectives <= len(choice.predicted)
-    predicted = choice.predicted[objectives - 1] if choice and is_known else held_out(folds)
-    entries = contest(folds, predicted, objectives)
+    entries = entries_on(folds, choice.predicted if choice else ())
     yield _figure(folds, entries)
-    yield losses_table(folds, entries, "mobt.held_out_table")
+    yield losses_table(folds, entries, "mobt.held_out_table", is_nested)
     if choice and len(choice.predicted) > 1:
         yield _objectives_table(choice)
     shown = answers.rollouts.max() + 1
@@ -54,8 +69,8 @@ def validate(
         yield Progress(0.85, "Holding out rollouts")
         by_rollout = Folds.by_rollout(comparisons, answers.rollouts, seed)
         if len(by_rollout):
-            entries = contest(by_rollout, held_out(by_rollout), objectives)
-            yield losses_table(by_rollout, entries, "mobt.held_out_rollouts")
+            entries = entries_on(by_rollout)
+            yield losses_table(by_rollout, entries, "mobt.held_out_rollouts", is_nested)
 
 
 def _figure(folds: Folds, entries: list[Entry]) -> Figure:
@@ -83,7 +98,7 @@ def _figure(folds: Folds, entries: list[Entry]) -> Figure:
     )
 
 
-def losses_table(folds: Folds, entries: list[Entry], key: str) -> Table:
+def losses_table(folds: Folds, entries: list[Entry], key: str, is_nested: bool = False) -> Table:
     def cell(entry: Entry, view: View) -> str:
         score = folds.score(entry.predicted, view) if view in entry.views else None
         return "" if score is None else f"{score.mean:.3f}"
@@ -94,6 +109,8 @@ def losses_table(folds: Folds, entries: list[Entry], key: str) -> Table:
     )
     if folds.unit == "rollouts":
         reading += " No model saw a pair's left rollout, though it may have seen the right one."
+    if is_nested:
+        reading += " In each fold, the training answers alone chose the number of objectives."
     return Table(
         key,
         f"Log loss on held-out {folds.unit}",

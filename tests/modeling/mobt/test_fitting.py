@@ -11,6 +11,7 @@ from modeling.mobt import Comparisons, choose_objectives, fit, fit_as_published,
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.likelihood import divergence
 from modeling.mobt.orientation import align
+from modeling.mobt.paper import fit_subsets_as_published
 from modeling.worlds.grid import grid_world
 from modeling.worlds.synthetic import correlated_world
 from modeling.worlds.teachers import EXPERT, Teacher
@@ -64,6 +65,19 @@ def test_a_rate_of_random_answers_is_learned_and_discounted(world, rng):
     model = fit(answers, 2, learn_mistakes=True)
     assert model.mistake_rate == pytest.approx(0.3, abs=0.06)
     assert distance(model, world) < 0.2 * distance(fit(answers, 2), world)
+
+
+def test_the_chains_cross_the_range_of_mistake_rates_that_the_answers_allow(rng):
+    answers = Teacher(mistake_rate=0.2).ask(grid_world(rng), 1_000, rng)
+    rates = fit(answers, 3, learn_mistakes=True).mistake_draws.reshape(-1, 10)
+    assert np.corrcoef(rates[5:].ravel(), rates[:-5].ravel())[0, 1] < 0.35
+
+
+def test_an_items_interval_narrows_with_its_answers():
+    answers = Comparisons.of_items(["a"] * 2, ["b"] * 2, ["left", "right"], counts=[7_500, 2_500])
+    utilities = fit(answers, 1).weight_draws[:, 0]
+    error = np.sqrt(1 / 7_500 + 1 / 2_500)  # Of the log odds, which the two items share.
+    assert utilities.std(axis=0) == pytest.approx(error / 2, rel=0.25)
 
 
 @pytest.mark.parametrize("objectives", [1, 2, 3])
@@ -145,3 +159,11 @@ def test_the_arena_votes_reach_the_known_training_loss(public_data):
 def test_an_impossible_number_of_objectives_is_refused(answers, objectives):
     with pytest.raises(ModelError, match="from 1 to 8"):
         fit(answers, objectives)
+
+
+def test_the_papers_method_fits_subsets_together_as_it_does_alone(answers):
+    counts = answers.counts * (np.arange(600) % [[2], [3]] > 0)
+    _, together = fit_subsets_as_published(answers, counts, 2)
+    alone = fit_as_published(answers.with_counts(counts[1]), 2)
+    assert together.weights == pytest.approx(alone.weights, abs=0.01)
+    assert (together.alpha, together.beta) == pytest.approx((alone.alpha, alone.beta), abs=0.01)

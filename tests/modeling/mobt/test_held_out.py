@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 from modeling.mobt import Comparisons
 from modeling.mobt.held_out import Folds, View
+from modeling.mobt.objectives import choose_in_each_fold
+from modeling.worlds.synthetic import correlated_world
+from modeling.worlds.teachers import EXPERT
 
 
 @given(st.integers(5, 40), st.integers(0, 100))
@@ -49,3 +52,23 @@ def test_a_view_scores_only_its_outcomes(view, given_shares):
     score, losses = folds.score(np.tile([0.1, 0.2, 0.3, 0.4], (4, 1)), view), -np.log(given_shares)
     assert score.mean == pytest.approx(losses.mean())
     assert score.error == pytest.approx(losses.std(ddof=1) / len(losses) ** 0.5)
+
+
+@given(st.integers(0, 100))
+def test_inner_folds_use_only_the_outer_folds_training_answers(answers, seed):
+    rng = np.random.default_rng(seed)
+    counted = answers.with_counts(rng.integers(1, 4, size=600).astype(float))
+    for folds in (
+        Folds.by_participant(counted, seed),
+        Folds.by_participant(replace(counted, participants=np.arange(600) % 7), seed),
+        Folds.by_rollout(counted, rng.integers(12, size=(600, 2)), seed),
+    ):
+        for train, inner in zip(folds.train, folds.inner(), strict=True):
+            assert (inner.train + inner.test <= train).all()
+            assert (inner.test.sum(axis=0) == train).all()
+
+
+@pytest.mark.parametrize("objectives", [1, 2])
+def test_each_folds_training_answers_find_the_number_of_objectives(objectives, rng):
+    answers = EXPERT.ask(correlated_world(rng, objectives, features=4), 150, rng, labels=8)
+    assert choose_in_each_fold(Folds.by_participant(answers)) == [objectives] * 5

@@ -30,8 +30,8 @@ def test_objectives_do_not_spin_between_updates_or_restarts(rng):
     answers = EXPERT.ask(correlated_world(rng, objectives=3, features=5), 800, rng)
     learner = Learner(3)
     before = learner.update(first(answers, 799)).weights
-    for only_added in True, False:
-        after = learner.update(answers, only_added=only_added).weights
+    for count in 800, 798:
+        after = learner.update(first(answers, count)).weights
         assert after == pytest.approx(before, abs=0.1 * np.abs(before).max())
 
 
@@ -39,9 +39,24 @@ def test_answers_taken_away_are_forgotten(answers):
     contrary = replace(answers, differences=-answers.differences)
     learner = Learner(1)
     learner.update(contrary)
-    assert learner.update(answers, only_added=False).weights == pytest.approx(
-        fit(answers, 1).weights, abs=0.1
+    assert learner.update(answers).weights == pytest.approx(fit(answers, 1).weights, abs=0.1)
+
+
+def test_the_same_answers_are_not_fitted_again(answers):
+    learner = Learner(1)
+    assert learner.update(first(answers, 50)) is learner.update(first(answers, 50))
+
+
+def test_a_new_feature_does_not_turn_the_others(rng):
+    answers = EXPERT.ask(correlated_world(rng, objectives=2, features=4), 400, rng)
+    learner = Learner(2)
+    before = learner.update(answers).weights
+    wider = replace(
+        answers,
+        differences=np.c_[rng.normal(size=400), answers.differences[:, ::-1]],
+        features=("new", *answers.features[::-1]),
     )
+    assert learner.update(wider).weights[:, :0:-1] == pytest.approx(before, abs=0.3)
 
 
 def test_rough_models_come_first_and_the_loss_falls(answers):

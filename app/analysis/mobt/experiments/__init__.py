@@ -31,12 +31,13 @@ def run(
     cache: Path | None = None,
     jobs: int = -1,
     first_seed: int | None = None,
+    seeds: int | None = None,
 ) -> Iterator[Finding]:
     """Finished runs are kept under `cache`, so that an interrupted experiment resumes."""
     if name not in _EXPERIMENTS:
         raise ModelError(f"No experiment {name!r}. They are: {', '.join(_EXPERIMENTS)}.")
     seed = FIRST_SEED if first_seed is None else first_seed
-    return _findings(Bench(name, quick, Sweep(cache, 1 if quick else jobs), seed))
+    return _findings(Bench(name, quick, Sweep(cache, 1 if quick else jobs), seed, seeds))
 
 
 def _findings(bench: Bench) -> Iterator[Finding]:

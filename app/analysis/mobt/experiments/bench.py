@@ -44,10 +44,14 @@ class Bench:
     quick: bool
     sweep: Sweep
     first_seed: int = FIRST_SEED
+    seed_count: int | None = None
     lacked_hopper: bool = False
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
+
+    def seeds(self, usual: int) -> range:
+        return range(self.first_seed, self.first_seed + self.size(self.seed_count or usual, 1))
 
     def key(self, *parts: object) -> str:
         return ".".join(map(str, ("mobt", self.name, *parts)))
@@ -72,7 +76,7 @@ class Bench:
     ) -> Generator[Progress, None, pd.DataFrame]:
         """A row for each seed and each combination of `values`, with what `run` returned."""
         yield Progress(0.0, f"{self.name}: {world}")
-        numbers = range(self.first_seed, self.first_seed + self.size(seeds, 1))
+        numbers = self.seeds(seeds)
         worlds = {seed: self.world(world, seed, **(shape or {})) for seed in numbers}
         names = ["seed", *values]
         cases = [dict(zip(names, case, strict=True)) for case in product(numbers, *values.values())]

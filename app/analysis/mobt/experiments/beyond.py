@@ -1,6 +1,6 @@
 """Experiments on what the default fit adds to the paper's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from app.analysis.mobt.experiments.curves import TEST_KL
 from modeling.worlds import runs
 from modeling.worlds.teachers import TEACHERS, Teacher
 
+_RESAMPLES = 200
 _LABELS = Axis("Labels", log=True)
 _COVERED = {"quality": "Quality", "conflict": "Conflict", "offsets": "α, β, index"}
 _COUNTED = {"right": "Right", "settled": "Called settled", "settled_wrongly": "Settled, but wrong"}
@@ -30,7 +31,7 @@ def _worlds(bench: Bench, *full: str) -> list[str]:
     return bench.available(*bench.size(full, (SMALL,)))
 
 
-def _means(part: pd.DataFrame, columns: Iterable[str], style: str) -> list[str]:
+def _means(part: pd.DataFrame, columns: Iterable[Hashable], style: str) -> list[str]:
     return [f"{part[column].mean():{style}}" for column in columns]
 
 
@@ -99,7 +100,7 @@ def intervals(bench: Bench) -> Iterator[Finding]:
 def active(bench: Bench) -> Iterator[Finding]:
     rows = []
     for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.active_learning, world, 4, pairs=[bench.size(400, 200)])
+        found = yield from bench.runs(runs.active_learning, world, 16, pairs=[bench.size(400, 200)])
         chosen, random = (
             pd.DataFrame(found[way].tolist()).melt(var_name="labels", value_name="kl")
             for way in ("active", "random")
@@ -110,20 +111,29 @@ def active(bench: Bench) -> Iterator[Finding]:
         ]
         reading = f"One chosen pair in five is random, as at a kiosk. {seeds_of(found)}"
         yield Figure(bench.key(world), f"Active choice: {world}", reading, _LABELS, TEST_KL, series)
-        at_random = random.groupby("labels")["kl"].mean()
-        # Labels against KL are close to a power law, so interpolate in logarithms.
-        falling = np.log(at_random.cummin()[::-1])
-        for labels, kl in chosen.groupby("labels")["kl"].mean().items():
-            same = np.exp(np.interp(np.log(kl), falling, np.log(falling.index.to_numpy(float))))
-            kls = kl, at_random[labels], at_random[2 * labels]
-            rows.append([world, str(labels), *(f"{k:.4f}" for k in kls), f"{same / labels:.1f}"])
+        ours, others = (pd.DataFrame(found[way].tolist()) for way in ("active", "random"))
+        picks = np.random.default_rng(0).integers(len(found), size=(_RESAMPLES, len(found)))
+        errors = np.std([_worth(ours.iloc[pick], others.iloc[pick]) for pick in picks], axis=0)
+        for labels, worth, error in zip(ours, _worth(ours, others), errors, strict=True):
+            kls = _means(ours, [labels], ".4f") + _means(others, [labels, 2 * labels], ".4f")
+            spread = f" ± {error:.1f}" if len(found) > 1 else ""
+            rows.append([world, str(labels), *kls, f"{worth:.1f}{spread}"])
     yield Table(
         bench.key("table"),
         "Test KL with chosen pairs",
-        f"Worth is how many random labels match a chosen one, by interpolation. {seeds_of(found)}",
+        "Worth is how many random labels match a chosen one, by interpolation, ± a standard "
+        f"error. {seeds_of(found)}",
         ["World", "Labels", "Chosen", "Random", "Twice as many random", "Worth"],
         rows,
     )
+
+
+def _worth(chosen: pd.DataFrame, random: pd.DataFrame) -> np.ndarray:
+    """Both hold test KL, with a row for each seed and a column for each number of labels."""
+    # Labels against KL are close to a power law, so interpolate in logarithms.
+    falling = random.mean().cummin()[::-1]
+    same = np.interp(np.log(chosen.mean()), np.log(falling), np.log(falling.index.to_numpy(float)))
+    return np.exp(same) / chosen.columns.to_numpy(float)
 
 
 def people(bench: Bench) -> Iterator[Finding]:

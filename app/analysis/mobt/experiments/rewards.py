@@ -1,17 +1,18 @@
 """GridWorld's rewards as heat maps: the truth, MOBT's estimate, and the scalar baselines'."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
-from app.analysis.findings import Axis, Figure, Finding, Heatmap, Progress, Table
-from app.analysis.mobt.experiments.bench import GRID, METHODS, Bench
+from app.analysis.findings import Axis, Figure, Finding, Heatmap, Table
+from app.analysis.mobt.experiments.bench import GRID, METHODS, Bench, seeds_of
 from app.analysis.mobt.validation import losses_table
-from modeling.mobt import fit, fit_as_published
+from modeling.mobt import fit
 from modeling.mobt.baselines import BASELINES, Baseline, Family
 from modeling.mobt.contest import contest
 from modeling.mobt.held_out import Folds
-from modeling.mobt.orientation import align
+from modeling.worlds import runs
 from modeling.worlds.grid import SIDE
 from modeling.worlds.teachers import EXPERT
 from modeling.worlds.world import World
@@ -25,12 +26,8 @@ _DRAWN_BASELINES = (
 
 def reward(bench: Bench) -> Iterator[Finding]:
     seed, labels = bench.first_seed, bench.size(1_000, 300)
-    yield Progress(0.0, "Fitting GridWorld's reward")
-    world = bench.world(GRID, seed)
-    answers = EXPERT.ask(world, labels, np.random.default_rng(seed))
-    models = fit(answers, 3, seed=seed), fit_as_published(answers, 3, seed=seed)
-    ours, paper = (align(model.weights, world.weights, answers.probe()) for model in models)
-    rows = []
+    found = yield from bench.runs(runs.recovered_rewards, GRID, 10, pairs=[labels])
+    world, ours = bench.world(GRID, seed), found["ours"][0]
     for row, name in enumerate(world.objectives):
         true, learned = _on_the_grid(world, world.weights[row]), _on_the_grid(world, ours[row])
         learned += np.nanmean(true) - np.nanmean(learned)
@@ -38,61 +35,56 @@ def reward(bench: Bench) -> Iterator[Finding]:
         yield _map(bench.key(row, "true"), f"True reward: {name}", "", true, limits)
         reading = (
             f"From {labels:,} simulated labels. The answers fix neither the rewards' level nor "
-            "their rotation about overall quality, so both are matched to the truth."
+            f"their rotation about overall quality, so both are matched to the truth. Seed {seed}."
         )
         yield _map(bench.key(row, "learned"), f"Learned reward: {name}", reading, learned, limits)
-        rows.append([name, *(_agreement(world, w[row], world.weights[row]) for w in (ours, paper))])
-    yield Table(
-        bench.key("table"),
-        f"Correlation with the true reward, from {labels:,} labels",
-        f"Over GridWorld's free cells, after the best rotation about overall quality. Seed {seed}.",
-        ["Objective", *METHODS.values()],
-        rows,
-    )
+    yield _correlations(bench, found, METHODS)
 
 
 def baselines(bench: Bench) -> Iterator[Finding]:
     seed, pairs = bench.first_seed, bench.size(2_000, 300)
-    yield Progress(0.0, "Fitting the baselines")
+    found = yield from bench.runs(runs.recovered_rewards, GRID, 10, pairs=[pairs])
     world = bench.world(GRID, seed)
+    title = "True overall quality: the mean of the three rewards"
+    yield _map(bench.key("true"), title, "", _on_the_grid(world, world.weights.mean(axis=0)))
+    for name in map(str, _DRAWN_BASELINES):
+        reading = (
+            f"One reward: a blend of the objectives, from which none can be recovered. Seed {seed}."
+        )
+        yield _map(bench.key(name), name, reading, _on_the_grid(world, found[name][0]))
+    yield _correlations(bench, found, {"ours": "MOBT", **{str(b): str(b) for b in BASELINES}})
     answers = EXPERT.ask(world, 3 * pairs, np.random.default_rng(seed))
     is_fitted = np.arange(3 * pairs)[None] < pairs
     folds = Folds(answers, is_fitted * answers.counts, ~is_fitted * answers.counts, "answers")
-    (training,) = folds.training_sets()
-    quality = world.weights.mean(axis=0)
-    title = "True overall quality: the mean of the three rewards"
-    yield _map(bench.key("true"), title, "", _on_the_grid(world, quality))
-    learned = {baseline: baseline.fit(training).weights for baseline in BASELINES}
-    for baseline in _DRAWN_BASELINES:
-        reading = "One reward: a blend of the objectives, from which none can be recovered."
-        yield _map(
-            bench.key(baseline), str(baseline), reading, _on_the_grid(world, learned[baseline])
-        )
-    ours = fit(training, 3, seed=seed)
-    targets = np.vstack([world.weights, quality])
-    aligned = align(ours.weights, world.weights, answers.probe())
-    estimates = {"MOBT": [*aligned, aligned.mean(axis=0)]}
-    estimates |= {str(baseline): [weights] * len(targets) for baseline, weights in learned.items()}
-    yield Table(
+    ours = [fit(training, 3, seed=seed) for training in folds.training_sets()]
+    yield losses_table(folds, contest(folds, folds.predict(ours), [3]), bench.key("losses"))
+
+
+def _correlations(bench: Bench, found: pd.DataFrame, methods: Mapping[str, str]) -> Table:
+    worlds = [bench.world(GRID, seed) for seed in found["seed"]]
+    rows = []
+    for method, name in methods.items():
+        each = [_agreement(*both) for both in zip(worlds, found[method], strict=True)]
+        rows.append([name, *(f"{mean:.2f}" for mean in np.mean(each, axis=0))])
+    return Table(
         bench.key("correlations"),
-        f"Correlation with each true reward, from {pairs:,} pairs",
-        f"MOBT's objectives are rotated to the truth; a baseline has only one. Seed {seed}.",
-        ["Model", *world.objectives, "their mean"],
-        [
-            [name, *(_agreement(world, *both) for both in zip(rows, targets, strict=True))]
-            for name, rows in estimates.items()
-        ],
+        f"Correlation with each true reward, from {found['pairs'][0]:,} labels",
+        "Over GridWorld's free cells. MOBT's objectives are first turned to face the truth. "
+        f"{seeds_of(found)}",
+        ["Model", *worlds[0].objectives, "their mean"],
+        rows,
     )
-    yield losses_table(folds, contest(folds, folds.predict([ours]), 3), bench.key("losses"))
 
 
 def _on_the_grid(world: World, weights: np.ndarray) -> np.ndarray:
     return np.where(world.totals.any(axis=0), weights, np.nan).reshape(SIDE, SIDE)
 
 
-def _agreement(world: World, learned: np.ndarray, true: np.ndarray) -> str:
+def _agreement(world: World, learned: np.ndarray) -> list[float]:
+    """With each objective, and then with their mean. A single learned row stands for all."""
     is_free = world.totals.any(axis=0)
-    return f"{np.corrcoef(learned[is_free], true[is_free])[0, 1]:.2f}"
+    both = np.array(np.broadcast_arrays(learned, world.weights))[..., is_free]
+    return [np.corrcoef(rows)[0, 1] for rows in (*both.swapaxes(0, 1), both.mean(axis=1))]
 
 
 def _map(

@@ -53,7 +53,8 @@ def test_the_reward_converges_on_the_planted_truth_and_holds_still(stage, latest
     assert heights(second["mobt.weights"], Mark.BARS) == pytest.approx(bars, abs=0.1)
 
 
-def test_an_excluded_visit_leaves_no_trace_in_the_next_update(stage, latest, unvalidated):
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_an_excluded_visit_leaves_no_trace(stage, latest, unvalidated, is_dropped):
     stage.study.change_settings({"analysis.objectives": 1})
     stage.visit(people=2)
     careless = stage.visit(answers=50, outcome="equal")
@@ -62,13 +63,32 @@ def test_an_excluded_visit_leaves_no_trace_in_the_next_update(stage, latest, unv
     with stage.study.open_store() as store:
         store.exclude(careless, "one button only")
     stage.visit(people=2)
+    if is_dropped:
+        next(live.update())
     updated, fresh = latest(live.update()), latest(MobtAnalysis(stage.study.folder).update())
-    alphas = [
-        float(found["mobt.parameters"].rows[1][1].split()[0].replace("−", "-"))
-        for found in (updated, fresh)
-    ]
-    assert alphas[0] == pytest.approx(alphas[1], abs=0.1)
+    assert updated == fresh
     assert "leaving out 50" in updated["mobt.result"].text
+
+
+def test_the_reward_is_drawn_along_the_clip_that_is_asked_for(stage, latest, unvalidated):
+    stage.study.change_settings({"analysis.objectives": 1})
+    stage.visit(people=2)
+    live = MobtAnalysis(stage.study.folder)
+    before, key = latest(live.update()), "mobt.along.nut_assembly"
+    other = next(clip.id for clip in stage.clips if clip.id != before[key].video.clip)
+    live.follow(other)
+    live.follow("no such clip")
+    after = latest(live.update())
+    assert after.pop(key).video.clip == other
+    assert after.items() <= before.items()
+
+
+def test_an_unsettled_number_of_objectives_is_chosen_again_in_each_fold(stage, latest):
+    stage.visit(answers=8, people=5)
+    found = latest(MobtAnalysis(stage.study.folder).update())
+    assert "cannot settle" in found["mobt.result"].text
+    for key in "mobt.held_out_table", "mobt.held_out_rollouts":
+        assert "training answers alone chose" in found[key].reading
 
 
 def test_shares_of_outcomes_leave_out_actively_chosen_pairs(stage, latest, unvalidated):
