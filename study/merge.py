@@ -10,9 +10,9 @@ from typing import Any
 from study.backups import back_up
 from study.erasure import scrub
 from study.errors import StudyError
-from study.export.pseudonyms import adopt_keys
 from study.folder import Study
 from study.occupancy import room_to_write
+from study.pseudonyms import adopt_keys
 from study.records import Comparison, Event, Rating, Refusal, Response, Visit, VisitStatus
 from study.store import Store
 from study.store.store import PLANTED_TRUTH, columns

@@ -9,12 +9,12 @@ from typing import Any
 from study.errors import StudyError
 from study.export import layout
 from study.export.codebook import SIMULATED, codebook
-from study.export.pseudonyms import publication_key
 from study.export.publication import public_configuration, public_ids, public_table
 from study.export.staging import replacing
 from study.export.tables import tables
 from study.folder import Study
 from study.frames import Frames, read_frames
+from study.pseudonyms import publication_key
 from study.spreadsheet import write_csv
 from study.store.store import PLANTED_TRUTH
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from study.export.pseudonyms import pseudonym
+from study.pseudonyms import pseudonym
 from study.store.store import deletion_digest
 
 # Times, places and numbers that single a visit out, and free text, which may say anything.

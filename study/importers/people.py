@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from study.export.pseudonyms import known_keys, pseudonym
 from study.importers.exported import Export, members
 from study.importers.plan import Plan, plain_rows
 from study.importers.table import Table
 from study.importers.trials import distinct_names, is_export, name_key
+from study.pseudonyms import known_keys, pseudonym
 from study.records import Source, Visit, VisitStatus, derived_id
 from study.store import Store
 from study.store.store import deletion_digest

@@ -12,12 +12,12 @@ from study.erasure import delete
 from study.errors import StudyError
 from study.export import exporting, layout, staging
 from study.export.exporting import export
-from study.export.pseudonyms import publication_key
 from study.folder import Study
 from study.frames import fitted, read_frames
 from study.importers.comparisons import feature_names, read_comparisons
 from study.importers.importing import KINDS, import_table
 from study.merge import merge
+from study.pseudonyms import publication_key
 from study.records import VisitStatus
 
 
