@@ -2,7 +2,6 @@
 
 import os
 import platform
-import signal
 import sys
 from contextlib import suppress
 from typing import Annotated
@@ -27,7 +26,7 @@ def kiosk(
     ] = "",
 ) -> None:
     """Run the participant screens, full screen and locked."""
-    from app.kiosk.child import Screens, dismiss
+    from app.kiosk.child import Screens, dismiss, interrupt_on_first_stop
 
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
@@ -36,7 +35,7 @@ def kiosk(
         )
     # Started first, so that it loads Qt while this process loads and checks the study.
     screens = Screens()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_first_stop()
     try:
         from app.kiosk.supervisor import Supervisor
         from study.folder import Study

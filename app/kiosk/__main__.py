@@ -7,7 +7,6 @@ a `Report` a line to its standard output.
 import gc
 import os
 import pickle
-import signal
 import sys
 import threading
 import traceback
@@ -22,6 +21,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 from app.kiosk import x11
+from app.kiosk.child import ignore_stops
 from app.kiosk.conductor import LONGEST_GAP_S, Conductor
 from app.kiosk.first_start import FirstStart
 from app.kiosk.theme import font
@@ -118,7 +118,7 @@ def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is the supervisor's.
+    ignore_stops()  # They reach the supervisor too, which then closes the screens in good order.
     sys.excepthook = _die
     threading.excepthook = lambda fault: _die(fault.exc_type, fault.exc_value, fault.exc_traceback)
     app = QApplication(["atrium"])

@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -11,6 +12,27 @@ from contextlib import suppress
 # Left to adapt this threshold, glibc keeps freed frames in each decoding thread's own heap, and
 # the process swells for hours. Other allocators ignore it.
 _RETURN_FRAMES = {"MALLOC_MMAP_THRESHOLD_": str(128 * 1024), "MALLOC_ARENA_MAX": "2"}
+# Ctrl+C, `kill` or a shutdown, and the closing of the terminal, which Windows does not signal.
+_STOPS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
+
+
+def ignore_stops() -> None:
+    for stop in _STOPS:
+        signal.signal(stop, signal.SIG_IGN)
+
+
+def interrupt_on_first_stop() -> None:
+    """A closing terminal signals twice, and the second must not cut the last backup short."""
+
+    def interrupt(*_: object) -> None:
+        ignore_stops()
+        raise KeyboardInterrupt
+
+    for stop in _STOPS:
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As `nohup` leaves it.
+            signal.signal(stop, interrupt)
 
 
 def start_module(

@@ -1,11 +1,28 @@
 """The form that the first locked start shows the researcher."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit
 
+from app.kiosk.theme import AMBER, CARD, EDGE, LEAST_TARGET_PX, MIST, NIGHT, PAPER, SKY
+from assets import ASSETS
 from study.errors import StudyError
 from study.folder import Study
 from study.pin import MOST_DIGITS, require_digits, set_pin
+
+_STYLE = f"""
+* {{ font-size: 13pt; color: {PAPER.name()}; }}
+QDialog {{ background: {NIGHT.name()}; }}
+QLineEdit, QPushButton {{
+    min-height: {LEAST_TARGET_PX}px; padding: 0 16px; outline: none;
+    background: {CARD.name()}; border: 2px solid {EDGE.name()}; border-radius: 10px;
+}}
+QLineEdit {{ placeholder-text-color: {MIST.name()}; }}
+QPushButton:default {{ background: {AMBER.name()}; color: {NIGHT.name()}; }}
+QLineEdit:focus, QPushButton:focus {{ border-color: {SKY.name()}; }}
+QLabel {{ min-height: {LEAST_TARGET_PX}px; }}
+QLabel#complaint {{ color: {AMBER.name()}; font-weight: bold; }}
+"""
 
 
 class FirstStart(QDialog):
@@ -17,7 +34,8 @@ class FirstStart(QDialog):
         self._needs_pin = needs_pin
         self._known_contact = contact.strip()
         self.setWindowTitle("Before the kiosk locks – Atrium")
-        self.setStyleSheet("* { font-size: 13pt } QLineEdit, QPushButton { min-height: 48px }")
+        self.setWindowIcon(QIcon(str(ASSETS / "lab" / "icon.svg")))
+        self.setStyleSheet(_STYLE)
         self.setMinimumWidth(620)
         self.contact = QLineEdit(contact, placeholderText="A name, and an e-mail address or phone")
         self.pin, self.again = (
@@ -25,7 +43,7 @@ class FirstStart(QDialog):
             for _ in range(2)
         )
         self.complaint = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.complaint.setStyleSheet("font-weight: bold")
+        self.complaint.setObjectName("complaint")
         form = QFormLayout(self)
         form.setContentsMargins(24, 24, 24, 24)
         form.setSpacing(12)
@@ -36,7 +54,8 @@ class FirstStart(QDialog):
             form.addRow(QLabel("To close the kiosk, press Staff (or Ctrl+Q) and enter this PIN."))
             form.addRow(f"&PIN (4 to {MOST_DIGITS} digits)", self.pin)
             form.addRow("PIN &again", self.again)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         buttons.addButton("Start the kiosk", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(
             True
         )

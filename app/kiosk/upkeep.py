@@ -63,7 +63,8 @@ class Upkeep:
             except (StudyError, OSError) as error:
                 if str(error) != self._complaint:
                     self._complaint = str(error)
-                    print(f"Warning: {error}", file=sys.stderr)
+                    with suppress(OSError):  # The terminal may have been closed.
+                        print(f"Warning: {error}", file=sys.stderr)
                     log_event(self._study, self._kiosk, "upkeep_failed", str(error))
 
     def _erase(self) -> None:
