@@ -21,6 +21,7 @@ class AnalysisTab(QWidget):
         super().__init__()
         self._open = desk.open
         self.mobt = LivePane(desk, "app.analysis.mobt:MobtAnalysis")
+        self.mobt.page.segment_clicked.connect(self.mobt.follow)
         self.charm = LivePane(desk, "app.analysis.charm:CharmAnalysis", niceness=15)
         self.experiments = ExperimentsPane(desk)
         panes: dict[str, Pane] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea
 
@@ -10,15 +10,19 @@ from app.analysis.findings import Figure, Role, Statement, Table
 from app.lab.cards import Card, FigureCard, TableCard
 from app.lab.desk import Desk
 from app.lab.parts import STRETCH, card, column, frame, label
+from study.clips import Segment
 
 Shown = Figure | Table | Statement
+_REST_MS = 4
 _COLUMN_WIDTH = 520
 _MOST_COLUMNS = 2  # Analyses yield an estimate right after its truth, to stand side by side.
 _NOTES = {Role.LIMIT: "Limits", Role.METHOD: "Method", Role.DEPARTURE: "Departures from the paper"}
 
 
 class FindingsPage(QScrollArea):
-    """Draws one finding at each turn of the event loop, and none while it is hidden."""
+    """Makes one card or draws one finding at each turn of the event loop, and none while hidden."""
+
+    segment_clicked = Signal(Segment)
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(widgetResizable=True)
@@ -29,6 +33,7 @@ class FindingsPage(QScrollArea):
         self._promise = ""
         self.cards: dict[str, Card] = {}
         self.statements: dict[str, Statement] = {}
+        self._blank: Card | None = None
         self._waiting: dict[str, Shown] = {}
         self._places: list[tuple[Card, int, int, int]] = []
         self._shortfall, self._results = label(kind="shortfall"), label()
@@ -45,7 +50,7 @@ class FindingsPage(QScrollArea):
         page = column(self._summary, self._grid, *notes, STRETCH, spacing=12)
         page.setContentsMargins(0, 0, 4, 12)
         self.setWidget(frame(page))
-        self._turn = QTimer(self, singleShot=True, interval=1)
+        self._turn = QTimer(self, singleShot=True, interval=_REST_MS)
         self._turn.timeout.connect(self._draw_next)
         self._write_statements()
 
@@ -55,7 +60,8 @@ class FindingsPage(QScrollArea):
 
     def add(self, finding: Shown) -> None:
         self._waiting[finding.key] = finding
-        self._turn.start()
+        if not self._turn.isActive():
+            self._turn.start()
 
     def promise(self, text: str) -> None:
         """Hold the summary's place with this text until it arrives."""
@@ -65,6 +71,7 @@ class FindingsPage(QScrollArea):
     def keep_only(self, keys: Collection[str] = ()) -> None:
         self._waiting = {key: f for key, f in self._waiting.items() if key in keys}
         self.statements = {key: s for key, s in self.statements.items() if key in keys}
+        self._drop_blank()
         for key in [key for key in self.cards if key not in keys]:
             self._drop(key)
         self._write_statements()
@@ -83,25 +90,42 @@ class FindingsPage(QScrollArea):
     def _draw_next(self) -> None:
         if not (self._waiting and self.isVisible()):
             return
-        finding = self._waiting.pop(next(iter(self._waiting)))
-        self._turn.start()
+        finding = next(iter(self._waiting.values()))
         if isinstance(finding, Statement):
+            del self._waiting[finding.key]
             self.statements[finding.key] = finding
             self._write_statements()
-            return
+        elif shown := self._card_for(finding):
+            del self._waiting[finding.key]
+            shown.display(finding)
+            self._arrange()
+        self._turn.start()
+
+    def _card_for(self, finding: Figure | Table) -> Card | None:
+        """None if it has only just been made, which is enough for one turn."""
         key = finding.key
         if key in self.cards and type(self.cards[key].finding) is not type(finding):
             self._drop(key)
-        if key not in self.cards:
-            self.cards[key] = (
-                FigureCard(self._desk, finding, self.simulated)
-                if isinstance(finding, Figure)
-                else TableCard(self._desk, finding, self.simulated)
-            )
-            self.cards[key].setParent(self.widget())
-            self.cards[key].ensurePolished()
-        self.cards[key].display(finding)
-        self._arrange()
+        if key in self.cards:
+            return self.cards[key]
+        if self._blank and type(self._blank.finding) is type(finding):
+            self.cards[key], self._blank = self._blank, None
+            return self.cards[key]
+        self._drop_blank()
+        if isinstance(finding, Figure):
+            self._blank = FigureCard(self._desk, finding, self.simulated)
+            self._blank.plot.segment_clicked.connect(self.segment_clicked)
+        else:
+            self._blank = TableCard(self._desk, finding, self.simulated)
+        self._blank.setParent(self.widget())
+        self._blank.hide()
+        self._blank.ensurePolished()
+        return None
+
+    def _drop_blank(self) -> None:
+        if self._blank:
+            self._blank.deleteLater()
+        self._blank = None
 
     def _drop(self, key: str) -> None:
         gone = self.cards.pop(key)

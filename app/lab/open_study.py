@@ -33,6 +33,10 @@ class OpenStudy(QObject):
         self._clerk = Worker(self, niceness=5)
         self._poll = QTimer(self, singleShot=True)
         self._poll.timeout.connect(self._look)
+        # Taking in a large snapshot and showing it are each enough for a turn of the event loop.
+        self._news = QTimer(self, singleShot=True, interval=4)
+        self._news.timeout.connect(self._tell)
+        self._next = self.snapshot
         self._asked_at = 0.0
 
     def open(self, study: Study) -> None:
@@ -43,6 +47,7 @@ class OpenStudy(QObject):
 
     def close(self) -> None:
         self._poll.stop()
+        self._news.stop()
         self._clerk.stop()
 
     def ask(
@@ -66,8 +71,12 @@ class OpenStudy(QObject):
         rest_s = 2 * (time.monotonic() - self._asked_at) if self.loaded else 0
         self._poll.start(round(1000 * min(max(_POLL_S, rest_s), _RETRY_S)))
         if snapshot:
-            self.snapshot, self.loaded = snapshot, True
-            self.changed.emit()
+            self._next = snapshot
+            self._news.start()
+
+    def _tell(self) -> None:
+        self.snapshot, self.loaded = self._next, True
+        self.changed.emit()
 
     def _lost(self, failure: Failed) -> None:
         self._poll.start(round(1000 * _RETRY_S))

@@ -16,6 +16,7 @@ from app.lab.parts import Bar, Line, button, column, frame, row
 from app.lab.work import analysing
 from app.lab.work.messages import Failed
 from app.lab.worker import Worker
+from study.clips import Segment
 from study.selection import EVERYTHING, Selection
 
 _LEAST_REST_S = 0.2
@@ -98,6 +99,7 @@ class LivePane(Pane):
         self._stale = self._afresh = True
         self._paused = self._follows_another = False
         self._basis: object = None
+        self._clip: str | None = None
         self._started_at = 0.0
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._update_if_due)
@@ -112,6 +114,12 @@ class LivePane(Pane):
         if selection != self._selection:
             self._selection = selection
             self._start_over()
+
+    def follow(self, segment: Segment) -> None:
+        """For an analysis that draws one clip of each task in detail: make it this one."""
+        self._clip, self._stale = segment.clip, True
+        self._rest.stop()
+        self._update_if_due()
 
     def toggle(self) -> None:
         if self.worker.busy:
@@ -129,7 +137,7 @@ class LivePane(Pane):
     def _study_opened(self) -> None:
         # The worker may still hold what it learned from the last study.
         self.worker.stop()
-        self._basis = None
+        self._basis = self._clip = None
         self._start_over()
 
     def _study_changed(self) -> None:
@@ -156,11 +164,8 @@ class LivePane(Pane):
         if self._stale and self._open.loaded and self.isVisible() and not waiting:
             folder = self._open.study.folder
             self._follows_another = bool(self.page.cards or self.page.statements)
-            self.run(
-                partial(
-                    analysing.update, self._analysis, folder, self._selection, afresh=self._afresh
-                )
-            )
+            update = partial(analysing.update, self._analysis, folder, self._selection)
+            self.run(partial(update, afresh=self._afresh, clip=self._clip))
             self._stale = self._afresh = False
             self._started_at = time.monotonic()
 

@@ -100,6 +100,8 @@ class ParticipantsTab(QStackedWidget):
         snapshot = self._desk.open.snapshot
         unused = not (snapshot.visits or snapshot.refusals or snapshot.deletions)
         self.setCurrentIndex(int(self._desk.open.loaded and unused))
+        if snapshot.visits is self.model.all:
+            return
         self.model.set_visits(snapshot.visits)
         for name, belongs in _GROUPS.items():
             self.counts[name].setText(f"{sum(1 for _ in filter(belongs, snapshot.visits)):,}")

@@ -17,7 +17,8 @@ from app.plots.plot import Plot
 from assets import ASSETS
 
 IMAGES = ASSETS / "lab"
-_TURN_S = 0.025
+_TURN_S = 0.008
+_REST_MS = 4
 _CHROME = {
     LIGHT: {
         "ground": "#f3f5f8",
@@ -76,23 +77,37 @@ def apply(appearance: Appearance, window: QWidget) -> None:
     window.setProperty("dark", dark)
     if window.styleSheet():
         widgets = [window, *window.findChildren(QWidget)]
-        _restyle(window, deque(sorted(widgets, key=QWidget.isVisible, reverse=True)))
+        restyling = window.findChild(_Restyling) or _Restyling(window)
+        restyling.waiting = deque(sorted(widgets, key=_is_out_of_sight))
+        restyling.start()
     else:
         window.setStyleSheet(_rules(LIGHT, "") + _rules(DARK, 'QMainWindow[dark="true"] '))
 
 
-def _restyle(window: QWidget, waiting: deque[QWidget]) -> None:
-    deadline, scheme = time.monotonic() + _TURN_S, current_scheme()
-    while waiting and time.monotonic() < deadline:
-        if isValid(widget := waiting.popleft()):
-            widget.style().unpolish(widget)
-            widget.setPalette(QApplication.palette())
-            widget.style().polish(widget)
-            QWidget.update(widget)
-            if isinstance(widget, Plot):
-                widget.set_scheme(scheme)
-    if waiting:
-        QTimer.singleShot(1, window, lambda: _restyle(window, waiting))
+class _Restyling(QTimer):
+    """One to a window, so that a second change takes over from the first and adds nothing to it."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window, singleShot=True, interval=_REST_MS)
+        self.waiting: deque[QWidget] = deque()
+        self.timeout.connect(self._take_turn)
+
+    def _take_turn(self) -> None:
+        deadline, scheme = time.monotonic() + _TURN_S, current_scheme()
+        while self.waiting and time.monotonic() < deadline:
+            if isValid(widget := self.waiting.popleft()):
+                widget.style().unpolish(widget)
+                widget.setPalette(QApplication.palette())
+                widget.style().polish(widget)
+                QWidget.update(widget)
+                if isinstance(widget, Plot):
+                    widget.set_scheme(scheme)
+        if self.waiting:
+            self.start()
+
+
+def _is_out_of_sight(widget: QWidget) -> bool:
+    return not widget.isVisible() or widget.visibleRegion().isEmpty()
 
 
 def _colours(scheme: Scheme) -> dict[str, str]:

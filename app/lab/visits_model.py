@@ -75,12 +75,12 @@ class VisitsModel(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: list[VisitRow] = []
-        self._all: Sequence[VisitRow] = ()
+        self.all: Sequence[VisitRow] = ()
         self._keep: Callable[[VisitRow], object] = bool
         self._column, self._descending = COLUMNS[STARTED], True
 
     def set_visits(self, visits: Sequence[VisitRow]) -> None:
-        self._all = visits
+        self.all = visits
         self._refresh()
 
     def set_filter(self, keep: Callable[[VisitRow], object]) -> None:
@@ -93,7 +93,7 @@ class VisitsModel(QAbstractTableModel):
 
     def _refresh(self) -> None:
         key = self._column.order or self._column.text
-        shown = sorted(filter(self._keep, self._all), key=key, reverse=self._descending)
+        shown = sorted(filter(self._keep, self.all), key=key, reverse=self._descending)
         self.beginResetModel()
         self.shown = shown
         self.endResetModel()

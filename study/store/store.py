@@ -25,6 +25,7 @@ def deletion_digest(visit: str) -> str:
     return hashlib.sha256(visit.encode()).hexdigest()[:32]
 
 
+@cache
 def columns(kind: type[Record]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
@@ -41,9 +42,10 @@ class Store(Database):
         """
         added = 0
         with self.transaction():
-            is_deleted = cache(self.is_deleted)
             for kind, group in groupby(records, key=type):
-                kept = [r for r in group if not ((visit := _visit_of(r)) and is_deleted(visit))]
+                given = list(group)
+                deleted = {v for v in set(map(_visit_of, given)) if v and self.is_deleted(v)}
+                kept = [record for record in given if _visit_of(record) not in deleted]
                 names = columns(kind)
                 rows = ([getattr(record, name) for name in names] for record in kept)
                 added += self.add_rows(kind, names, rows)

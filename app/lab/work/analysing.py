@@ -73,11 +73,18 @@ def _living(name: str, folder: Path, selection: Selection) -> tuple[Analysis, Se
     return pkgutil.resolve_name(name)(folder, selection), Sent()
 
 
-def update(name: str, folder: Path, selection: Selection, *, afresh: bool) -> Changes:
-    """`name` is an `Analysis` class as `module:Class`, so that the window need not import it."""
+def update(
+    name: str, folder: Path, selection: Selection, *, afresh: bool, clip: str | None = None
+) -> Changes:
+    """`name` is an `Analysis` class as `module:Class`, so that the window need not import it.
+
+    `clip` is the one that the analysis is to `follow`.
+    """
     if afresh:
         _living.cache_clear()
     analysis, sent = _living(name, folder, selection)
+    if clip:
+        analysis.follow(clip)  # type: ignore[attr-defined]
     return (yield from sent.changes(analysis.update()))
 
 

@@ -72,6 +72,8 @@ class _Watch:
                 clips.append(read_clip(folder))
             except StudyError as error:
                 problems.append(str(error))
+        for clip in clips:
+            _ = clip.stages  # Worked out here, they reach the window along with the clip.
         self.snapshot = replace(self.snapshot, clips=tuple(clips), clip_problems=tuple(problems))
 
     def _read_store(self) -> None:

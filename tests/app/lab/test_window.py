@@ -19,6 +19,11 @@ def test_the_window_imports_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def clips_beside_plots(pane):
+    videos = (getattr(card.finding, "video", None) for card in pane.page.cards.values())
+    return {video.clip for video in videos if video}
+
+
 def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     study, window, until, monkeypatch, tmp_path
 ):
@@ -30,6 +35,17 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     assert not pane.failure.isVisible()
     card = next(c for c in pane.page.cards.values() if "planted truth" in c.finding.title)
     assert len(card.finding.series[0].y)
+    shown = clips_beside_plots(pane)
+    plot, other = next(
+        (c.plot, segment)
+        for c in pane.page.cards.values()
+        for series in getattr(c.finding, "series", ())
+        for segment in series.segments
+        if segment.clip not in shown
+    )
+    plot.segment_clicked.emit(other)
+    until(lambda: pane.up_to_date)
+    assert other.clip in clips_beside_plots(pane)
     monkeypatch.setattr(window.desk, "file_to_write", lambda _, name: tmp_path / name)
     card.export("SVG")
     until(lambda: not window.desk.notices.tasks)

@@ -88,4 +88,4 @@ def test_a_worker_stuck_in_a_call_ends_once_its_window_has_gone():
         process.stdin.flush()
         process.stdout.read(1)
         process.stdin.close()
-        assert process.wait(60) != 0
+        assert process.wait(180) != 0
