@@ -12,8 +12,9 @@ from typing import NamedTuple
 from study.importers.items import NAMELESS
 
 _BEYOND_CHANCE = 8  # Equal answers in a row.
-_NEARLY_ALL = 0.9
+_FEW = 0.1
 _ROUNDING_S = 0.051
+_MOST_TASKS = 12  # Each old task is tried against each new one.
 _ANY_TASK = object()
 
 
@@ -37,16 +38,26 @@ def by_task(rows: Iterable[Row]) -> dict[object, list[Row]]:
 
 def echo_of_people(old: Mapping[str, list[Row]], new: Mapping[str, list[Row]]) -> Row | None:
     """A new row, if nearly everyone repeats their old rows: all, or those of one task."""
-    met: dict[tuple[object, object], list[tuple[Row, float]]] = defaultdict(list)
+    met: dict[tuple[object, object], list[tuple[list[Row], list[Row]]]] = defaultdict(list)
     for visit in filter(old.__contains__, new):
-        parts = (_parts(old[visit]).items(), _parts(new[visit]).items())
-        for (old_task, theirs), (new_task, ours) in product(*parts):
-            met[old_task, new_task].append((ours[0], _evidence(theirs, ours)))
-    for people in met.values():
-        echoes = [row for row, evidence in people if evidence]
-        if len(echoes) >= _NEARLY_ALL * len(people) and sum(e for _, e in people) >= 1:
-            return echoes[0]
-    return None
+        before, now = _parts(old[visit]), _parts(new[visit])
+        for tasks, rows in zip(
+            product(before, now), product(before.values(), now.values()), strict=True
+        ):
+            met[tasks].append(rows)
+    echoes = (_echo(people, is_part=task is not _ANY_TASK) for (_, task), people in met.items())
+    return next(filter(None, echoes), None)
+
+
+def _echo(people: list[tuple[list[Row], list[Row]]], *, is_part: bool) -> Row | None:
+    """Of a file's many short parts, one is bound to agree with something by chance."""
+    first, total, misses = None, 0.0, 0
+    for old, new in people:
+        if evidence := _evidence(old, new, is_part=is_part):
+            first, total = first or new[0], total + evidence
+        elif (misses := misses + 1) > _FEW * len(people):
+            return None
+    return first if total >= 1 else None
 
 
 def echo_of_table(tables: Iterable[list[Row]], new: list[Row]) -> Row | None:
@@ -59,11 +70,14 @@ def echo_of_table(tables: Iterable[list[Row]], new: list[Row]) -> Row | None:
 
 
 def _parts(rows: list[Row]) -> dict[object, list[Row]]:
-    return {_ANY_TASK: rows, **by_task(rows)}
+    tasks = by_task(rows)
+    return {_ANY_TASK: rows, **(tasks if len(tasks) <= _MOST_TASKS else {})}
 
 
-def _evidence(old: list[Row], new: list[Row], *, in_any_order: bool = True) -> float:
-    """1 if the answers are the same. If one list only starts like the other, less when short."""
+def _evidence(
+    old: list[Row], new: list[Row], *, in_any_order: bool = True, is_part: bool = False
+) -> float:
+    """1 if the answers are the same. Short parts, or lists that only start alike, count less."""
     shared = min(len(old), len(new))
     is_whole, old, new = len(old) == len(new), old[:shared], new[:shared]
     ours, theirs = [row.answer for row in old], [row.answer for row in new]
@@ -75,7 +89,7 @@ def _evidence(old: list[Row], new: list[Row], *, in_any_order: bool = True) -> f
         return 0
     if _renamed(old, new, "task") and same_delays is False:
         return 0
-    return 1 if is_whole else shared / _BEYOND_CHANCE
+    return 1 if is_whole and not is_part else shared / _BEYOND_CHANCE
 
 
 def _tally(rows: list[Row], others: list[Row]) -> Counter[object]:

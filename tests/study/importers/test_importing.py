@@ -309,6 +309,11 @@ def test_equal_answers_of_other_people_or_with_their_own_delays_or_clips_are_add
         assert bring("ratings", f"participant,clip,value\nR,{clip},1\n").added == 1
 
 
+def test_a_second_day_of_short_tasks_is_added_though_some_answers_recur(bring):
+    bring("ratings", "participant,task,value\na,t1,1\na,t2,2\na,t3,0\n")
+    assert bring("ratings", "participant,task,value\na,t4,2\na,t5,2\na,t6,-1\n").added == 3
+
+
 def test_answers_refused_as_a_repeat_go_in_below_the_earlier_rows(bring):
     bring("ratings", STACK)
     lift = STACK.replace("stack", "lift").partition("\n")[2]
