@@ -11,20 +11,19 @@ from random import Random
 from study.folder import Study
 from tests.xserver import BRISK, CARD_RIM, START_BUTTON, desk
 
-SETTINGS = BRISK | {"ratings.window_steps": 3, "ratings.timeout_s": 600, "comparisons.count": 0}
+SETTINGS = BRISK | {"ratings.window_steps": 3, "ratings.timeout_s": 120, "comparisons.count": 0}
 
 
 def answer_until_killed(screen, study, rng):
     """The ratings pressed, and how many of them the screen had moved on from."""
     pressed, accepted = [], 0
     with screen.kiosk(study, "--windowed") as kiosk:
-        if not screen.wait(START_BUTTON, timeout_s=120):
+        if not screen.wait(START_BUTTON):
             os.killpg(kiosk.pid, signal.SIGKILL)
             raise AssertionError(f"the study did not open: {kiosk.stderr.read()}")
         screen.walk_to_prompt()
         for left in reversed(range(rng.randint(1, 3))):
-            screen.wait(CARD_RIM)
-            time.sleep(0.42)
+            screen.wait_for_prompt()
             pressed.append(rng.randint(-2, 2))
             screen.key(str(pressed[-1] + 3))
             # Most kills land within the few milliseconds in which the answer is being written.

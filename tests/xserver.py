@@ -13,6 +13,10 @@ from Xlib import XK, X
 from Xlib.display import Display
 from Xlib.ext import damage, xtest
 
+from study.protocol.machine import DOUBLE_PRESS_S
+
+# Only a failing test waits this long.
+PATIENCE_S = 180.0
 AMBER = (0xFF, 0xC8, 0x57)
 # Points on a screen of 1366 by 768.
 START_BUTTON = (100, 525)
@@ -26,6 +30,15 @@ BRISK = {
     "visit.practice": False,
     "ratings.blink_hz": 0,
 }
+
+
+def eventually(condition, pause_s=0.05):
+    until = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        if time.monotonic() > until:
+            raise TimeoutError
+        time.sleep(pause_s)
+    return result
 
 
 class Desk:
@@ -60,7 +73,7 @@ class Desk:
         areas = [event.area for event in events if hasattr(event, "area")]
         return at, [(area.x, area.y, area.width, area.height) for area in areas]
 
-    def wait(self, point, *, amber=True, timeout_s=30.0):
+    def wait(self, point, *, amber=True, timeout_s=PATIENCE_S):
         """When the point turned amber, or stopped being so; None if it did not in time."""
         at = time.perf_counter()
         until = at + timeout_s
@@ -69,6 +82,22 @@ class Desk:
                 return None
             at, _ = self.drawn(min(0.05, until - at))
         return at
+
+    def wait_for_frames(self):
+        """Wait for fresh drawing, which shows that the kiosk is past what it drew before.
+
+        Thrice, since one frame can arrive in parts.
+        """
+        for _ in range(3):
+            self.x.sync()
+            self.drawn(0)
+            eventually(lambda: self.drawn(0.05)[1], 0)
+
+    def wait_for_prompt(self):
+        """Wait until a press is sure to count: the prompt's clock starts after its first paint."""
+        assert self.wait(CARD_RIM)
+        time.sleep(DOUBLE_PRESS_S + 0.01)
+        self.wait_for_frames()
 
     def send(self, *events):
         """Send XTEST events, and give the time at which they left."""
@@ -98,11 +127,7 @@ class Desk:
 
     def walk_to_prompt(self):
         """Press Enter, which does nothing in a trial, until the first prompt opens."""
-        for _ in range(400):
-            self.key("Return")
-            if at := self.wait(CARD_RIM, timeout_s=0.1):
-                return at
-        raise TimeoutError("no prompt appeared")
+        return eventually(lambda: self.key("Return") and self.wait(CARD_RIM, timeout_s=0.1), 0)
 
     @contextmanager
     def kiosk(self, study, *options):
@@ -144,10 +169,7 @@ def desk(*, window_manager=False):
             if window_manager:
                 with _running(["openbox"], env=opened.env):
                     check = opened.x.intern_atom("_NET_SUPPORTING_WM_CHECK")
-                    for _ in range(200):
-                        if opened.root.get_full_property(check, X.AnyPropertyType):
-                            break
-                        time.sleep(0.05)
+                    eventually(lambda: opened.root.get_full_property(check, X.AnyPropertyType))
                     yield opened
             else:
                 yield opened

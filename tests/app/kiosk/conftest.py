@@ -12,6 +12,7 @@ from app.kiosk.conductor import Conductor
 from app.kiosk.window import KioskWindow
 from study.folder import Study
 from tests.visits import opened, tiny_study, usual_choice
+from tests.xserver import PATIENCE_S
 
 
 @pytest.fixture(scope="session")
@@ -33,12 +34,13 @@ class Kiosk:
         self.window.hold_screen = lambda: None
         self.window.resize(*size)
         self.window.show()
-        QTest.qWaitForWindowActive(self.window)
+        QTest.qWaitForWindowActive(self.window, round(1000 * PATIENCE_S))
         self.conductor = Conductor(protocol, self.window)
         self._glass = QTest.createTouchDevice()
 
     def settle(self):
-        for _ in range(5000):
+        until = time.monotonic() + PATIENCE_S
+        while time.monotonic() < until:
             self.conductor.pulse()
             QApplication.processEvents()
             if not self.protocol.awaits_paint:

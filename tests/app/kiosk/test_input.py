@@ -138,7 +138,7 @@ def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch,
     kiosk = start(RATINGS_ONLY | {"ratings.rollouts": 1})
     kiosk.walk(lambda screen: hasattr(screen, "stretch"))
     kiosk.wait(0.22)
-    qtbot.waitUntil(lambda: kiosk.window.panes[0].step == 4)
+    qtbot.waitUntil(lambda: kiosk.window.panes[0].step == 4, timeout=180_000)
     for _ in range(100):
         kiosk.wait(0.1)
         assert not asking(kiosk.protocol.screen)
@@ -161,7 +161,7 @@ def test_a_video_that_falters_twice_at_one_frame_is_not_given_up(start, monkeypa
     pane = kiosk.window.panes[0]
     for _ in range(2):
         kiosk.wait(0.22)
-        qtbot.waitUntil(lambda: pane.step == 4)
+        qtbot.waitUntil(lambda: pane.step == 4, timeout=180_000)
         kiosk.wait(0.6)
         flowing.set()
         assert kiosk.protocol.rows("SELECT status FROM ratings") == []

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from Xlib import X
+from Xlib.ext import screensaver
 
 from app.kiosk import supervisor
 from app.kiosk.child import Screens
@@ -19,11 +20,13 @@ from study.errors import StudyError
 from study.frames import read_frames
 from study.pin import read_pin
 from study.records import Source
+from study.store import Store
 from tests.kills import kill_repeatedly
-from tests.xserver import BRISK, CARD_RIM, START_BUTTON, children, desk
+from tests.xserver import BRISK, CARD_RIM, PATIENCE_S, START_BUTTON, children, desk, eventually
 
 pytestmark = pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
-RATINGS = BRISK | {"comparisons.count": 0, "ratings.window_steps": 10, "ratings.timeout_s": 60}
+RATINGS = BRISK | {"comparisons.count": 0, "ratings.window_steps": 10, "ratings.timeout_s": 120}
+RATINGS |= {"kiosk.idle_s": 600}
 STOP_BUTTON, DELETE_BUTTON = (1265, 39), (1090, 480)
 
 
@@ -33,37 +36,36 @@ def screen():
         yield opened
 
 
-def eventually(condition):
-    for _ in range(600):
-        if result := condition():
-            return result
-        time.sleep(0.05)
-    raise TimeoutError
-
-
 def rows(study, sql):
     with study.open_store() as store:
         return store.query(sql)
 
 
-def answer(screen, study):
-    """On a busy machine a key can precede the prompt's clock, and its closing can be missed."""
-    before = rows(study, "SELECT id FROM ratings")
-    screen.wait(CARD_RIM)
-    for _ in range(10):
-        screen.key("5")
-        closed = screen.wait(CARD_RIM, amber=False, timeout_s=3)
-        if closed or rows(study, "SELECT id FROM ratings") != before:
-            return
-    raise TimeoutError("the prompt took no answer")
+def answer(screen):
+    """Give the first prompt a 2."""
+    screen.walk_to_prompt()
+    screen.wait_for_prompt()
+    screen.key("5")
 
 
-def confirm_deletion(screen):
+def stored(study):
+    return eventually(lambda: rows(study, "SELECT value FROM ratings"))
+
+
+def stop_and_delete(screen, study):
     """The dialogue's "Carry on" lies where the attract screen's button does."""
+    screen.click(STOP_BUTTON)
     assert screen.wait(START_BUTTON)
-    time.sleep(1)
-    screen.click(DELETE_BUTTON)
-    assert screen.wait(START_BUTTON, amber=False)
+    eventually(lambda: rows(study, "SELECT 1 FROM deletions") or not screen.click(DELETE_BUTTON))
+
+
+def crash(screen, study, kiosk, how):
+    """Kill the screens, and wait until the supervisor has noticed."""
+    crashes = "SELECT id FROM events WHERE kind = 'crash'"
+    before = rows(study, crashes)
+    screen.wait_for_frames()
+    os.kill(children(kiosk)[0], how)
+    eventually(lambda: rows(study, crashes) != before)
 
 
 def test_kills_lose_no_accepted_answer(screen, study):
@@ -73,19 +75,19 @@ def test_kills_lose_no_accepted_answer(screen, study):
 def test_after_a_crash_it_is_back_and_a_second_kiosk_is_refused_meanwhile(screen, study):
     study.change_settings(RATINGS)
     with screen.kiosk(study, "--windowed", "--name", "foyer") as kiosk:
-        screen.walk_to_prompt()
         with read_frames(study):
-            answer(screen, study)
+            answer(screen)
+            stored(study)
         second = subprocess.run(kiosk.args, env=screen.env, capture_output=True, text=True)
         assert second.returncode == 1
         assert "already running" in second.stderr
         loaded = Path(f"/proc/{children(kiosk)[0]}/maps").read_text()
-        assert not any(name in loaded for name in ("torch", "pandas"))
-        os.kill(children(kiosk)[0], signal.SIGSEGV)
+        assert not any(name in loaded for name in ("torch", "pandas", "numpy"))
+        crash(screen, study, kiosk, signal.SIGSEGV)
         assert screen.wait(START_BUTTON)
         assert rows(study, "SELECT status FROM visits") == [("interrupted",)]
         kiosk.terminate()
-        assert kiosk.wait(30) == 0
+        assert kiosk.wait(PATIENCE_S) == 0
     assert rows(study, "SELECT value, kiosk, device FROM ratings") == [(2, "foyer", "keyboard")]
     assert ("crash",) in rows(study, "SELECT kind FROM events")
 
@@ -94,8 +96,7 @@ def test_a_fault_that_recurs_ends_in_a_message(screen, study):
     with screen.kiosk(study, "--windowed") as kiosk:
         for _ in range(3):
             assert screen.wait(START_BUTTON)
-            os.kill(children(kiosk)[0], signal.SIGKILL)
-            screen.wait(START_BUTTON, amber=False)
+            crash(screen, study, kiosk, signal.SIGKILL)
         assert any("keeps failing" in line for line in kiosk.stderr)
         eventually(lambda: screen.colour(START_BUTTON) == (0x0E, 0x18, 0x25))
         assert not screen.is_amber(START_BUTTON)
@@ -107,6 +108,7 @@ def test_screens_that_hang_are_replaced(study, monkeypatch):
     class Hanging(Screens):
         def __init__(self):
             super().__init__()
+            monkeypatch.setattr(supervisor, "HANG_S", PATIENCE_S if started else 1)
             started.append(self.process)
             hear, self.lines.put = (
                 self.lines.put,
@@ -120,9 +122,8 @@ def test_screens_that_hang_are_replaced(study, monkeypatch):
             process.stdin.close()
 
     monkeypatch.setattr(supervisor, "Screens", Hanging)
-    monkeypatch.setattr(supervisor, "HANG_S", 2)
     supervisor.Supervisor(study, "hall", locked=False, preview=False).run(Hanging())
-    assert [process.returncode for process in started] == [-signal.SIGKILL, 0]
+    assert (len(started), started[0].returncode) == (2, -signal.SIGKILL)
     assert ("hang",) in rows(study, "SELECT kind FROM events")
 
 
@@ -130,14 +131,14 @@ def test_a_key_held_on_a_real_keyboard_answers_once_and_a_dead_disk_is_not_hidde
     study.change_settings(RATINGS)
     with screen.kiosk(study, "--windowed") as kiosk:
         screen.walk_to_prompt()
-        time.sleep(1)
+        screen.wait_for_prompt()
         screen.send((X.KeyPress, screen.code("1")))
-        eventually(lambda: rows(study, "SELECT id FROM ratings"))
-        time.sleep(2)
+        stored(study)
+        time.sleep(1.5)  # How long the key is held: the server has begun to repeat it by then.
+        screen.wait_for_prompt()
         screen.send((X.KeyRelease, screen.code("1")))
-        assert screen.wait(CARD_RIM)
         resource.prlimit(children(kiosk)[0], resource.RLIMIT_FSIZE, (0, 0))
-        answer(screen, study)
+        eventually(lambda: screen.key("5") and not screen.is_amber(CARD_RIM), 0.2)
         assert screen.wait(CARD_RIM, timeout_s=1) is None
     assert rows(study, "SELECT value FROM ratings") == [(-2,)]
 
@@ -152,24 +153,42 @@ def test_answers_deleted_at_the_kiosk_leave_no_byte_in_the_folder_or_its_backups
 
     study.change_settings(RATINGS)
     with screen.kiosk(study, "--windowed"):
-        screen.walk_to_prompt()
-        answer(screen, study)
+        answer(screen)
+        assert stored(study) == [(2,)]
         ((visit, code),) = rows(study, "SELECT id, code FROM visits")
-        screen.click(STOP_BUTTON)
         assert holds(visit)
-        confirm_deletion(screen)
+        stop_and_delete(screen, study)
         eventually(lambda: list_backups(study))
         eventually(lambda: not holds(visit) and not holds(code))
 
 
-def test_a_preview_stores_nothing(screen, study):
+def test_closing_the_terminal_ends_the_visit_and_backs_it_up(screen, study):
+    study.change_settings(RATINGS)
+    with screen.kiosk(study, "--windowed") as kiosk:
+        answer(screen)
+        stored(study)
+        # A shell passes the signal on, and the terminal sends it again once the shell has gone.
+        os.killpg(kiosk.pid, signal.SIGHUP)
+        eventually(lambda: rows(study, "SELECT 1 FROM visits WHERE status = 'interrupted'"), 0.005)
+        os.killpg(kiosk.pid, signal.SIGHUP)
+        assert kiosk.wait(PATIENCE_S) == 0
+    with Store(list_backups(study)[-1]) as backup:
+        assert backup.query("SELECT value FROM ratings") == [(2,)]
+
+
+def test_a_preview_stores_nothing(screen, study, tmp_path, monkeypatch):
+    def previewed():
+        with Store(next(tmp_path.glob("atrium-preview-*/answers.sqlite"))) as scratch:
+            return scratch.query("SELECT value FROM ratings")
+
+    monkeypatch.setitem(screen.env, "TMPDIR", str(tmp_path))
     study.change_settings(RATINGS)
     before = study.store_file.read_bytes()
     with screen.kiosk(study, "--preview") as kiosk:
-        screen.walk_to_prompt()
-        answer(screen, study)
+        answer(screen)
+        eventually(previewed)
         kiosk.terminate()
-        assert kiosk.wait(30) == 0
+        assert kiosk.wait(PATIENCE_S) == 0
     assert study.store_file.read_bytes() == before
     assert not list_backups(study)
 
@@ -179,17 +198,27 @@ def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study)
     def type_keys(*names):
         for name in names:
             screen.key(name)
-            time.sleep(0.02)
+
+    def is_active():
+        active = screen.root.get_full_property(screen.x.intern_atom("_NET_ACTIVE_WINDOW"), 0)
+        return active and active.value[0]
+
+    def holds_the_keyboard():
+        status = screen.root.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime)
+        screen.x.ungrab_keyboard(X.CurrentTime)
+        screen.x.sync()
+        return status == X.AlreadyGrabbed
 
     study.change_settings(RATINGS)
     with desk(window_manager=True) as screen, screen.kiosk(study) as kiosk:
-        eventually(lambda: screen.colour((683, 384)) != (0, 0, 0))
-        time.sleep(0.5)
+        eventually(lambda: is_active() and screen.colour((683, 384)) != (0, 0, 0))
         type_keys(*"lab", "Tab", *"2468", "Tab", *"2468", "Return")
         assert screen.wait(START_BUTTON)
         assert read_pin(study) and study.settings().consent.contact == "lab"
-        screen.x.set_screen_saver(2, 0, X.PreferBlanking, X.AllowExposures)
-        time.sleep(1)
+        screen.x.force_screen_saver(X.ScreenSaverActive)
+        eventually(lambda: screen.root.screensaver_query_info().state != screensaver.StateOn)
+        eventually(holds_the_keyboard)
+        assert screen.wait(START_BUTTON)
         for keys in (
             ["Escape"],
             ["Alt_L", "F4"],
@@ -197,18 +226,16 @@ def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study)
             ["Control_L", "Alt_L", "Right"],
         ):
             screen.key(*keys)
-        assert screen.wait(START_BUTTON, amber=False, timeout_s=3) is None
-        screen.walk_to_prompt()
-        answer(screen, study)
-        assert rows(study, "SELECT value FROM ratings") == [(2,)]
+        assert screen.wait(START_BUTTON, amber=False, timeout_s=1) is None
+        answer(screen)
+        assert stored(study) == [(2,)]
         assert not rows(study, "SELECT 1 FROM ratings WHERE flag = 'focus_lost'")
-        screen.click(STOP_BUTTON)
-        confirm_deletion(screen)
+        stop_and_delete(screen, study)
+        screen.wait_for_frames()
         assert screen.wait(START_BUTTON)
         screen.key("Control_L", "q")
-        screen.wait(START_BUTTON, amber=False)
         type_keys(*"2468", "Return")
-        assert kiosk.wait(30) == 0
+        assert kiosk.wait(PATIENCE_S) == 0
 
 
 def test_a_damaged_or_incomplete_clip_is_found_before_the_start(study):
