@@ -105,6 +105,10 @@ def _comparisons(block: Block) -> Iterator[str]:
         f"sides at random, and could be replayed. The answers were {answers}; a pair could also "
         f"be skipped, and timed out {timeout} after its latest playing."
     )
+    yield (
+        "Stages were matched on progress where all of a task's clips recorded it, and otherwise "
+        "on the time from the start."
+    )
     if active := block.pairs[Choice.ACTIVE]:
         yield (
             f"The model chose {active:,} of the {block.pairs.total():,} pairs, and the rest were "
