@@ -1,4 +1,5 @@
 from app.analysis.participants import ParticipantsAnalysis
+from study.occupancy import occupy
 from study.records import Refusal, VisitStatus
 from study.selection import EVERYTHING, Selection
 
@@ -39,7 +40,8 @@ def test_giving_up_is_counted_at_the_last_screen(study, add_visit):
     add_visit(study)
     add_visit(study, [1], status=VisitStatus.ABANDONED, stage="ratings", planned_trials=2)
     add_visit(study, [], status=VisitStatus.IN_PROGRESS, stage="overview", planned_trials=2)
-    found = findings(study)
+    with occupy(study):
+        found = findings(study)
     (bars,) = found["giving_up"].series
     counts = dict(zip(found["giving_up"].x.categories, bars.y, strict=True))
     assert {stage: n for stage, n in counts.items() if n} == {"Ratings": 1}
