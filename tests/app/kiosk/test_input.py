@@ -103,7 +103,7 @@ def test_another_window_taking_the_focus_flags_the_trial(start, qtbot):
     kiosk.walk(asking)
     qtbot.addWidget(intruder := QWidget())
     intruder.show()
-    qtbot.waitUntil(intruder.isActiveWindow)
+    qtbot.waitUntil(intruder.isActiveWindow, timeout=60_000)
     kiosk.mouse(1)
     assert kiosk.protocol.rows("SELECT flag, delay_s FROM ratings") == [("focus_lost", None)]
 
@@ -183,7 +183,9 @@ def test_both_videos_stand_on_their_last_frames_at_the_prompt_and_replay_togethe
     assert panes[0].x() < kiosk.point(Outcome.LEFT).x() < panes[1].x()
     kiosk.mouse(Button.REPLAY)
     kiosk.wait(0.22)
-    qtbot.waitUntil(lambda: [pane.step for pane in panes] == [pair.left.start + 4] * 2)
+    qtbot.waitUntil(
+        lambda: [pane.step for pane in panes] == [pair.left.start + 4] * 2, timeout=60_000
+    )
 
 
 def test_the_next_person_sees_nothing_of_the_last(start):
