@@ -9,7 +9,8 @@ import torch
 from modeling.charm.fitting import Step
 
 BATCH = 128
-_STEPS_A_REPORT = 25
+_MOST_STEPS_A_REPORT = 25
+_FEWEST_REPORTS = 6  # So that a short fit's loss is still a curve.
 
 
 def batches(rows: Sequence[np.ndarray], steps: int, rng: np.random.Generator) -> torch.Tensor:
@@ -28,8 +29,9 @@ def descend(
 ) -> Iterator[Step]:
     """One step for each batch of `rows`, at a rate that climbs to its peak and falls to 0."""
     rates = np.interp(np.linspace(0, 1, len(rows)), [0, 0.1, 1], [peak_rate / 25, peak_rate, 0])
-    for start in range(0, len(rows), _STEPS_A_REPORT):
-        steps, total = range(start, min(start + _STEPS_A_REPORT, len(rows))), 0.0
+    every = min(-(-len(rows) // _FEWEST_REPORTS), _MOST_STEPS_A_REPORT)
+    for start in range(0, len(rows), every):
+        steps, total = range(start, min(start + every, len(rows))), 0.0
         with _small_tensors():
             for step in steps:
                 for group in optimiser.param_groups:
