@@ -28,9 +28,10 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
         features -= features.mean(axis=0)
         utilities, unit = model.utilities(features), "reward a step"
     tasks = np.array([shelved.clip.task.replace("_", " ") for shelved in clips])
+    also = "" if model.itemised else ", and to draw the reward along it"
     reading = (
-        "Each point is a clip, placed against the average one: click it to watch. No clip of its "
-        "task beats one on the front"
+        f"Each point is a clip, placed against the average one: click it to watch{also}. No clip "
+        "of its task beats one on the front"
     )
     if model.objectives == 1:
         x, y = np.argsort(np.argsort(utilities[:, 0])) + 1.0, utilities[:, 0]
