@@ -7,7 +7,7 @@ from study.importers.exported import members
 from study.importers.items import Items
 from study.importers.people import People
 from study.importers.ratings import clean_ratings
-from study.importers.repeats import refuse_partial_repeats, unnamed_visit
+from study.importers.repeats import is_later_session, refuse_partial_repeats, unnamed_visit
 from study.importers.row_keys import row_keys
 from study.importers.table import Table
 from study.importers.trials import distinct_names, is_export, name_key
@@ -19,7 +19,7 @@ _REASONS_KEPT = ("excluded", "repeat_visit", "practice", "short_window", "zero_c
 def plan_ratings(table: Table, people: People, items: Items) -> pd.DataFrame:
     """Every rating in the table that the study may take, with `new` true if it lacks it."""
     rows = clean_ratings(table, people.names)
-    gist = _gist(rows, ["task", "agent", "clip"], ["window", "start", "stop", "value"])
+    gist = _gist(table, rows, ["task", "agent", "clip"], ["window", "start", "stop", "value"])
     ids = rows["clip"] if is_export(table) else None
     rows["found"] = items.find(rows["clip"], ids)
     if is_export(table):
@@ -33,7 +33,7 @@ def plan_comparisons(table: Table, people: People, items: Items) -> pd.DataFrame
     """Every comparison in the table that the study may take, with `new` true if it lacks it."""
     rows, features = clean_comparisons(table, people.names)
     steps = [f"{side}_{end}" for side in SIDES for end in ("start", "stop")]
-    gist = _gist(rows, ["task", *SIDES], [*steps, "outcome"])
+    gist = _gist(table, rows, ["task", *SIDES], [*steps, "outcome"])
     for side in SIDES:
         if is_export(table):
             found = items.find(rows[side], table.text(table.require(f"{side}_clip")))
@@ -50,10 +50,12 @@ def plan_comparisons(table: Table, people: People, items: Items) -> pd.DataFrame
     return pd.concat([items.place_comparisons(rows[rows["new"]], features), rows[~rows["new"]]])
 
 
-def _gist(rows: pd.DataFrame, names: list[str], others: list[str]) -> pd.DataFrame:
+def _gist(table: Table, rows: pd.DataFrame, names: list[str], others: list[str]) -> pd.DataFrame:
+    """A session is not stored. It keeps a later sitting's rows apart from equal earlier ones."""
+    rows = rows.assign(session=table.text(table.find("session")))
     keyed = {
         name: rows[name].map({text: name_key(text) for text in distinct_names(rows[name])})
-        for name in names
+        for name in (*names, "session")
     }
     return rows[[*others, "status", "practice"]].assign(**keyed)
 
@@ -67,18 +69,21 @@ def _admit(
     table.refuse(unknown, table.find("left_out"), "is no reason that a study can keep")
     unnamed = bool(len(rows)) and rows["participant"].isna().all()
     rows = rows.assign(visit="" if unnamed else people.identify(rows["participant"]))
+    stored = {row for (row,) in store.query(f"SELECT id FROM {kind.table}")}
     if is_export(table):
         rows["id"] = table.text("answer_id", required=True).loc[rows.index]
         table.refuse(rows["position"].isna(), table.require("position"), "is empty")
     else:
-        keys = row_keys(rows["visit"], gist.loc[rows.index], numbers.loc[rows.index])
+        gist, numbers = gist.loc[rows.index], numbers.loc[rows.index]
+        keys = row_keys(rows["visit"], gist, numbers)
         if unnamed:
             rows["visit"] = unnamed_visit(table, store, kind, keys.tolist())
             table.notes.append("No column is named participant, so the table counts as one person.")
         rows["id"] = rows["visit"].astype(object) + "-" + keys
-        refuse_partial_repeats(table, store, kind, rows)
+        if not unnamed and is_later_session(kind, rows, stored):
+            rows["id"] = rows["visit"] + "-" + row_keys(rows["visit"], gist, numbers, stored)
+        refuse_partial_repeats(table, store, kind, rows, numbers)
     rows = people.admit(rows)
-    stored = {row for (row,) in store.query(f"SELECT id FROM {kind.table}")}
     rows["new"] = ~rows["id"].isin(stored)
     return rows if is_export(table) else _positioned(people, rows)
 

@@ -4,21 +4,35 @@ A file that partly repeats an earlier one may be a correction or more answers, a
 one that gives the same answers again with other columns or names, which changes every id.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 
+import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
-from study.importers.echoes import Row, by_task, echo_of_people, echo_of_table
+from study.frames import Frames
+from study.importers.echoes import (
+    Echo,
+    Measure,
+    Row,
+    by_task,
+    echoes_of_people,
+    echoes_of_tables,
+    is_chance,
+)
 from study.importers.plan import Answers, plain_rows
-from study.importers.row_keys import gist_of
 from study.importers.table import Table
-from study.records import Rating, derived_id
+from study.importers.trials import name_key
+from study.records import Rating, TrialStatus, derived_id
+from study.selection import EVERYTHING
 from study.store import Store
 
 _UNNAMED = "t"  # Starts the id of the visit that stands for a table with no participants.
-_TOO_FEW_TO_TELL = 4
+_MOST_EQUAL_BY_CHANCE = 0.05
+_MORE_ROWS = "put them below the earlier file's rows, or give the participant another name"
+_A_LATER_SESSION = f"name their sitting in a column called session, or {_MORE_ROWS}"
 
 
 def unnamed_visit(table: Table, store: Store, kind: Answers, keys: list[str]) -> str:
@@ -42,43 +56,76 @@ def unnamed_visit(table: Table, store: Store, kind: Answers, keys: list[str]) ->
     return _UNNAMED + derived_id(keys)[1:]
 
 
-def refuse_partial_repeats(table: Table, store: Store, kind: Answers, rows: pd.DataFrame) -> None:
-    """`rows` has `id`, `visit` and `task`, and the clean table's items and answers."""
-    clip, item, answer, delay = (
-        ("clip", "clip", "value", "delay_s")
+def is_later_session(kind: Answers, rows: pd.DataFrame, stored: set[str]) -> bool:
+    """Whether some rows equal stored ones, but only by chance: timeouts, and a stray delay.
+
+    Files that overlap share a run of rows, or a person's first.
+    """
+    equal = rows["id"].isin(stored)
+    if not equal.any():
+        return False
+    delays = rows["delay_s" if kind is Rating else "decision_s"]
+    timed = delays.notna() & (rows["status"] == TrialStatus.ANSWERED)
+    earlier = Counter(row.partition("-")[0] for row in stored)
+    met = equal.groupby(rows["visit"]).sum()
+    timed &= rows["visit"].isin(earlier.keys())
+    strays = equal[timed]
+    return bool(
+        len(strays) > met.sum()
+        and strays.mean() <= _MOST_EQUAL_BY_CHANCE
+        and not (strays & strays.groupby(rows["visit"]).shift(fill_value=True)).any()
+        and not any(0 < count == earlier[str(visit)] for visit, count in met.items())
+    )
+
+
+def refuse_partial_repeats(
+    table: Table, store: Store, kind: Answers, rows: pd.DataFrame, numbers: pd.DataFrame
+) -> None:
+    """`rows` has `id`, `visit` and `task`, and the clean table's items and answers.
+
+    `numbers` has their features, if any.
+    """
+    clip, item, answer, count, delay = (
+        ("clip", "clip", "value", "1", "delay_s")
         if kind is Rating
-        else ("left_clip", "left", "outcome", "decision_s")
+        else ("left_clip", "left", "outcome", "count", "decision_s")
     )
     stored: dict[str, list[Row]] = defaultdict(list)
     visits = set(rows["visit"].tolist())
     could_be_anyone = _names_nobody(visits)
-    for visit, *row in store.query(
-        f"SELECT visit, position, t.id, task, name, {answer}, {delay} FROM {kind.table} t "
+    key_of = cache(lambda name: name and name_key(name))
+    for visit, place, row, task, name, *said in store.query(
+        f"SELECT visit, position, t.id, task, name, {answer}, {count}, {delay} FROM {kind.table} t "
         f"JOIN clips ON clips.id = t.{clip} ORDER BY visit, position"
     ):
         if (
             visit in visits
             or visit.startswith(_UNNAMED)
-            or (could_be_anyone and row[1].startswith(f"{visit}-"))
+            or (could_be_anyone and row.startswith(f"{visit}-"))
         ):
-            stored[visit].append(Row._make(row))
+            stored[visit].append(Row(place, row, task, key_of(name), *said))
     if not stored:
         return
     given: dict[str, list[Row]] = defaultdict(list)
-    cells = rows[["visit", "id", "task", item, answer, delay]]
-    for place, (visit, *row) in enumerate(plain_rows(cells)):
-        given[visit].append(Row(place, *row))
+    cells = rows.reindex(columns=["visit", "id", "task", item, answer, count, delay], fill_value=1)
+    for place, (visit, row, task, name, *said) in enumerate(plain_rows(cells)):
+        given[visit].append(Row(place, row, task, key_of(name), *said))
     again = {visit: theirs for visit, theirs in given.items() if visit in stored}
-    if fault := _partly_repeated(again, stored) or _answered_again(again, stored, given):
+    if fault := _partly_repeated(again, stored):
         first, cause = fault
-        _refuse(table, rows.index[first.place], cause.format(kind.table))
+        _refuse(table, rows.index[first.place], cause.format(kind.table), _A_LATER_SESSION)
+    features = partial(_features, Frames(store, EVERYTHING, True), numbers)
+    for echo in _echoes(again, stored, given):
+        if not is_chance(echo, features):
+            cause = f"has these {kind.table}, from a table with other columns, numbers or names"
+            _refuse(table, rows.index[min(new.place for _, new in echo)], cause, _MORE_ROWS)
 
 
 def _partly_repeated(
     again: dict[str, list[Row]], stored: dict[str, list[Row]]
 ) -> tuple[Row, str] | None:
     """Each person's rows of each task are judged together."""
-    apart: list[tuple[list[Row], list[Row]]] = []
+    apart: Row | None = None
     repeated = False
     for visit, rows in again.items():
         earlier = by_task(stored[visit])
@@ -93,19 +140,16 @@ def _partly_repeated(
                 return first, "has {} of this task that came from no such table"
             if old_ids & new_ids:
                 return first, "has {}, and the file repeats some but lacks others"
-            apart.append((old, new))
+            apart = apart or first
     if apart and repeated:
-        return apart[0][1][0], "has other {}, though the file repeats earlier rows elsewhere"
-    pairs = [pair for old, new in apart for pair in zip(old, new, strict=False)]
-    if len(pairs) >= _TOO_FEW_TO_TELL and all(gist_of(a.id) == gist_of(b.id) for a, b in pairs):
-        return pairs[0][1], "has these {}, with other numbers beside them"
+        return apart, "has other {}, though the file repeats earlier rows elsewhere"
     return None
 
 
-def _answered_again(
+def _echoes(
     again: dict[str, list[Row]], stored: dict[str, list[Row]], given: dict[str, list[Row]]
-) -> tuple[Row, str] | None:
-    """Whether the file's new rows say what the stored rows that it lacks do."""
+) -> Iterator[Echo]:
+    """Where the file's new rows say what the stored rows that it lacks do."""
     lacking = _without(stored, {row.id for rows in again.values() for row in rows})
     new = _without(given, {row.id for rows in stored.values() for row in rows})
     unnamed = [rows for visit, rows in lacking.items() if visit.startswith(_UNNAMED)]
@@ -114,8 +158,21 @@ def _answered_again(
     ]
     tables = [*unnamed, named] if _names_nobody(given) else unnamed
     whole = sorted((row for rows in new.values() for row in rows), key=lambda row: row.place)
-    row = echo_of_people(lacking, new) or echo_of_table(tables, whole)
-    return (row, "has these {}, from a table with other columns or names") if row else None
+    yield from echoes_of_people(lacking, new)
+    yield from echoes_of_tables(tables, whole)
+
+
+def _features(frames: Frames, numbers: pd.DataFrame, echo: Echo) -> list[Measure]:
+    """The left items' features that both the study and the file give."""
+    given = numbers.filter(regex="^left_").iloc[[new.place for _, new in echo]]
+    if given.columns.empty:
+        return []
+    stored = frames.comparisons.set_index("id").loc[[old.id for old, _ in echo]]
+    return [
+        list(zip(sums[:, 0], given[f"left_{name}"], strict=True))
+        for name, sums in frames.features(stored).items()
+        if f"left_{name}" in given and not np.isnan(sums).any()
+    ]
 
 
 def _names_nobody(visits: Iterable[str]) -> bool:
@@ -127,25 +184,19 @@ def _without(visits: dict[str, list[Row]], ids: set[str]) -> dict[str, list[Row]
     return {visit: rows for visit, rows in kept.items() if rows}
 
 
-def _refuse(table: Table, row: int, cause: str) -> None:
+def _refuse(table: Table, row: int, cause: str, remedy: str) -> None:
     raise StudyError(
         f"{table.path}: row {row}: in the study this participant already {cause}. To correct "
-        "answers, import into a new study. To add some, put them below the earlier file's rows, "
-        "or give the participant another name."
+        f"answers, import into a new study. To add some, {remedy}."
     )
 
 
 def _resembles(stored: Sequence[str], keys: Sequence[str]) -> bool:
     old, new = set(stored), set(keys)
-    pairs = list(zip(stored, keys, strict=False))
-    in_place = sum(gist_of(a) == gist_of(b) for a, b in pairs)
+    shared = min(len(stored), len(keys))
+    in_place = sum(a == b for a, b in zip(stored, keys, strict=False))
     at_the_ends = _common_start(stored, keys) + _common_start(stored[::-1], keys[::-1])
-    return (
-        old <= new
-        or new <= old
-        or at_the_ends >= max(2, len(pairs) / 2)
-        or in_place >= max(_TOO_FEW_TO_TELL, 0.9 * len(pairs))
-    )
+    return old <= new or new <= old or at_the_ends >= max(2, shared / 2) or in_place >= 0.9 * shared
 
 
 def _common_start(first: Sequence[str], second: Sequence[str]) -> int:

@@ -5,6 +5,7 @@ gist, the numbers that came with it, and how many equal rows came before. So equ
 answers, and a file that was saved again, sorted or added to is known by its content.
 """
 
+from collections.abc import Set
 from hashlib import blake2b
 
 import numpy as np
@@ -13,20 +14,29 @@ import pandas as pd
 _GIST_DIGITS = 6
 
 
-def row_keys(groups: pd.Series, gist: pd.DataFrame, numbers: pd.DataFrame) -> pd.Series:
-    """Stored ids are made of these, so how they are computed must never change."""
+def row_keys(
+    groups: pd.Series, gist: pd.DataFrame, numbers: pd.DataFrame, taken: Set[str] = frozenset()
+) -> pd.Series:
+    """Stored ids are made of these, so how they are computed must never change.
+
+    The rows are numbered as if they stood below those whose ids are `taken`.
+    """
     said = _digests(gist)
     content = pd.Series(said + _digests(numbers), index=groups.index)
     earlier = content.groupby([groups, content], sort=False).cumcount().to_numpy(np.uint64)
-    numbered = _mixed(content.to_numpy() + earlier)
-    both = np.stack([said, numbered], axis=1).astype(">u8").view(np.uint8)
+    first, visits = content.to_numpy(copy=True), groups.to_numpy()
+    clashing = np.arange(len(groups) if taken else 0)
+    while len(clashing):
+        ids = zip(visits[clashing], _keys(said[clashing], first[clashing]), strict=True)
+        clashing = clashing[[f"{visit}-{key}" in taken for visit, key in ids]]
+        first[clashing] += np.uint64(1)
+    return pd.Series(_keys(said, first + earlier), index=groups.index, dtype=object)
+
+
+def _keys(said: np.ndarray, numbered: np.ndarray) -> list[str]:
+    both = np.stack([said, _mixed(numbered)], axis=1).astype(">u8").view(np.uint8)
     kept = both[:, 8 - _GIST_DIGITS // 2 :]
-    keys = kept.tobytes().hex(" ", kept.shape[1]).split()
-    return pd.Series(keys, index=groups.index, dtype=object)
-
-
-def gist_of(row_id: str) -> str:
-    return row_id.rpartition("-")[2][:_GIST_DIGITS]
+    return kept.tobytes().hex(" ", kept.shape[1]).split()
 
 
 def _digests(frame: pd.DataFrame) -> np.ndarray:

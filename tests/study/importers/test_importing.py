@@ -303,7 +303,7 @@ def test_a_table_with_a_column_or_a_lone_answer_changed_is_not_counted_twice(
 
 def test_equal_answers_of_other_people_or_with_their_own_delays_or_clips_are_added(bring):
     stack = with_column(STACK, "delay_s", str)
-    lift = with_column(STACK.replace("stack", "lift"), "delay_s", lambda i: i + 0.3)
+    lift = with_column(STACK.replace("stack", "lift"), "delay_s", lambda i: i * 7 % 12 + 0.3)
     assert [bring("ratings", t).added for t in (stack, lift, stack.replace("P", "Q"))] == [12] * 3
     for clip in "xy":
         assert bring("ratings", f"participant,clip,value\nR,{clip},1\n").added == 1
