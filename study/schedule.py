@@ -60,26 +60,39 @@ def comparable_groups(clips: Iterable[Clip], settings: Settings) -> list[list[Se
     """Groups of segments, of which any two in one group may be compared.
 
     A group is different clips of one task, equally long into the same stage of it: at its start,
-    or a multiple of half a segment later. Unless all its clips know their `stages`, a task is one
-    stage. Steps are counted at the task's commonest frame rate, so that a clip at another rate
-    plays in step. A clip shorter than a segment takes part whole, in the first group.
+    or a multiple of half a segment later. A task is one stage unless all its clips know their
+    `stages`, and also if they share too few for one visit's pairs. Steps are counted at the task's
+    commonest frame rate, so that a clip at another rate plays in step. A clip shorter than a
+    segment takes part whole, in the first group.
     """
     by_task = defaultdict(list)
     for clip in shown_clips(clips, settings):
         by_task[clip.task].append(clip)
     steps = settings.comparisons.segment_steps
+    groups = []
+    for members in by_task.values():
+        matched = _groups(members, steps, staged=all(clip.stages for clip in members))
+        if _pair_count(matched) < settings.comparisons.count:
+            matched = max(matched, _groups(members, steps, staged=False), key=_pair_count)
+        groups += matched
+    return groups
+
+
+def _groups(clips: Sequence[Clip], steps: int, *, staged: bool) -> list[list[Segment]]:
+    usual_fps = min(statistics.multimode(clip.fps for clip in clips))
     groups = defaultdict(list)
-    for task, members in by_task.items():
-        usual_fps = min(statistics.multimode(clip.fps for clip in members))
-        staged = all(clip.stages for clip in members)
-        for clip in members:
-            scale = clip.fps / usual_fps
-            length = min(max(1, round(steps * scale)), clip.steps)
-            for stage, spent in enumerate((staged and clip.stages) or [range(clip.steps)]):
-                for turn, start in enumerate(_every((steps + 1) // 2 * scale, spent)):
-                    if start + length <= clip.steps:
-                        groups[task, stage, turn].append(Segment(clip.id, start, start + length))
+    for clip in clips:
+        scale = clip.fps / usual_fps
+        length = min(max(1, round(steps * scale)), clip.steps)
+        for stage, spent in enumerate((staged and clip.stages) or [range(clip.steps)]):
+            for turn, start in enumerate(_every((steps + 1) // 2 * scale, spent)):
+                if start + length <= clip.steps:
+                    groups[stage, turn].append(Segment(clip.id, start, start + length))
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _pair_count(groups: Iterable[Sequence[Segment]]) -> int:
+    return sum(comb(len(group), 2) for group in groups)
 
 
 def _every(stride: float, steps: Sequence[int]) -> Iterator[int]:
@@ -97,7 +110,7 @@ def comparable_pairs(clips: Iterable[Clip], settings: Settings) -> Iterator[Pair
 
 def comparisons_per_visit(groups: Iterable[Sequence[Segment]], settings: Settings) -> int:
     """Nobody is shown one pair twice, so few clips make for fewer comparisons."""
-    return min(settings.comparisons.count, sum(comb(len(group), 2) for group in groups))
+    return min(settings.comparisons.count, _pair_count(groups))
 
 
 def require_enough(clips: Sequence[Clip], settings: Settings, source: object) -> None:

@@ -85,6 +85,13 @@ def test_clips_that_know_their_progress_are_compared_from_equal_progress(tmp_pat
     ]
 
 
+def test_two_clips_that_share_one_brief_stage_still_fill_a_visit(tmp_path):
+    succeeds = progressing(tmp_path, "succeeds", [1 / 600] * 600)
+    fails = progressing(tmp_path, "fails", [0] * 600)
+    pairs = comparable_pairs([succeeds, fails], Settings())
+    assert [(a.start, b.start) for a, b in pairs] == [(s, s) for s in range(0, 511, 45)]
+
+
 @pytest.mark.parametrize("gains", [None, [5.0] * 140])
 def test_a_task_with_a_clip_of_unknown_progress_is_compared_by_time(tmp_path, gains):
     other = progressing(tmp_path, "b", gains) if gains else clip("b", 140)
