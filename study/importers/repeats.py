@@ -31,6 +31,7 @@ from study.store import Store
 
 _UNNAMED = "t"  # Starts the id of the visit that stands for a table with no participants.
 _MOST_EQUAL_BY_CHANCE = 0.05
+_MOST_IN_RUNS = 0.1  # Of those: in a large file, some stand together by chance too.
 _MORE_ROWS = "put them below the earlier file's rows, or give the participant another name"
 _A_LATER_SESSION = f"name their sitting in a column called session, or {_MORE_ROWS}"
 
@@ -70,10 +71,11 @@ def is_later_session(kind: Answers, rows: pd.DataFrame, stored: set[str]) -> boo
     met = equal.groupby(rows["visit"]).sum()
     timed &= rows["visit"].isin(earlier.keys())
     strays = equal[timed]
+    in_runs = strays & strays.groupby(rows["visit"]).shift(fill_value=True)
     return bool(
         len(strays) > met.sum()
         and strays.mean() <= _MOST_EQUAL_BY_CHANCE
-        and not (strays & strays.groupby(rows["visit"]).shift(fill_value=True)).any()
+        and in_runs.sum() <= _MOST_IN_RUNS * strays.sum()
         and not any(0 < count == earlier[str(visit)] for visit, count in met.items())
     )
 

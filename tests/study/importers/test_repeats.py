@@ -98,3 +98,9 @@ def test_a_cleaned_copy_is_not_counted_twice(bring, header, cleaned):
     bring(TIMED, sitting(1))
     with pytest.raises(StudyError, match="new study"):
         bring(header, cleaned)
+
+
+def test_a_large_second_session_is_added_though_some_chance_rows_stand_together(bring):
+    for rng in (Random(1), Random(2)):
+        rows = [(i // 100, rng.randint(0, 2), rng.randint(400, 1600) / 1000) for i in range(5000)]
+        assert bring(TIMED, rows) == 5000
