@@ -1,5 +1,6 @@
 """The `atrium` command. Command modules import heavy libraries only when a command runs."""
 
+import io
 import sys
 
 import typer
@@ -18,6 +19,8 @@ root.add_typer(reproduce)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # For users' names.
     command = typer.main.get_group(root)
     arguments = sys.argv[1:]
     if not arguments or not (arguments[0] in command.commands or arguments[0].startswith("-")):

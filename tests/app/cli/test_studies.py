@@ -41,3 +41,10 @@ def test_listing_the_commands_imports_nothing_heavy():
     heavy = "{'numpy', 'pandas', 'pydantic', 'torch', 'PySide6'}"
     code = f"import sys, app.cli.main; sys.exit(' '.join({heavy} & set(sys.modules)) or None)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_name_with_an_accent_is_printed_whatever_the_locale(tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_text("participant,value\nZoë,1\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    printed = atrium("import", "ratings", tmp_path / "t.csv", tmp_path / "study", "--dry-run")
+    assert "Zoë" in printed.stdout
