@@ -17,6 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import gammaln, logsumexp
 
 from modeling.errors import ModelError
+from modeling.threads import one_thread
 
 STATE_KEYS = ("object", "robot0_eef_pos", "robot0_eef_quat", "robot0_gripper_qpos")
 MAX_KERNELS = 4096
@@ -50,6 +51,7 @@ class DensityReward:
     typical: float = 0.0
 
     @classmethod
+    @one_thread()
     def fit(cls, demonstrations: Sequence[np.ndarray]) -> "DensityReward":
         """Fit to two or more demonstrations, each (steps, size)."""
         if sum(len(steps) > 0 for steps in demonstrations) < 2:
@@ -72,6 +74,7 @@ class DensityReward:
         ]
         return replace(reward, typical=float(np.concatenate(held_out).mean()))
 
+    @one_thread()
     def score(self, steps: np.ndarray, without: int | None = None) -> np.ndarray:
         """The reward of each of (steps, size), leaving out the demonstration numbered `without`."""
         size = len(self.centre)

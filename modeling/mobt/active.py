@@ -4,7 +4,7 @@ import numpy as np
 
 from modeling.mobt.comparisons import Differences
 from modeling.mobt.model import Model
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 # More candidates than this take longer to weigh, and gain little.
 CANDIDATES = 3_000

@@ -16,7 +16,7 @@ from modeling.mobt.comparisons import Comparisons, Differences, as_comparisons, 
 from modeling.mobt.design import DENSE_FEATURES, Design
 from modeling.mobt.held_out import View
 from modeling.mobt.likelihood import outcome_shares
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from modeling.mobt.posterior import OFFSETS, Posterior
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 _LEAPS = 5
 _TARGET_ACCEPTANCE = 0.75

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.design import Design
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 # With this many answers for each parameter, predictions are within 1/40 nat of the best possible.
 _ANSWERS_A_PARAMETER = 20

@@ -10,7 +10,7 @@ from modeling.mobt.comparisons import Comparisons, Differences
 from modeling.mobt.held_out import FOLDS
 from modeling.mobt.likelihood import conflict_of
 from modeling.mobt.model import Model
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 LEVEL = 0.9
 

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from modeling.errors import ModelError
 from modeling.mobt.comparisons import Comparisons, Differences, differences_for
 from modeling.mobt.likelihood import conflict_of, outcome_shares, to_coordinates, with_mistakes
-from modeling.mobt.threads import one_thread
 from modeling.saved import SavedModel
+from modeling.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ import numpy as np
 
 from modeling.mobt.comparisons import Differences
 from modeling.mobt.likelihood import to_coordinates, to_objectives
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 _TRIALS = 300
 _REFINEMENTS = 14

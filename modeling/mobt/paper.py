@@ -11,7 +11,7 @@ from modeling.mobt.design import Design
 from modeling.mobt.learner import check_objectives
 from modeling.mobt.likelihood import loss_slopes, to_coordinates
 from modeling.mobt.model import Model
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from scipy import linalg
 from modeling.mobt.design import DENSE_FEATURES, Design
 from modeling.mobt.likelihood import conflict_of, loss_slopes, outcome_shares, with_mistakes
 from modeling.mobt.prior import WeightPrior, offset_precision, offset_slopes
-from modeling.mobt.threads import one_thread
+from modeling.threads import one_thread
 
 OFFSETS = 3
 # Pairs are taken in blocks of this many values, which stay in the processor's cache.
