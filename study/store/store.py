@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
-from functools import cache
 from itertools import chain, groupby, islice
 from typing import Any
 
@@ -25,7 +24,6 @@ def deletion_digest(visit: str) -> str:
     return hashlib.sha256(visit.encode()).hexdigest()[:32]
 
 
-@cache
 def columns(kind: type[Record]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
