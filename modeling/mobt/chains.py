@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modeling.mobt.posterior import OFFSETS, Posterior
+from modeling.mobt.posterior import OFFSETS, Posterior, Sloped
 from modeling.threads import one_thread
 
 _LEAPS = 5
@@ -30,6 +30,7 @@ class Chains:
         self.posterior, self.positions, self.step = posterior, positions, step
         self._rng, self._groups = rng, groups
         self._metric = posterior.metric(positions)
+        self._of_answers: Sloped | None = None  # At `positions`, where the last round found it.
 
     @classmethod
     def scattered(cls, posterior: Posterior, rng: np.random.Generator, groups: int = 1) -> "Chains":
@@ -46,6 +47,7 @@ class Chains:
         The conflict starts out smoothed. That makes it quadratic near 0, where descent turns
         towards the directions that best explain `incomparable` wherever it started.
         """
+        self._of_answers = None
         for smoothing, steps in _DESCENT_STAGES:
             loss = self._descend_to_mode(smoothing, steps)
             yield
@@ -88,19 +90,22 @@ class Chains:
         # Steps of many lengths let a chain out of a narrow place, and rule out cycles.
         steps = self.step * rng.uniform(0.4, 1.4, size=(len(self.positions), 1))
         momenta = rng.normal(size=self.positions.shape)
-        loss, slopes = posterior.slopes(self.positions)
+        here = self._of_answers = self._of_answers or posterior.of_answers(self.positions)
+        loss, slopes = posterior.with_prior(self.positions, here)
         before = loss + (momenta**2).sum(axis=1) / 2
         moved = self.positions.copy()
         momenta -= steps / 2 * metric.whiten(slopes)
         with np.errstate(over="ignore", invalid="ignore"):  # A diverging path is just rejected.
             for leap in range(1, _LEAPS + 1):
                 moved += steps * metric.colour(momenta)
-                loss, slopes = posterior.slopes(moved, with_loss=leap == _LEAPS)
+                there = posterior.of_answers(moved, with_loss=leap == _LEAPS)
+                loss, slopes = posterior.with_prior(moved, there)
                 momenta -= (steps / 2 if leap == _LEAPS else steps) * metric.whiten(slopes)
             gain = before - loss - (momenta**2).sum(axis=1) / 2
         chances = np.exp(np.minimum(np.nan_to_num(gain, nan=-np.inf), 0.0))
         accepted = rng.random(len(chances)) < chances
-        self.positions[accepted] = moved[accepted]
+        for kept, new in zip((self.positions, *here), (moved, *there), strict=True):
+            kept[accepted] = new[accepted]
         self.step *= np.exp(adaptation * (chances.mean() - _TARGET_ACCEPTANCE))
         self.step = min(self.step, _LONGEST_STEP)
         return self.positions.copy()
@@ -112,7 +117,7 @@ class Chains:
         The prior's scales grow with the weights, which cancels the weights' Jacobian and leaves
         that of α and β.
         """
-        rng, posterior = self._rng, self.posterior
+        rng, posterior, self._of_answers = self._rng, self.posterior, None
         loss, _ = posterior.slopes(self.positions)
         for stride in _RIDGE_STRIDES:
             root_odds = self.positions[:, -1]

@@ -18,6 +18,9 @@ OFFSETS = 3
 _BLOCK_VALUES = 16_000
 _SINGLE_PRECISION_ANSWERS = 1e7
 
+# Each chain's loss (chains,), and its slopes, shaped like the positions.
+Sloped = tuple[np.ndarray, np.ndarray]
+
 
 def mistake_rate_of(root_odds: np.ndarray) -> np.ndarray:
     return root_odds**2 / (1 + root_odds**2)
@@ -59,18 +62,23 @@ class Posterior:
     def weights(self, positions: np.ndarray) -> np.ndarray:
         return positions[:, :-OFFSETS].reshape(len(positions), self.prior.objectives, -1)
 
-    def slopes(
+    def slopes(self, positions: np.ndarray, *, smoothing: float = 0.0) -> Sloped:
+        return self.with_prior(positions, self.of_answers(positions, smoothing=smoothing))
+
+    def with_prior(self, positions: np.ndarray, of_answers: Sloped) -> Sloped:
+        weight_loss, by_weight = self.prior.slopes(self.weights(positions))
+        offset_loss, by_offset = offset_slopes(positions[:, -OFFSETS:])
+        loss, slopes = of_answers
+        return loss + weight_loss + offset_loss, slopes + _joined(by_weight, by_offset)
+
+    def of_answers(
         self, positions: np.ndarray, *, smoothing: float = 0.0, with_loss: bool = True
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each chain's loss (chains,) and its slopes, shaped like `positions`."""
-        weights, offsets = self.weights(positions), positions[:, -OFFSETS:]
-        loss, by_weight = self.prior.slopes(weights)
-        offset_loss, by_offset = offset_slopes(offsets)
-        loss += offset_loss
+    ) -> Sloped:
+        """The likelihood's part, which is nearly all of the work."""
+        loss, by_offset = np.zeros(len(positions)), np.zeros((len(positions), OFFSETS))
         rows, alpha, beta, rate = self._operands(positions)
         learned = rate if self.learn_mistakes else None
         by_row = np.zeros(rows.shape)
-        by_rate = np.zeros(len(positions))
         for pairs, across, tally in self._blocks:
             coordinates = self._coordinates(rows, pairs, across)
             slopes = loss_slopes(
@@ -81,10 +89,11 @@ class Posterior:
             by_row += pulls @ pairs if isinstance(pairs, np.ndarray) else (across @ pulls.T).T
             by_offset[:, 0] += slopes.alpha
             by_offset[:, 1] += slopes.beta
-            by_rate += slopes.mistake_rate
-        by_offset[:, 2] += by_rate * 2 * offsets[:, 2] / (1 + offsets[:, 2] ** 2) ** 2
-        by_weight += by_row.reshape(-1, len(positions), self.design.width).transpose(1, 0, 2)
-        return loss, np.concatenate([by_weight.reshape(len(positions), -1), by_offset], axis=1)
+            by_offset[:, 2] += slopes.mistake_rate
+        root_odds = positions[:, -1]
+        by_offset[:, 2] *= 2 * root_odds / (1 + root_odds**2) ** 2
+        by_weight = by_row.reshape(-1, len(positions), self.design.width).transpose(1, 0, 2)
+        return loss, _joined(by_weight, by_offset)
 
     @one_thread()
     def metric(self, positions: np.ndarray) -> Metric:
@@ -142,6 +151,10 @@ class Posterior:
     def _coordinates(self, rows: np.ndarray, pairs: np.ndarray, across: np.ndarray) -> np.ndarray:
         product = rows @ across if isinstance(pairs, np.ndarray) else (pairs @ rows.T).T.copy()
         return product.reshape(self.prior.objectives, -1, pairs.shape[0])
+
+
+def _joined(by_weight: np.ndarray, by_offset: np.ndarray) -> np.ndarray:
+    return np.concatenate([by_weight.reshape(len(by_offset), -1), by_offset], axis=1)
 
 
 def _inverse_root(precision: np.ndarray) -> np.ndarray:
