@@ -40,11 +40,11 @@ class Learner:
         self._answers_at_start = 0
 
     def update(self, comparisons: Comparisons) -> Model:
-        *_, model = self.stages(comparisons)
+        (model,) = self.stages(comparisons, rough=False)
         return model
 
-    def stages(self, comparisons: Comparisons) -> Iterator[Model]:
-        """Yield rough models while the fit runs, and the finished one last.
+    def stages(self, comparisons: Comparisons, *, rough: bool = True) -> Iterator[Model]:
+        """Yield `rough` models while the fit runs, and the finished one last.
 
         If these comparisons include those of the last call, the chains carry on, and a few new
         answers cost a few rounds. If any is gone, the fit starts from nothing.
@@ -69,7 +69,8 @@ class Learner:
             posterior = Posterior(design, tally, prior, self.learn_mistakes)
             chains = Chains.scattered(posterior, self._rng)
             for _ in chains.descend():
-                yield self._oriented(_in_own_units(chains.positions, design), comparisons)
+                if rough:
+                    yield self._oriented(_in_own_units(chains.positions, design), comparisons)
             chains.warm_up(_WARM_UP_ROUNDS)
             rounds = _KEPT_ROUNDS // 2 if design.size > _VERY_MANY_PAIRS else _KEPT_ROUNDS
             self._kept, self._answers_at_start = [], answers
