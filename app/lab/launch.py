@@ -5,6 +5,7 @@ import signal
 import sys
 from types import TracebackType
 
+import av  # noqa: F401  Loading it holds the GIL, which at the first clip would stall the window.
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication

@@ -42,8 +42,8 @@ class OpenStudy(QObject):
     def open(self, study: Study) -> None:
         self.close()
         self.study, self.snapshot, self.loaded = Study(study.folder.absolute()), Snapshot(), False
-        self._look()
         self.opened.emit()
+        self._look()  # Last, since a starting process competes with the window for a core.
 
     def close(self) -> None:
         self._poll.stop()

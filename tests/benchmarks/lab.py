@@ -18,7 +18,7 @@ VISITS = (50, 5000)
 OPEN_TARGET_S = 2.0
 STALL_TARGET_MS = 100
 # A large study's full fits take minutes, and what they draw first is what could stall the window.
-PATIENCE_S = 12
+PATIENCE_S = 20
 
 _FIRST_PAINT = """
 import os, time
