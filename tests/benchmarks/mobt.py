@@ -23,6 +23,7 @@ from modeling.mobt import Comparisons, Learner, fit, fit_as_published
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.design import Design
 from modeling.mobt.likelihood import loss_slopes
+from modeling.threads import one_thread
 from modeling.worlds.synthetic import correlated_world
 from modeling.worlds.teachers import EXPERT
 from study.folder import Study
@@ -91,6 +92,7 @@ def live():
         show("  the rest", timed(list, findings)[1])
 
 
+@one_thread()  # Several would only wait for each other, and flatter our fit.
 def plain_lbfgs(votes):
     design = Design.of(votes)
     pairs, tally = design.pairs.toarray().astype(float), design.tally(votes.counts) / votes.answers
