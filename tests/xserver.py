@@ -134,7 +134,9 @@ class Desk:
         """Gives the running command. Leaving kills whatever is left of it."""
         self.wait(START_BUTTON, amber=False)
         self.point_at((5, 400))
-        command = [sys.executable, "-m", "app", "kiosk", str(study.folder), *options]
+        # Under `nohup` or in the background, the tests would pass on signals that are ignored.
+        command = ["env", "--default-signal", sys.executable, "-m", "app", "kiosk"]
+        command += [str(study.folder), *options]
         with subprocess.Popen(
             command, env=self.env, stderr=subprocess.PIPE, text=True, process_group=0
         ) as process:
