@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
@@ -31,7 +33,8 @@ def cross_validations(
         return_as="generator",
         batch_size=1,
         max_nbytes=None,
-        initializer=_give_way,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
         idle_worker_timeout=_IDLE_S,
     )
     done = workers(
@@ -44,10 +47,17 @@ def cross_validations(
     next(done, None)  # Or joblib takes the run for abandoned.
 
 
-def _give_way() -> None:
-    """A kiosk may be running on the same computer."""
+def _start_worker(parent: int) -> None:
     if sys.platform != "win32":
-        os.nice(10)
+        os.nice(10)  # A kiosk may be running on the same computer.
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """If that is killed, a worker would wait for ever to hand over its result."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _fit(ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int) -> _Part:
