@@ -14,10 +14,10 @@ from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
 from study.errors import StudyError
-from study.export.exporting import export
 from study.folder import Study as Folder
 from study.frames import fitted, read_frames
 from study.selection import Selection
+from study.tables.export.exporting import export
 
 __all__ = ["Model", "ModelError", "Oracle", "Study", "StudyError", "fitted", "predict"]
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from study.clips import Clip
+from study.clips.clip import Clip
+from study.clips.playback import Picture, pictures
 from study.errors import StudyError
-from study.playback import Picture, pictures
 from study.protocol.screens import Stretch
 
 # Beyond this many frames, seeking is quicker than decoding through them.

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from study.clips import DESCRIPTION_FILE, Clip, clip_folders, read_clip
-from study.erasure import awaits_erasure
+from study.clips.clip import DESCRIPTION_FILE, Clip, clip_folders, read_clip
+from study.clips.playback import verify
+from study.design.wording import read_wording
 from study.errors import StudyError
 from study.folder import Study
-from study.playback import verify
-from study.schedule import require_enough
-from study.wording import read_wording
+from study.protocol.schedule import require_enough
+from study.store.erasure import awaits_erasure
 
 
 @dataclass

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from assets import ASSETS
-from study.clips import Clip, clip_folders, read_clip, read_clips
+from study.clips.clip import Clip, clip_folders, read_clip, read_clips
+from study.design.questionnaire import BUNDLED_QUESTIONNAIRE, Questionnaire, read_questionnaire
+from study.design.settings import Settings, commented_toml, preset_settings
+from study.design.tomlfiles import read_toml, update_toml, validate, write_text
 from study.errors import StudyError
-from study.questionnaire import BUNDLED_QUESTIONNAIRE, Questionnaire, read_questionnaire
 from study.records import random_id
-from study.settings import Settings, commented_toml, preset_settings
 from study.store import DamageError, Store
 from study.store.store import LINEAGE
-from study.tomlfiles import read_toml, update_toml, validate, write_text
 
 BUNDLED_CLIPS = ASSETS / "clips"
 BUNDLED_WORDING = ASSETS / "wording.toml"

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from study.clips.steps import StepData, segment_sums
+from study.design.questionnaire import Item, Questionnaire
 from study.folder import Study
-from study.occupancy import close_stranded
-from study.questionnaire import Item, Questionnaire
 from study.records import Comparison, Event, Rating, Record, Response, Visit
 from study.selection import EVERYTHING, Selection
-from study.steps import StepData, segment_sums
 from study.store import Store
+from study.store.locks import close_stranded
 from study.store.store import columns
 
 _DTYPES = {

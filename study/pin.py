@@ -8,9 +8,9 @@ import secrets
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
-from study.tomlfiles import write_text
 
 MOST_DIGITS = 12
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from study.clips import VIDEO_FILE, Clip, read_clip, write_description
+from study.clips.clip import VIDEO_FILE, Clip, read_clip, write_description
 
 SHADES = 25
 

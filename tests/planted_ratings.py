@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from modeling.charm.oracle.scenes import Scene, Window
 from modeling.charm.ratings import Question, Ratings
-from modeling.charm.scenes import Scene, Window
 
 QUESTIONS = tuple(
     Question(f"Q{n + 1}", f"domain{n // 3}", f"domain{n // 3}", n % 3 == 2, f"Item {n + 1}")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from app.api import Study
-from study.settings import Settings
+from study.design.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from study.clips import clip_folders
+from study.clips.clip import clip_folders
 from study.folder import BUNDLED_CLIPS
 
 

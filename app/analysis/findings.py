@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Protocol
 
-if TYPE_CHECKING:  # Every command imports this module, and `study.clips` brings in pydantic.
-    from study.clips import Segment
+if TYPE_CHECKING:  # Every command imports this module, and `study.clips.clip` brings in pydantic.
+    from study.clips.clip import Segment
 
 NEUTRAL = -1  # A `colour` for what is only there to compare with: chance, a floor, a diagonal.
 

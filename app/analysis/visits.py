@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
-from study.clips import Segment
+from study.clips.clip import Segment
 from study.records import RATING_LABELS, TrialStatus, VisitStatus
 from study.store import Store
 

@@ -53,7 +53,7 @@ def fit_charm(
     from app.analysis.charm import CharmAnalysis
     from app.analysis.findings import Role, Statement, Table
     from app.cli import terminal
-    from modeling.charm.evaluation import Model, named_model
+    from modeling.charm.evaluation.cross_validation import Model, named_model
     from modeling.charm.fitting import finish
     from study.selection import Selection
 
@@ -75,7 +75,7 @@ def fit_charm(
     else:
         terminal.show([*findings, *checks])
     if save:
-        from modeling.charm.training import train_oracle
+        from modeling.charm.oracle.training import train_oracle
 
         best = analysis.comparison.best_oracle()
         finish(train_oracle(analysis.ratings, seed, adaptive=best is Model.ADAPTIVE)).save(save)

@@ -12,7 +12,7 @@ from app.robots import recipe
 from study.errors import StudyError
 
 if TYPE_CHECKING:
-    from app.robots.workshop import Workshop
+    from app.robots.task_folder import Workshop
 
 clips = typer.Typer(name="clips", help="Add videos, and make robot clips.", no_args_is_help=True)
 root.add_typer(clips)
@@ -58,7 +58,7 @@ def add(
     ] = None,
 ) -> None:
     """Add your own videos to a study."""
-    from study.importers.videos import add_video
+    from study.clips.adding import add_video
 
     if table and len(videos) > 1:
         raise StudyError(f"{table}: a table belongs to one video. Add the videos one at a time.")
@@ -236,7 +236,7 @@ def replay(
 
 
 def _workshop(work: Path, task: str, jobs: int = 0) -> "Workshop":
-    from app.robots.workshop import Workshop
+    from app.robots.task_folder import Workshop
     from study.robots.tasks import find_task
 
     return Workshop(work, find_task(task).name, jobs or -1)

@@ -34,8 +34,8 @@ def export(
     ] = False,
 ) -> None:
     """Write the CSV logs and their codebook."""
-    from study.export import export as write_export
     from study.folder import Study
+    from study.tables.export import export as write_export
 
     print(write_export(Study.open(study), folder, publication=publication))
 
@@ -50,7 +50,7 @@ def _add_import_command(kind: str, summary: str) -> None:
     ) -> None:
         from app.analysis.findings import Table
         from app.cli.terminal import show
-        from study.importers.importing import import_table
+        from study.tables.importing.importing import import_table
 
         imported = import_table(
             kind, file, study, dry_run=dry_run, participant_column=participant_column

@@ -26,7 +26,7 @@ def kiosk(
     ] = "",
 ) -> None:
     """Run the participant screens, full screen and locked."""
-    from app.kiosk.child import Screens, dismiss, interrupt_on_first_stop
+    from app.kiosk.supervision.child import Screens, dismiss, interrupt_on_first_stop
 
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
@@ -37,7 +37,7 @@ def kiosk(
     screens = Screens()
     interrupt_on_first_stop()
     try:
-        from app.kiosk.supervisor import Supervisor
+        from app.kiosk.supervision.supervisor import Supervisor
         from study.folder import Study
 
         locked = not (windowed or preview)

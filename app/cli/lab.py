@@ -25,6 +25,6 @@ def open_window(
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise StudyError("The window needs a display. `atrium --help` lists what works without.")
-    from app.lab.launch import run
+    from app.lab.frame.launch import run
 
     raise typer.Exit(run(study or default_study()))

@@ -16,7 +16,7 @@ def predict(
 ) -> None:
     """Print CSV: a saved model's probabilities for each answer."""
     from app.analysis.predictions import predict_saved
-    from study.spreadsheet import write_csv
+    from study.tables.spreadsheet import write_csv
 
     predicted = predict_saved(file, source)
     for note in predicted.attrs["notes"]:

@@ -76,7 +76,7 @@ def merge(
 ) -> None:
     """Bring other kiosks' answers in. Safe to repeat."""
     from study.folder import Study
-    from study.merge import merge
+    from study.store.merge import merge
 
     print(merge(Study.open(study), [Study.open(other) for other in others]))
 
@@ -92,8 +92,8 @@ def delete(
 
     With no CODE, finish erasing what an interrupted deletion left.
     """
-    from study.erasure import delete_by_code, scrub
     from study.folder import Study
+    from study.store.erasure import delete_by_code, scrub
 
     if code is None:
         scrub(Study.open(study))
@@ -106,8 +106,8 @@ def delete(
 @root.command()
 def backup(study: StudyPath) -> None:
     """Back the answers up now, as the kiosk does by itself."""
-    from study.backups import back_up
     from study.folder import Study
+    from study.store.backups import back_up
 
     print(f"Backed up to {back_up(Study.open(study))}.")
 
@@ -120,8 +120,8 @@ def restore(
     ] = None,
 ) -> None:
     """Bring the answers back from a backup."""
-    from study.backups import restore
     from study.folder import Study
+    from study.store.backups import restore
 
     used, replaced = restore(Study.open(study), backup)
     print(f"Restored {used}." + (f" What it replaced is now {replaced}." if replaced else ""))

@@ -14,17 +14,17 @@ from contextlib import suppress
 from types import TracebackType
 
 # Before Qt, which reads and keeps the source of every module that is imported after it.
-from app.kiosk.launch import Launch, Report
+from app.kiosk.supervision.launch import Launch, Report
 
 # isort: split
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 from app.kiosk import x11
-from app.kiosk.child import ignore_stops
-from app.kiosk.conductor import LONGEST_GAP_S, Conductor
+from app.kiosk.controller import LONGEST_GAP_S, Conductor
 from app.kiosk.first_start import FirstStart
-from app.kiosk.theme import font
+from app.kiosk.supervision.child import ignore_stops
+from app.kiosk.widgets.theme import font
 from app.kiosk.window import KioskWindow
 from study.errors import StudyError
 from study.protocol import Button, Protocol, SystemClock

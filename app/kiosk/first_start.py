@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit
 
-from app.kiosk.theme import AMBER, CARD, EDGE, LEAST_TARGET_PX, MIST, NIGHT, PAPER, SKY
+from app.kiosk.widgets.theme import AMBER, CARD, EDGE, LEAST_TARGET_PX, MIST, NIGHT, PAPER, SKY
 from assets import ASSETS
 from study.errors import StudyError
 from study.folder import Study

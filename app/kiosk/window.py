@@ -12,15 +12,16 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk import theme, x11
-from app.kiosk.buttons import Target, Tone
-from app.kiosk.gauges import Pane
-from app.kiosk.geometry import REST, columns, rows
-from app.kiosk.header import Header
+from app.kiosk import x11
 from app.kiosk.pages import Page, Props, page_for
 from app.kiosk.pages.pin_pad import Lock, PinPage
 from app.kiosk.presses import HeldKeys, age_s
-from app.kiosk.text import Label
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Target, Tone
+from app.kiosk.widgets.gauges import Pane
+from app.kiosk.widgets.geometry import REST, columns, rows
+from app.kiosk.widgets.header import Header
+from app.kiosk.widgets.text import Label
 from study.pin import Pin
 from study.protocol import Device, Setup
 from study.protocol.screens import Attract, ConfirmStop, OutOfOrder, Screen, StillThere

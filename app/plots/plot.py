@@ -23,7 +23,7 @@ from app.plots.colours import LIGHT, Scheme
 from app.plots.margins import Margins
 from app.plots.marks import Layer, heatmap_item, layers, series_items
 from app.plots.ranges import Range, needed_ranges, steady, tick_text
-from study.clips import Segment
+from study.clips.clip import Segment
 
 _REACH_PX = 10
 _GLIDE_MS = 300

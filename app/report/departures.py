@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from app.report.procedure import Block, Procedure, counted, listed, varying
-from study.questionnaire import read_questionnaire
+from study.design.questionnaire import read_questionnaire
+from study.design.settings import Condition
 from study.records import RATING_LABELS
-from study.settings import Condition
 
 _CHARM_TASKS = {"nut_assembly", "coffee_preparation"}
 _CHARM_AGENTS = 3

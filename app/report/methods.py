@@ -7,9 +7,9 @@ import pandas as pd
 
 from app.analysis.findings import Table
 from app.report.procedure import Block, Procedure, Version, counted, listed, varying
+from study.design.settings import Condition
+from study.protocol.schedule import BlockOrder
 from study.records import Choice
-from study.schedule import BlockOrder
-from study.settings import Condition
 
 _DURING_A_PROMPT = {Condition.PAUSED: "paused", Condition.UNPAUSED: "kept moving"}
 _FIRST = {BlockOrder.RATINGS_FIRST: "ratings", BlockOrder.COMPARISONS_FIRST: "comparisons"}

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from study.design.questionnaire import Item
+from study.design.settings import Settings
 from study.frames import Frames
-from study.questionnaire import Item
 from study.records import RATING_LABELS, Outcome, TrialStatus, VisitStatus
-from study.settings import Settings
 
 
 @dataclass(frozen=True)

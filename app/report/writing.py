@@ -21,10 +21,10 @@ from app.report.methods import clips_table, methods
 from app.report.procedure import Procedure, read_procedure
 from assets import ASSETS
 from modeling.errors import ModelError
+from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import read_frames
-from study.tomlfiles import write_text
 
 _HALF_PAGE_CHARACTERS = 72
 

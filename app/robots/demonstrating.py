@@ -9,7 +9,7 @@ import numpy as np
 
 from app.analysis.findings import Progress
 from app.robots.jobs import run_jobs, simulation_of
-from app.robots.workshop import Workshop, short_hash
+from app.robots.task_folder import Workshop, short_hash
 from study.errors import StudyError
 from study.robots.demonstrator import fumbling, shaken
 from study.robots.robomimic import RobomimicFile

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from app.analysis.findings import Progress, Table
 from app.robots.jobs import run_jobs, simulation_of
 from app.robots.recipe import FIRST_UNSEEN_SEED, LEVELS
-from app.robots.workshop import Workshop
+from app.robots.task_folder import Workshop
 from modeling.agents.network import KIND, Agent, Network
 from modeling.saved import SavedModel
 from study.robots.episodes import Episode

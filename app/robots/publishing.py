@@ -9,8 +9,8 @@ from app.analysis.findings import Progress
 from app.robots.evaluating import roll_out, unseen_seeds
 from app.robots.jobs import run_jobs, simulation_of
 from app.robots.recipe import LEVELS
-from app.robots.shots import Shot, film_all
-from app.robots.workshop import Workshop
+from app.robots.render_jobs import Shot, film_all
+from app.robots.task_folder import Workshop
 from modeling.agents.density import DensityReward, state_actions
 from study.errors import StudyError
 from study.robots.demonstrator import STYLES, shaken

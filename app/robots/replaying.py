@@ -8,15 +8,15 @@ import numpy as np
 
 from app.analysis.findings import Progress, Role, Statement
 from app.robots.jobs import simulation_of
-from app.robots.shots import Shot, film_all
+from app.robots.render_jobs import Shot, film_all
 from modeling.agents.density import DensityReward, state_actions
-from study.encoding import folder_name
+from study.clips.steps import StepData
+from study.clips.writing import folder_name
 from study.errors import StudyError
 from study.folder import Study
 from study.robots.replay import recorded_episode
 from study.robots.robomimic import RobomimicFile
 from study.robots.tasks import TASKS
-from study.steps import StepData
 
 # The reward keeps a few thousand steps, so more demonstrations than this would add nothing.
 _MOST_DEMONSTRATIONS = 50

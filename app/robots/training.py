@@ -7,7 +7,7 @@ import numpy as np
 
 from app.analysis.findings import Progress
 from app.robots.recipe import LEVELS
-from app.robots.workshop import Workshop, short_hash
+from app.robots.task_folder import Workshop, short_hash
 from modeling.agents.cloning import Cloning
 from modeling.agents.network import KIND
 from modeling.saved import SavedModel

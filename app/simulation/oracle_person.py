@@ -8,8 +8,8 @@ from app.analysis.charm.reading import SceneBook, question_of
 from app.simulation.person import Person
 from app.simulation.truth import Truth
 from modeling.charm import Oracle
+from study.design.questionnaire import Item
 from study.protocol.screens import Stretch
-from study.questionnaire import Item
 
 
 class OraclePerson(Person):

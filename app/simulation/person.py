@@ -6,8 +6,8 @@ import numpy as np
 
 from app.simulation.truth import Truth
 from modeling.mobt.likelihood import OUTCOMES, probabilities
+from study.design.questionnaire import Item
 from study.protocol.screens import Stretch
-from study.questionnaire import Item
 from study.records import Outcome
 
 # Thresholds on a latent impression between neighbouring ratings. People lean to the positive.

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.stats import norm, rankdata
 
 from modeling.mobt.likelihood import to_coordinates, to_objectives
-from study.clips import Segment
+from study.clips.clip import Segment
+from study.clips.steps import StepData
 from study.protocol import Setup
-from study.schedule import comparable_groups, windows
-from study.steps import StepData
+from study.protocol.schedule import comparable_groups, windows
 from study.store import Store
 from study.store.store import PLANTED_TRUTH
 

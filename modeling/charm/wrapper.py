@@ -10,9 +10,9 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from modeling.charm.oracle import Oracle
-from modeling.charm.participant import Participant
-from modeling.charm.scenes import Window
+from modeling.charm.oracle.model import Oracle
+from modeling.charm.oracle.participant import Participant
+from modeling.charm.oracle.scenes import Window
 from modeling.errors import ModelError
 
 Describe = Callable[[Any, Any, dict[str, Any]], Mapping[str, ArrayLike]]

@@ -14,7 +14,7 @@ from scipy.special import log_expit, log_ndtr
 from modeling.errors import ModelError
 from modeling.mobt.comparisons import Comparisons, Differences, as_comparisons, differences_for
 from modeling.mobt.design import DENSE_FEATURES, Design
-from modeling.mobt.held_out import View
+from modeling.mobt.evaluation.held_out import View
 from modeling.mobt.likelihood import outcome_shares
 from modeling.threads import one_thread
 

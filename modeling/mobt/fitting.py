@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from modeling.mobt.comparisons import Comparisons, as_comparisons
-from modeling.mobt.held_out import Folds
+from modeling.mobt.evaluation.held_out import Folds
+from modeling.mobt.evaluation.objectives import ObjectiveChoice, try_objectives
 from modeling.mobt.learner import Learner
 from modeling.mobt.model import Model
-from modeling.mobt.objectives import ObjectiveChoice, try_objectives
 
 if TYPE_CHECKING:
     import pandas as pd

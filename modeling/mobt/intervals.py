@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from modeling.mobt.comparisons import Comparisons, Differences
-from modeling.mobt.held_out import FOLDS
+from modeling.mobt.evaluation.held_out import FOLDS
 from modeling.mobt.likelihood import conflict_of
 from modeling.mobt.model import Model
 from modeling.threads import one_thread

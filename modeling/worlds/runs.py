@@ -8,7 +8,7 @@ from modeling.mobt import Learner, Model, choose_objectives, fit, fit_as_publish
 from modeling.mobt.active import CANDIDATES, choose_pairs
 from modeling.mobt.baselines import BASELINES, Baseline, Family
 from modeling.mobt.comparisons import Comparisons, Differences
-from modeling.mobt.diagnosis import parameter_count
+from modeling.mobt.evaluation.diagnosis import parameter_count
 from modeling.mobt.intervals import Uncertainty, conflict_index
 from modeling.mobt.likelihood import conflict_of, divergence
 from modeling.mobt.orientation import align

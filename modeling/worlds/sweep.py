@@ -31,6 +31,6 @@ def _code_version() -> str:
     """joblib notices a change to a run's own code, but not to the code that it calls."""
     digest = hashlib.sha256()
     for package in ("mobt", "worlds"):
-        for path in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+        for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

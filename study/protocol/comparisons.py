@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property, partial
 
-from study.clips import Clip
+from study.clips.clip import Clip
 from study.protocol.clock import Flag
 from study.protocol.screens import Button, Pair, Stretch
 from study.protocol.stage import Press, Sitting, TrialStage

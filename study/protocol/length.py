@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from study.clips import Clip, Segment
-from study.schedule import comparable_groups, comparisons_per_visit, rated_clips, windows
-from study.settings import Condition, Settings
+from study.clips.clip import Clip, Segment
+from study.design.settings import Condition, Settings
+from study.protocol.schedule import comparable_groups, comparisons_per_visit, rated_clips, windows
 
 # In the CHARM study's data, the 28 items took a median of 255 s, and a prompt was open for a mean
 # of 1.4 s, timeouts included. The other allowances are estimates.

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from study.clips import Clip
+from study.clips.clip import Clip
 from study.protocol.clock import Clock, Flag, ManualClock, Vigil
-from study.protocol.course import Course
-from study.protocol.ledger import Ledger
+from study.protocol.flow import Course
+from study.protocol.pending_writes import Ledger
 from study.protocol.screens import (
     Attract,
     Button,

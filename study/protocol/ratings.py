@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from study.clips import Clip, Segment
+from study.clips.clip import Clip, Segment
+from study.design.settings import Condition
 from study.protocol.clock import Flag
 from study.protocol.length import rating_length_s
 from study.protocol.screens import Rollout, Stretch
 from study.protocol.stage import Press, Sitting, TrialStage
 from study.records import RATING_LABELS, Rating, TrialStatus
-from study.settings import Condition
 
 
 class RolloutStage(TrialStage):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
-from study.clips import Clip, Segment
-from study.questionnaire import Item
+from study.clips.clip import Clip, Segment
+from study.design.questionnaire import Item
 from study.records import Outcome
 
 

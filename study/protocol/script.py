@@ -6,9 +6,9 @@ from study.protocol.comparisons import PairStage
 from study.protocol.length import MOST_OVERVIEWS, pair_length_s
 from study.protocol.pages import QuestionnaireStage, RepeatStage
 from study.protocol.ratings import RolloutStage
+from study.protocol.schedule import BlockOrder, windows
 from study.protocol.screens import Instructions, Overview, Topic
 from study.protocol.stage import Sitting, Stage
-from study.schedule import BlockOrder, windows
 
 
 def script(sitting: Sitting) -> Iterator[Stage]:

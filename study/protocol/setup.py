@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from study.clips import Clip, read_clip
+from study.clips.clip import Clip, read_clip
+from study.design.questionnaire import Questionnaire
+from study.design.settings import Settings
+from study.design.wording import Wording, read_wording
 from study.errors import StudyError
 from study.folder import Study
-from study.questionnaire import Questionnaire
-from study.schedule import require_enough, shown_clips
-from study.settings import Settings
-from study.wording import Wording, read_wording
+from study.protocol.schedule import require_enough, shown_clips
 
 
 @dataclass(frozen=True)

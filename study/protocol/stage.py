@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from study.clips import Clip, Segment
+from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
-from study.protocol.ledger import Ledger
 from study.protocol.length import PAGE_S
+from study.protocol.pending_writes import Ledger
+from study.protocol.schedule import Plan, Schedule
 from study.protocol.screens import Button, Device, Pressed, Screen, Stretch
 from study.protocol.setup import Setup
 from study.records import TrialStatus
-from study.schedule import Plan, Schedule
 
 
 @dataclass(frozen=True)

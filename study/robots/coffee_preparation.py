@@ -16,7 +16,7 @@ from robosuite.models.tasks import ManipulationTask
 from robosuite.utils.observables import Observable, sensor
 
 from assets import ASSETS
-from study.observations import BODIES, CABINET, HOLDER, JOINTS, MACHINE, MUG, POD
+from study.clips.observations import BODIES, CABINET, HOLDER, JOINTS, MACHINE, MUG, POD
 from study.robots.poses import (
     TO_XYZW,
     Observation,

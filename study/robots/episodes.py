@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from study.clips.steps import StepData
 from study.errors import StudyError
 from study.robots.poses import Observation
-from study.steps import StepData
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from study.clips import STEPS_FILE, VIDEO_FILE, Clip, write_description
-from study.encoding import new_clip_folder, write_video
+from study.clips.clip import STEPS_FILE, VIDEO_FILE, Clip, write_description
+from study.clips.steps import StepData
+from study.clips.writing import new_clip_folder, write_video
 from study.robots.episodes import Episode
 from study.robots.features import step_features
 from study.robots.rendering import render_frames
 from study.robots.simulation import STEPS_PER_SECOND
 from study.robots.tasks import Task
-from study.steps import StepData
 
 
 def step_data(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from robosuite.environments.manipulation.nut_assembly import NutAssembly
 
-from study.observations import ROUND, SQUARE
+from study.clips.observations import ROUND, SQUARE
 from study.robots.poses import (
     Observation,
     finger_gap,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from study.observations import NUMBERS_PER_OBJECT
+from study.clips.observations import NUMBERS_PER_OBJECT
 
 Observation = Mapping[str, np.ndarray]
 Policy = Callable[[Observation], np.ndarray]

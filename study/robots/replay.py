@@ -3,13 +3,13 @@
 import mujoco
 import numpy as np
 
-from study.clips import Clip
+from study.clips.clip import Clip
+from study.clips.observations import NUMBERS_PER_OBJECT, OBSERVED
+from study.clips.steps import StepData
 from study.errors import StudyError
-from study.observations import NUMBERS_PER_OBJECT, OBSERVED
 from study.robots.episodes import Episode
 from study.robots.poses import TO_WXYZ
 from study.robots.tasks import Task
-from study.steps import StepData
 
 MAX_GRIPPER_ERROR_M = 0.002
 _ARM, _FINGERS = slice(0, 7), slice(7, 9)

@@ -10,8 +10,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from study.clips.observations import OBSERVED
 from study.errors import StudyError
-from study.observations import OBSERVED
 from study.robots.episodes import Episode
 from study.robots.simulation import STEPS_PER_SECOND, Simulation
 from study.robots.tasks import find_task

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 import robosuite
 
-from study.observations import OBSERVED
+from study.clips.observations import OBSERVED
 from study.robots.episodes import Episode
 from study.robots.poses import Observation, Policy
 from study.robots.tasks import Task

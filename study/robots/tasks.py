@@ -11,8 +11,8 @@ import numpy as np
 from robosuite.environments.base import REGISTERED_ENVS
 from robosuite.environments.manipulation.single_arm_env import SingleArmEnv
 
+from study.clips.observations import BODIES, JOINTS, ROUND, SQUARE, THINGS, Things
 from study.errors import StudyError
-from study.observations import BODIES, JOINTS, ROUND, SQUARE, THINGS, Things
 from study.robots import coffee_preparation, nut_assembly
 from study.robots.demonstrator import STEADY, Demonstrator, Style
 from study.robots.poses import Observation, finger_gap, gripper_pose

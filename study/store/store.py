@@ -7,7 +7,7 @@ from dataclasses import astuple, fields
 from itertools import chain, groupby, islice
 from typing import Any
 
-from study.clips import Clip, Segment
+from study.clips.clip import Clip, Segment
 from study.errors import StudyError
 from study.records import Record, Source, Visit, VisitStatus, derived_id, timestamp
 from study.store.database import Database
@@ -94,7 +94,7 @@ class Store(Database):
         self.update_visit(visit, excluded_reason=reason, exclusion_changed_at=timestamp())
 
     def delete_visit(self, visit: str) -> None:
-        """Remove a visit's rows at once. `study.erasure.scrub` then clears the bytes left over."""
+        """Remove a visit's rows at once. `erasure.scrub` then clears the bytes left over."""
         with self.transaction():
             self.query("DELETE FROM visits WHERE id = ?", [visit])
             self.query("INSERT OR IGNORE INTO deletions VALUES (?)", [deletion_digest(visit)])

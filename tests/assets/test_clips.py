@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from assets import ASSETS
-from study.clips import read_clips
-from study.playback import pictures
-from study.steps import StepData
+from study.clips.clip import read_clips
+from study.clips.playback import pictures
+from study.clips.steps import StepData
 
 CLIPS = read_clips(ASSETS / "clips")
 TASKS = ("nut_assembly", "coffee_preparation")

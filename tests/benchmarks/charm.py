@@ -14,11 +14,12 @@ import torch
 from app.analysis.charm import CharmAnalysis, fit_oracle
 from app.analysis.charm.reading import Reading
 from app.analysis.findings import Table
-from modeling.charm import Window, paper
-from modeling.charm.evaluation import Model, cross_validate
+from modeling.charm import Window
+from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.scores import score
+from modeling.charm.evaluation.splits import Split, make_folds
 from modeling.charm.fitting import finish
-from modeling.charm.scores import score
-from modeling.charm.splits import Split, make_folds
+from modeling.charm.paper import model as paper
 from study.folder import Study
 from study.frames import read_frames
 from tests.conftest import public_data_folder

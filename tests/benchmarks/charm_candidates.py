@@ -11,12 +11,12 @@ import torch
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from app.analysis.charm.reading import Reading
-from modeling.charm.encoding import Encoder
-from modeling.charm.evaluation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.scores import Predictions, score
+from modeling.charm.evaluation.splits import Split, make_folds
 from modeling.charm.fitting import finish
-from modeling.charm.scores import Predictions, score
-from modeling.charm.splits import Split, make_folds
-from modeling.charm.traits import HABITS
+from modeling.charm.oracle.encoding import Encoder
+from modeling.charm.oracle.traits import HABITS
 from study.folder import Study
 
 SEED = 1

@@ -18,12 +18,12 @@ import numpy as np
 import pandas as pd
 
 from app.simulation import simulate
-from study.export import export, layout
 from study.folder import Study
-from study.importers.comparisons import read_comparisons
-from study.importers.importing import KINDS, import_table
 from study.records import Comparison, Rating, Response, Visit
 from study.store.store import columns
+from study.tables.export import export, layout
+from study.tables.importing.comparisons import read_comparisons
+from study.tables.importing.importing import KINDS, import_table
 
 VISITS = (50, 5000)
 TABLE_ROWS = (20_000, 200_000)
@@ -141,7 +141,7 @@ def time_studies(scratch):
 
 def main():
     get_context("forkserver").set_forkserver_preload(
-        ["app.simulation", "study.importers.importing"]
+        ["app.simulation", "study.tables.importing.importing"]
     )
     with tempfile.TemporaryDirectory() as scratch:
         time_tables(Path(scratch))

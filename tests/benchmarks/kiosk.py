@@ -20,7 +20,7 @@ from random import Random
 
 import numpy as np
 
-from study.clips import STEPS_FILE, write_description
+from study.clips.clip import STEPS_FILE, write_description
 from study.folder import Study
 from tests.xserver import BRISK, CARD_RIM, FACES, PAIR_VIDEOS, START_BUTTON, children, desk
 

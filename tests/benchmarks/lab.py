@@ -50,10 +50,10 @@ def tour(folder):
     """Use every tab as a person would, and print each step's time and longest stall."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    from app.lab.launch import open_window
-    from app.lab.setup.tab import PAGES
-    from app.lab.theme import Appearance
-    from app.lab.window import ANALYSIS, PARTICIPANTS, STUDY
+    from app.lab.frame.launch import open_window
+    from app.lab.frame.window import ANALYSIS, PARTICIPANTS, STUDY
+    from app.lab.study_tab.tab import PAGES
+    from app.lab.widgets.theme import Appearance
     from app.lab.work import crowds
     from study.folder import Study
 
@@ -149,8 +149,8 @@ def crowd():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = scratch
         started = time.perf_counter()
-        from app.lab.launch import open_window
-        from app.lab.window import CROWD
+        from app.lab.frame.launch import open_window
+        from app.lab.frame.window import CROWD
         from study.folder import default_study
 
         window = open_window(default_study())

@@ -12,9 +12,9 @@ import av
 import numpy as np
 
 from modeling.agents.cloning import Cloning
-from study.encoding import write_video
+from study.clips.adding import add_video
+from study.clips.writing import write_video
 from study.folder import Study
-from study.importers.videos import add_video
 from study.robots.features import step_features
 from study.robots.rendering import render_frames
 from study.robots.simulation import Simulation

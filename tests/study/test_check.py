@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 
 from study.check import check
-from study.clips import STEPS_FILE
-from study.steps import StepData
+from study.clips.clip import STEPS_FILE
+from study.clips.steps import StepData
 
 
 def test_a_new_study_has_no_problems(study):

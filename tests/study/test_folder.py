@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from study.clips import read_clips
+from study.clips.clip import read_clips
 from study.errors import StudyError
 from study.folder import BUNDLED_CLIPS, Study
 

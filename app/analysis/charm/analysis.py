@@ -12,9 +12,9 @@ from app.analysis.charm.comparison import Comparison
 from app.analysis.charm.descriptions import describe
 from app.analysis.charm.reading import Reading, SceneBook
 from app.analysis.findings import Finding, Progress, Role, Statement
-from modeling.charm.evaluation import Model
+from modeling.charm.evaluation.cross_validation import Model
+from modeling.charm.evaluation.verdict import Verdict, judge_questionnaire
 from modeling.charm.ratings import Ratings
-from modeling.charm.verdict import Verdict, judge_questionnaire
 from modeling.errors import ModelError
 from study.folder import Study
 from study.selection import EVERYTHING, Selection

@@ -17,12 +17,18 @@ from app.analysis.findings import (
     Statement,
     Table,
 )
-from modeling.charm.evaluation import BASELINES, ORACLES, Model, Result, cross_validate
+from modeling.charm.evaluation.cross_validation import (
+    BASELINES,
+    ORACLES,
+    Model,
+    Result,
+    cross_validate,
+)
+from modeling.charm.evaluation.parallel_folds import cross_validations
+from modeling.charm.evaluation.scores import Predictions, score
+from modeling.charm.evaluation.splits import Fold, Split, clips_repeat, make_folds
 from modeling.charm.fitting import Step, finish, relay
 from modeling.charm.ratings import Ratings
-from modeling.charm.scores import Predictions, score
-from modeling.charm.side_by_side import cross_validations
-from modeling.charm.splits import Fold, Split, clips_repeat, make_folds
 
 MOST_RATINGS = 20_000
 _SPLIT_NAMES = {

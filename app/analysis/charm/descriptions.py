@@ -7,7 +7,7 @@ import pandas as pd
 
 from app.analysis.charm.wording import VALUE_NAMES, interval, number, p_text, spaced
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
-from modeling.charm import statistics
+from modeling.charm.paper import statistics
 from modeling.charm.ratings import Ratings
 
 _MOST_POINTS = 1500

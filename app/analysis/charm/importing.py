@@ -10,9 +10,9 @@ from app.analysis.findings import Progress, Role, Statement
 from modeling.agents.density import score_against_successes, state_actions
 from study.errors import StudyError
 from study.folder import Study
-from study.importers.charm.checkout import read_checkout
-from study.importers.charm.rollouts import Rollout, read_rollout
-from study.importers.charm.storing import Added, clip_of, store_checkout
+from study.tables.charm.checkout import read_checkout
+from study.tables.charm.rollouts import Rollout, read_rollout
+from study.tables.charm.storing import Added, clip_of, store_checkout
 
 
 def import_charm(source: str | Path, folder: str | Path) -> Iterator[Progress | Statement]:

@@ -8,7 +8,7 @@ import pandas as pd
 from app.analysis.charm.reading import Reading, table_ratings
 from app.analysis.charm.statements import too_few
 from modeling.charm.fitting import finish
-from modeling.charm.oracle import Oracle
+from modeling.charm.oracle.model import Oracle
 from modeling.errors import ModelError
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
@@ -16,7 +16,9 @@ from study.selection import EVERYTHING, Selection
 
 def fit_oracle(folder: str | Path, selection: Selection = EVERYTHING, seed: int = 0) -> Oracle:
     """The `adaptive` oracle of the study in `folder`, with no cross-validation."""
-    from modeling.charm.training import train_oracle  # Loads torch, which `predict` does without.
+    from modeling.charm.oracle.training import (
+        train_oracle,  # Loads torch, which `predict` does without.
+    )
 
     reading = Reading.of(Study.open(folder), selection)
     if shortfall := too_few(reading.ratings):

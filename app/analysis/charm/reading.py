@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from modeling.charm.oracle.scenes import Scene, Window, clock_measures
 from modeling.charm.ratings import Question, Ratings
-from modeling.charm.scenes import Scene, Window, clock_measures
 from modeling.errors import ModelError
+from study.clips.steps import StepData
+from study.design.questionnaire import Item
 from study.folder import Study
 from study.frames import read_frames
-from study.importers.items import UNKNOWN
-from study.importers.ratings import read_ratings
-from study.questionnaire import Item
 from study.records import TrialStatus
 from study.selection import EVERYTHING, Selection
-from study.steps import StepData
+from study.tables.importing.items import UNKNOWN
+from study.tables.importing.ratings import read_ratings
 
 # Rows left out for these reasons were still watched, so they are history for the rows after them.
 _WATCHED = ("short_window", TrialStatus.TIMED_OUT, TrialStatus.UNPROMPTED)

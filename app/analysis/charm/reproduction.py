@@ -25,13 +25,13 @@ from app.analysis.findings import (
     Statement,
     Table,
 )
-from modeling.charm import statistics
-from modeling.charm.evaluation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.scores import Predictions, right_sign, right_value, score
+from modeling.charm.evaluation.splits import Fold, Split
+from modeling.charm.evaluation.verdict import judge_questionnaire
 from modeling.charm.fitting import relay
+from modeling.charm.paper import statistics
 from modeling.charm.ratings import Ratings
-from modeling.charm.scores import Predictions, right_sign, right_value, score
-from modeling.charm.splits import Fold, Split
-from modeling.charm.verdict import judge_questionnaire
 from study.errors import StudyError
 from study.folder import Study
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from app.analysis.charm.wording import VALUE_NAMES, interval, number
 from app.analysis.findings import Finding, Progress, Table
-from modeling.charm.evaluation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.realism import DELAY_QUANTILES, Pattern, pattern, rerun_held_out
+from modeling.charm.evaluation.scores import log_losses, mean_over_people
+from modeling.charm.evaluation.splits import Split, make_folds, task_folds
 from modeling.charm.fitting import Step, finish, relay
 from modeling.charm.ratings import Ratings
-from modeling.charm.realism import DELAY_QUANTILES, Pattern, pattern, rerun_held_out
-from modeling.charm.scores import log_losses, mean_over_people
-from modeling.charm.splits import Split, make_folds, task_folds
 
 _FOLDS = 5
 _REPEATS = 4

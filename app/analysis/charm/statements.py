@@ -7,11 +7,11 @@ import numpy as np
 from app.analysis.charm.comparison import Comparison
 from app.analysis.charm.wording import VALUE_NAMES
 from app.analysis.findings import Role, Statement
-from modeling.charm import verdict
-from modeling.charm.evaluation import Model
+from modeling.charm.evaluation import verdict
+from modeling.charm.evaluation.cross_validation import Model
+from modeling.charm.evaluation.scores import RESAMPLES
+from modeling.charm.evaluation.splits import Split, clips_repeat
 from modeling.charm.ratings import Ratings
-from modeling.charm.scores import RESAMPLES
-from modeling.charm.splits import Split, clips_repeat
 
 FEWEST_RATINGS = 20
 FEWEST_PEOPLE = 3

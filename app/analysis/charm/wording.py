@@ -1,7 +1,7 @@
 """Figures as they are written in tables and sentences."""
 
+from modeling.charm.evaluation.scores import Estimate
 from modeling.charm.ratings import VALUES
-from modeling.charm.scores import Estimate
 
 VALUE_NAMES = [f"{value:+}".replace("-", "−") if value else "0" for value in VALUES]
 NOT_APPLICABLE = "–"

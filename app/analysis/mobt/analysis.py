@@ -21,8 +21,8 @@ from app.analysis.mobt.reward_figures import (
 )
 from app.analysis.mobt.validation import validate
 from modeling.mobt import Learner
-from modeling.mobt.held_out import Folds
-from modeling.mobt.objectives import MOST_TRIED, ObjectiveChoice, try_objectives
+from modeling.mobt.evaluation.held_out import Folds
+from modeling.mobt.evaluation.objectives import MOST_TRIED, ObjectiveChoice, try_objectives
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analysis.mobt.shelf import Shelf, ShelvedClip
+from app.analysis.mobt.feature_cache import Shelf, ShelvedClip
 from modeling.mobt import Comparisons, Model
 from modeling.mobt.comparisons import sides_of
-from study.clips import Clip
+from study.clips.clip import Clip
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
-from study.importers.comparisons import feature_names, read_comparisons
 from study.records import Choice
 from study.selection import EVERYTHING, Selection
 from study.store.store import PLANTED_TRUTH
+from study.tables.importing.comparisons import feature_names, read_comparisons
 
 
 @dataclass(frozen=True)

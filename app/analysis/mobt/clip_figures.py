@@ -7,9 +7,9 @@ from moocore import is_nondominated
 from scipy.ndimage import uniform_filter1d
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Mark, Series
+from app.analysis.mobt.feature_cache import ShelvedClip
 from app.analysis.mobt.fitted import Fitted
-from app.analysis.mobt.shelf import ShelvedClip
-from study.clips import Segment
+from study.clips.clip import Segment
 
 _SMOOTHING_S = 0.5
 _MOST_STEPS_DRAWN = 300

@@ -9,8 +9,8 @@ from modeling.errors import ModelError
 from modeling.mobt import OUTCOMES, Model
 from study.folder import Study
 from study.frames import fitted
-from study.importers.comparisons import read_comparisons
-from study.importers.trials import name_key
+from study.tables.importing.comparisons import read_comparisons
+from study.tables.importing.trials import name_key
 
 
 def predict(model: Model, source: Path) -> pd.DataFrame:

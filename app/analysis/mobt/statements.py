@@ -8,10 +8,10 @@ from app.analysis.findings import Role, Statement
 from app.analysis.mobt.answers import Answers
 from app.analysis.mobt.fitted import Fitted
 from modeling.mobt import OUTCOMES
-from modeling.mobt.diagnosis import answers_needed, diagnose
-from modeling.mobt.held_out import FOLDS
+from modeling.mobt.evaluation.diagnosis import answers_needed, diagnose
+from modeling.mobt.evaluation.held_out import FOLDS
+from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.mobt.likelihood import Outcome
-from modeling.mobt.objectives import ObjectiveChoice
 
 FEWEST_ANSWERS = 10
 

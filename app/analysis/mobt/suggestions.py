@@ -14,9 +14,9 @@ from app.analysis.mobt.statements import FEWEST_ANSWERS
 from modeling.mobt import Learner
 from modeling.mobt.active import CANDIDATES, choose_pairs
 from modeling.mobt.comparisons import differences_for
-from study.clips import Segment
+from study.clips.clip import Segment
 from study.folder import Study
-from study.schedule import Pair, comparable_groups, shown_clips
+from study.protocol.schedule import Pair, comparable_groups, shown_clips
 from study.store import Store
 
 _POLL_S = 0.5

@@ -13,7 +13,7 @@ from app.analysis.mobt.reward_figures import parameters_table, weights_table
 from app.analysis.mobt.validation import validate
 from modeling.errors import ModelError
 from modeling.mobt import OUTCOMES, choose_objectives, fit, fit_as_published
-from modeling.mobt.objectives import ObjectiveChoice
+from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
 

@@ -7,10 +7,10 @@ import numpy as np
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress, Series, Table
 from app.analysis.mobt.answers import Answers
 from app.analysis.mobt.reward_figures import signed
-from modeling.mobt.contest import Entry, contest
-from modeling.mobt.held_out import Folds, View
+from modeling.mobt.evaluation.held_out import Folds, View
+from modeling.mobt.evaluation.model_comparison import Entry, contest
+from modeling.mobt.evaluation.objectives import ObjectiveChoice, choose_in_each_fold
 from modeling.mobt.learner import fit_subsets
-from modeling.mobt.objectives import ObjectiveChoice, choose_in_each_fold
 
 VIEW_NAMES = {
     View.ALL_FOUR: "All four",

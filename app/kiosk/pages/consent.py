@@ -3,11 +3,11 @@
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
-from app.kiosk import theme
-from app.kiosk.buttons import Arrow, TickBox, Tone, place
-from app.kiosk.geometry import REST, columns, inset, rows, stack
 from app.kiosk.pages.page import Page, Props
-from app.kiosk.text import Label, Typeset, fitted
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Arrow, TickBox, Tone, place
+from app.kiosk.widgets.geometry import REST, columns, inset, rows, stack
+from app.kiosk.widgets.text import Label, Typeset, fitted
 from study.protocol import Button
 from study.protocol.screens import Consent, Screen
 

@@ -6,12 +6,13 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk import theme
-from app.kiosk.buttons import Tone, place
-from app.kiosk.gauges import Countdown, FaceRow
-from app.kiosk.geometry import REST, centred, columns, rows
-from app.kiosk.icons import draw_icon
 from app.kiosk.pages.page import Moment, Page, Props
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Tone, place
+from app.kiosk.widgets.gauges import Countdown, FaceRow
+from app.kiosk.widgets.geometry import REST, centred, columns, rows
+from app.kiosk.widgets.icons import draw_icon
+from study.design.wording import Wording
 from study.protocol import Button
 from study.protocol.screens import (
     ConfirmStop,
@@ -24,7 +25,6 @@ from study.protocol.screens import (
     Topic,
 )
 from study.records import Outcome
-from study.wording import Wording
 
 
 @dataclass(frozen=True)

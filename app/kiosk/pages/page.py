@@ -7,11 +7,11 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk import theme
-from app.kiosk.buttons import Target, Tone
-from app.kiosk.gauges import Pane
-from app.kiosk.text import Label
-from app.kiosk.theme import Look
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Target, Tone
+from app.kiosk.widgets.gauges import Pane
+from app.kiosk.widgets.text import Label
+from app.kiosk.widgets.theme import Look
 from study.protocol import Setup
 from study.protocol.screens import Screen
 

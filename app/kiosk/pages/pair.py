@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QRect, Qt
 
-from app.kiosk import theme
-from app.kiosk.buttons import Target, Tone, place
-from app.kiosk.geometry import REST, centred, columns, inset, rows
 from app.kiosk.pages.page import Props
 from app.kiosk.pages.trial import TrialPage
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Target, Tone, place
+from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
 from study.protocol import Button
 from study.protocol.screens import Pair, Screen
 from study.records import Outcome

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 
-from app.kiosk import theme
-from app.kiosk.buttons import Repeater, Tone, place
-from app.kiosk.geometry import REST, centred, columns, rows
 from app.kiosk.pages.page import Page, Props
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Repeater, Tone, place
+from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from study.pin import MOST_DIGITS, Pin
 
 _FREE_TRIES = 3

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QRect
 
-from app.kiosk import theme
-from app.kiosk.buttons import Target, Tone, place
-from app.kiosk.geometry import REST, centred, columns, rows, stack
 from app.kiosk.pages.page import Page, Props
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Target, Tone, place
+from app.kiosk.widgets.geometry import REST, centred, columns, rows, stack
 from study.protocol import Button
 from study.protocol.screens import Question, RepeatQuestion
 

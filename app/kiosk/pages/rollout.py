@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QRect, QTimer
 
-from app.kiosk import theme
-from app.kiosk.buttons import Face, Target, place
-from app.kiosk.geometry import REST, centred, columns, inset, rows
-from app.kiosk.icons import FACES
 from app.kiosk.pages.page import Props
 from app.kiosk.pages.trial import TrialPage
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Face, Target, place
+from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
+from app.kiosk.widgets.icons import FACES
 from study.protocol.screens import Rollout, Screen
 
 _ACKNOWLEDGE_MS = 350

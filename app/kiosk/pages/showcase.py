@@ -7,13 +7,13 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk import theme
-from app.kiosk.buttons import Tone
-from app.kiosk.gauges import FaceRow
-from app.kiosk.geometry import REST, centred, columns, rows
-from app.kiosk.header import whole_minutes
 from app.kiosk.pages.page import Moment, Page, Props
 from app.kiosk.presses import age_s, device_of
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Tone
+from app.kiosk.widgets.gauges import FaceRow
+from app.kiosk.widgets.geometry import REST, centred, columns, rows
+from app.kiosk.widgets.header import whole_minutes
 from study.protocol import Button, Device, visit_length_s
 from study.protocol.screens import Overview, Stretch
 

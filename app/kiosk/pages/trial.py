@@ -3,12 +3,12 @@
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 
-from app.kiosk import theme
-from app.kiosk.gauges import Countdown
-from app.kiosk.geometry import inset
-from app.kiosk.icons import round_pen
 from app.kiosk.pages.page import Moment, Page, Props
-from app.kiosk.text import Label
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.gauges import Countdown
+from app.kiosk.widgets.geometry import inset
+from app.kiosk.widgets.icons import round_pen
+from app.kiosk.widgets.text import Label
 
 
 class Badge(Label):

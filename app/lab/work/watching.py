@@ -8,11 +8,11 @@ from pathlib import Path
 
 from app.analysis.findings import Finding
 from app.analysis.visits import VisitRow, visit_findings, visit_rows
-from study.clips import Clip, clip_folders, read_clip
+from study.clips.clip import Clip, clip_folders, read_clip
 from study.errors import StudyError
 from study.folder import Study
-from study.occupancy import close_stranded
 from study.store import Store
+from study.store.locks import close_stranded
 
 Stamp = tuple[tuple[object, ...], ...]
 

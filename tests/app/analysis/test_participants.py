@@ -1,7 +1,7 @@
 from app.analysis.participants import ParticipantsAnalysis
-from study.occupancy import occupy
 from study.records import Refusal, VisitStatus
 from study.selection import EVERYTHING, Selection
+from study.store.locks import occupy
 
 
 def findings(study, selection=EVERYTHING):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from app.analysis.visits import Carelessness, visit_findings, visit_rows
-from study.clips import Segment
+from study.clips.clip import Segment
 from study.records import VisitStatus
 
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from app.kiosk.buttons import Target
-from app.kiosk.conductor import Conductor
+from app.kiosk.controller import Conductor
+from app.kiosk.widgets.buttons import Target
 from app.kiosk.window import KioskWindow
 from study.folder import Study
 from tests.visits import opened, tiny_study, usual_choice

@@ -12,9 +12,9 @@ from app.kiosk.first_start import FirstStart
 from app.kiosk.pages.consent import Scroll
 from app.kiosk.pages.pin_pad import Lock, PinPage
 from app.kiosk.presses import age_s
-from app.kiosk.supervisor import HANG_S
+from app.kiosk.supervision.supervisor import HANG_S
+from study.clips.playback import pictures
 from study.pin import read_pin, set_pin
-from study.playback import pictures
 from study.protocol import Button
 from study.protocol.screens import Attract, Consent, Instructions, Question, Thanks
 from study.records import Outcome

@@ -6,14 +6,14 @@ import tomlkit
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QAccessible
 
-from app.kiosk import theme
-from app.kiosk.buttons import Arrow, Tone
-from app.kiosk.gauges import Pane
 from app.kiosk.pages.consent import Scroll
-from app.kiosk.text import Label
+from app.kiosk.widgets import theme
+from app.kiosk.widgets.buttons import Arrow, Tone
+from app.kiosk.widgets.gauges import Pane
+from app.kiosk.widgets.text import Label
+from study.design.wording import read_wording
 from study.protocol import Button
 from study.protocol.screens import OutOfOrder, Thanks, Trouble
-from study.wording import read_wording
 from tests.visits import RATINGS_ONLY, asking
 
 HEBREW = "עד כמה הרובוט הצליח במשימה שראיתם זה עתה על המסך "

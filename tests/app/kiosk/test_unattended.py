@@ -13,14 +13,14 @@ import pytest
 from Xlib import X
 from Xlib.ext import screensaver
 
-from app.kiosk import supervisor
-from app.kiosk.child import Screens
-from study.backups import list_backups
+from app.kiosk.supervision import supervisor
+from app.kiosk.supervision.child import Screens
 from study.errors import StudyError
 from study.frames import read_frames
 from study.pin import read_pin
 from study.records import Source
 from study.store import Store
+from study.store.backups import list_backups
 from tests.kills import kill_repeatedly
 from tests.xserver import BRISK, CARD_RIM, PATIENCE_S, START_BUTTON, children, desk, eventually
 

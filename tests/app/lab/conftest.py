@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QMessageBox
 
-from app.lab.window import LabWindow
-from app.lab.worker import end_workers
+from app.lab.frame.window import LabWindow
+from app.lab.work.worker import end_workers
 
 
 @pytest.fixture(autouse=True)

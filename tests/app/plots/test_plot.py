@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from app.analysis.findings import Axis, Figure, Heatmap, Mark, Series
 from app.plots.colours import DARK, LIGHT
 from app.plots.plot import Plot
-from study.clips import Segment
+from study.clips.clip import Segment
 
 
 def figure(*series, heatmap=None, label="y"):

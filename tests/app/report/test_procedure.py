@@ -6,7 +6,7 @@ from app.report.procedure import read_procedure
 from app.simulation import simulate
 from study.folder import Study
 from study.frames import read_frames
-from study.importers.importing import import_table
+from study.tables.importing.importing import import_table
 
 
 def described(study):

@@ -9,7 +9,7 @@ from app.analysis.charm import CharmAnalysis
 from app.analysis.mobt import MobtAnalysis
 from app.report import write_report, writing
 from app.simulation import simulate
-from modeling.charm.evaluation import BASELINES
+from modeling.charm.evaluation.cross_validation import BASELINES
 from modeling.errors import ModelError
 from study.errors import StudyError
 

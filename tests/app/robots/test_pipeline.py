@@ -11,13 +11,13 @@ from typer.testing import CliRunner
 from app.cli.main import root
 from app.robots import training
 from app.robots.jobs import simulation_of
-from app.robots.workshop import Workshop
+from app.robots.task_folder import Workshop
 from modeling.saved import SavedModel
-from study.clips import Clip, read_clips
+from study.clips.clip import Clip, read_clips
+from study.clips.playback import pictures, verify
+from study.clips.steps import StepData
 from study.errors import StudyError
-from study.playback import pictures, verify
 from study.robots.tasks import TASKS
-from study.steps import StepData
 
 TASK = "nut_assembly"
 SMALL = ("--size", "64x48", "--jobs", 1)

@@ -1,7 +1,7 @@
 import pytest
 
 from modeling.charm.fitting import finish
-from modeling.charm.training import train_oracle
+from modeling.charm.oracle.training import train_oracle
 from tests.planted_ratings import filmed, planted
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from modeling.errors import ModelError
 from modeling.mobt import Comparisons
-from modeling.mobt.diagnosis import diagnose, parameter_count
+from modeling.mobt.evaluation.diagnosis import diagnose, parameter_count
 
 TABLE = pd.DataFrame(
     {

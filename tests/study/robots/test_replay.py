@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from study.clips import Clip
+from study.clips.clip import Clip
+from study.clips.steps import StepData
 from study.errors import StudyError
-from study.importers.charm.rollouts import read_rollout
 from study.robots.replay import gripper_error_m, recorded_episode
 from study.robots.tasks import TASKS
-from study.steps import StepData
+from study.tables.charm.rollouts import read_rollout
 
 
 def replayed(simulation, steps):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from app.analysis.findings import Finding, Role, Statement
-from app.analysis.mobt.experiments import beyond, curves, rewards
+from app.analysis.mobt.experiments import curves, extensions, rewards
 from app.analysis.mobt.experiments.bench import FIRST_SEED, Bench
 from modeling.errors import ModelError
 from modeling.worlds.hopper import NOT_INSTALLED
@@ -16,12 +16,12 @@ _EXPERIMENTS = {
     "baselines": rewards.baselines,
     "lqr": curves.lqr_front,
     "mistakes": curves.mistakes,
-    "accuracy": beyond.accuracy,
-    "teachers": beyond.teachers,
-    "objectives": beyond.objectives,
-    "intervals": beyond.intervals,
-    "active": beyond.active,
-    "people": beyond.people,
+    "accuracy": extensions.accuracy,
+    "teachers": extensions.teachers,
+    "objectives": extensions.objectives,
+    "intervals": extensions.intervals,
+    "active": extensions.active,
+    "people": extensions.people,
 }
 
 

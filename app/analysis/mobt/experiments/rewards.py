@@ -10,8 +10,8 @@ from app.analysis.mobt.experiments.bench import GRID, METHODS, Bench, seeds_of
 from app.analysis.mobt.validation import losses_table
 from modeling.mobt import fit
 from modeling.mobt.baselines import BASELINES, Baseline, Family
-from modeling.mobt.contest import contest
-from modeling.mobt.held_out import Folds
+from modeling.mobt.evaluation.held_out import Folds
+from modeling.mobt.evaluation.model_comparison import contest
 from modeling.worlds import runs
 from modeling.worlds.grid import SIDE
 from modeling.worlds.teachers import EXPERT

@@ -5,11 +5,11 @@ from app.analysis.charm import CharmAnalysis, reproduce
 from app.analysis.charm.reading import Reading, SceneBook
 from app.analysis.findings import Figure, Progress, Role
 from app.simulation import simulate
-from modeling.charm.evaluation import BASELINES, Model
+from modeling.charm.evaluation.cross_validation import BASELINES, Model
 from modeling.errors import ModelError
+from study.clips.steps import StepData
 from study.errors import StudyError
 from study.selection import Selection
-from study.steps import StepData
 
 BASELINES_ONLY = [Model.MAJORITY]
 

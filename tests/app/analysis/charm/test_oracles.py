@@ -10,9 +10,9 @@ from app.analysis.charm.reading import Reading
 from app.cli.main import root
 from app.simulation import simulate
 from modeling.charm import Oracle
-from modeling.charm.splits import clips_repeat
+from modeling.charm.evaluation.splits import clips_repeat
 from study.frames import fitted, read_frames
-from study.importers.importing import import_table
+from study.tables.importing.importing import import_table
 
 CHANCES = ["p_-2", "p_-1", "p_0", "p_1", "p_2"]
 

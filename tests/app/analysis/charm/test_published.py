@@ -4,11 +4,11 @@ import pytest
 
 from app.analysis.charm import import_charm
 from app.analysis.charm.reading import Reading
-from modeling.charm.evaluation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.scores import score
+from modeling.charm.evaluation.splits import Split, make_folds, task_folds
+from modeling.charm.evaluation.verdict import Answer, judge_questionnaire
 from modeling.charm.fitting import finish
-from modeling.charm.scores import score
-from modeling.charm.splits import Split, make_folds, task_folds
-from modeling.charm.verdict import Answer, judge_questionnaire
 from study.folder import Study
 
 

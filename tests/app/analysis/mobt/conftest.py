@@ -5,10 +5,10 @@ import pytest
 
 from app.analysis.findings import Progress
 from modeling.mobt import OUTCOMES, probabilities
-from study.clips import STEPS_FILE, clip_folders
+from study.clips.clip import STEPS_FILE, clip_folders
+from study.clips.steps import StepData
 from study.folder import Study
 from study.records import Comparison, Source, TrialStatus, Visit
-from study.steps import StepData
 from study.store.store import PLANTED_TRUTH
 from tests.films import write_clip
 

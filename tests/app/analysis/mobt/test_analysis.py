@@ -6,8 +6,8 @@ import pytest
 
 from app.analysis.findings import Mark, Role
 from app.analysis.mobt import MobtAnalysis, analysis
-from study.importers.importing import import_table
 from study.records import Choice
+from study.tables.importing.importing import import_table
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 
 from app.lab.work import crowds
 from app.simulation import simulate
-from study.erasure import delete
 from study.folder import Study
+from study.store.erasure import delete
 
 
 @pytest.fixture

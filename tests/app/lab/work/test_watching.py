@@ -1,6 +1,6 @@
 from app.lab.work.watching import look
-from study.clips import Clip
-from study.occupancy import occupy
+from study.clips.clip import Clip
+from study.store.locks import occupy
 from tests.films import write_clip
 
 

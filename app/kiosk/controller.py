@@ -1,0 +1,165 @@
+"""Joins a protocol to a window: it passes presses one way and screens the other, on time."""
+
+import math
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from app.kiosk.pages.page import Moment
+from app.kiosk.widgets.gauges import Pane
+from app.kiosk.window import KioskWindow
+from study.clips.clip import Clip
+from study.errors import StudyError
+from study.protocol import Device, Protocol
+from study.protocol.screens import Pair, Pressed, Rollout, Stretch
+
+# The protocol hears from the kiosk at least this often, and takes a far longer silence for a stall.
+_PULSE_S = 0.05
+LONGEST_GAP_S = 0.5
+_MOST_BEHIND_S = 0.4
+_LONGEST_LOADING_S = 5.0
+
+
+def _stretches(screen: object) -> tuple[Stretch, ...]:
+    if isinstance(screen, Rollout):
+        return (screen.stretch,)
+    return (screen.left, screen.right) if isinstance(screen, Pair) else ()
+
+
+class Conductor(QObject):
+    """`accepted` gives each choice that the protocol took, once it is stored and painted."""
+
+    accepted = Signal(object)
+
+    def __init__(self, protocol: Protocol, window: KioskWindow) -> None:
+        super().__init__(window)
+        self.protocol = protocol
+        self._window = window
+        self._shown_at = 0.0
+        self._stuck_since: dict[Pane, float] = {}
+        self._waiting_since: float | None = None
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self.pulse)
+        window.struck.connect(self._press)
+        window.stirred.connect(self._stir)
+        window.focus_changed.connect(self._focus)
+        window.closing.connect(self._close)
+        for pane in window.panes:
+            pane.stepped.connect(partial(self._stepped, pane))
+            pane.failed.connect(self._clip_failed, Qt.ConnectionType.QueuedConnection)
+        self._closed = False
+        self._draw()
+
+    def pulse(self) -> None:
+        self.protocol.tick()
+        self._draw()
+
+    def _press(self, choice: Pressed, device: Device | None, age_s: float) -> None:
+        taken = self.protocol.press(choice, device, self.protocol.clock.now() - age_s)
+        if taken and self._window.page:
+            self._window.page.acknowledge(choice)
+        self._draw()
+        if taken:
+            self.accepted.emit(choice)
+
+    def _stepped(self, pane: Pane, _step: int) -> None:
+        self._stuck_since.pop(pane, None)
+        if self._waiting_since is not None and not self._closed:
+            self._timer.start(0)
+
+    def _stir(self) -> None:
+        self.protocol.stir()
+
+    def _focus(self, held: bool) -> None:
+        if not self._closed:
+            self.protocol.focus(held=held)
+
+    def _clip_failed(self, clip: Clip, reason: str) -> None:
+        if not self._closed:
+            self.protocol.clip_failed(clip, reason)
+            self._draw()
+
+    def _close(self) -> None:
+        self._closed = True
+        self._timer.stop()
+        self.protocol.close()
+
+    def _draw(self) -> None:
+        protocol, window = self.protocol, self._window
+        if self._closed:
+            return
+        screen, now = protocol.screen, protocol.clock.now()
+        stretches = _stretches(screen)
+        # A prompt opens only over the last frame of what it asks about.
+        opening = protocol.awaits_paint and protocol.asking
+        if opening and not self._play(stretches):
+            self._wait_for_video(stretches, now)
+            return
+        window.present(screen, protocol.progress, protocol.code)
+        ready = self._play(stretches)
+        asked_s = 0.0 if protocol.awaits_paint else now - self._shown_at
+        assert window.page is not None
+        due_s = window.page.animate(Moment(now, protocol.countdown(), asked_s))
+        if not ready and protocol.awaits_paint:
+            self._wait_for_video(stretches, now)
+            return
+        self._waiting_since = None
+        handle = window.windowHandle()
+        if protocol.awaits_paint and handle and handle.isExposed():
+            window.paint_now()
+            self._shown_at = protocol.clock.now()
+            protocol.shown(self._shown_at)
+        elif asked_s and not protocol.playing:
+            self._prepare()
+        self._keep_up(stretches, now)
+        self._wake_in(due_s or _PULSE_S, stretches)
+
+    def _play(self, stretches: tuple[Stretch, ...]) -> bool:
+        """Ask for the frames that are due, and say whether they are there."""
+        played_s, ready = self.protocol.played_s(), True
+        for pane, stretch in zip(self._window.panes, stretches, strict=False):
+            if pane.stretch != stretch:
+                try:
+                    self.protocol.setup.require_unchanged(stretch.clip)
+                except StudyError as error:
+                    pane.unload()
+                    pane.failed.emit(stretch.clip, str(error))
+                    return False
+                pane.load(stretch.clip, stretch.start, stretch.stop)
+            pane.seek(stretch.step_at(played_s))
+            ready &= pane.step == pane.wanted
+        return ready
+
+    def _wait_for_video(self, stretches: tuple[Stretch, ...], now: float) -> None:
+        if self._waiting_since is None:
+            self._waiting_since = now
+        if now - self._waiting_since > _LONGEST_LOADING_S:
+            self._waiting_since = None
+            for pane, stretch in zip(self._window.panes, stretches, strict=False):
+                if pane.step != pane.wanted:
+                    self.protocol.clip_failed(stretch.clip, "gave no picture in time.")
+        self._timer.start(round(_PULSE_S * 1000))
+
+    def _keep_up(self, stretches: tuple[Stretch, ...], now: float) -> None:
+        """Hold the protocol back if decoding has fallen behind, so that nothing goes unseen."""
+        for pane, stretch in zip(self._window.panes, stretches, strict=False):
+            behind_s = 0.0 if pane.step is None else (pane.wanted - pane.step) / stretch.clip.fps
+            if behind_s > max(_MOST_BEHIND_S, 2 / stretch.clip.fps):
+                if now - self._stuck_since.setdefault(pane, now) > _LONGEST_LOADING_S:
+                    self.protocol.clip_failed(stretch.clip, "stopped giving pictures.")
+                else:
+                    self.protocol.video_stalled(behind_s)
+                return
+
+    def _prepare(self) -> None:
+        """Decode the next trial's start while the video stands still and needs no processor."""
+        for pane, stretch in zip(self._window.panes, self.protocol.upcoming(), strict=False):
+            pane.prepare(stretch)
+
+    def _wake_in(self, seconds: float, stretches: tuple[Stretch, ...]) -> None:
+        waits, played_s = [seconds, _PULSE_S], self.protocol.played_s()
+        if self.protocol.playing:
+            waits += [(1 - played_s * s.clip.fps % 1) / s.clip.fps for s in stretches]
+        if (deadline := self.protocol.deadline) is not None:
+            waits.append(deadline - self.protocol.clock.now())
+        self._timer.start(max(0, math.ceil(min(waits) * 1000)))

@@ -1,0 +1,1 @@
+"""Keeping a kiosk running all day: restarts, backups and the display."""

@@ -1,0 +1,183 @@
+"""Runs a kiosk all day: checks the study, and brings the screens back if they crash or hang."""
+
+import queue
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from app.kiosk.supervision.awake import desktop_kept_awake
+from app.kiosk.supervision.child import Screens, dismiss, start_module
+from app.kiosk.supervision.launch import Launch, Report
+from app.kiosk.supervision.maintenance import Upkeep, log_event
+from study.clips.clip import DESCRIPTION_FILE, VIDEO_FILE
+from study.clips.playback import verify
+from study.errors import StudyError
+from study.folder import Study
+from study.pin import read_pin
+from study.protocol import Setup
+from study.protocol.screens import OutOfOrder, Trouble
+from study.store import Store
+from study.store.locks import occupy
+
+HANG_S = 8
+_START_S = 60
+# A fault recurs if it ends this many short lives in a row, in none of which anybody answered.
+_MOST_FAULTS = 3
+_SHORT_LIFE_S = 60.0
+_SUGGEST_AGAIN_S = 300.0
+_SOUND_CLIPS = "sound_clips"
+
+
+@dataclass
+class Life:
+    """How one run of the screens went. `end` is None if it died without a word."""
+
+    appeared: bool = False
+    healthy: bool = False
+    hung: bool = False
+    end: Report | None = None
+    detail: str = ""
+
+
+def prepare(study: Study, *, preview: bool) -> Setup:
+    """Raise a `StudyError` for whatever would spoil a visit. A clip is decoded whole only once."""
+    for video in study.clips_folder.glob(f"[!.]*/{VIDEO_FILE}"):
+        if not (description := video.with_name(DESCRIPTION_FILE)).exists():
+            raise StudyError(f"{description}: missing. Put it back, or remove the clip's folder.")
+    setup = Setup.read(study)
+    with study.open_store() as store:
+        if not preview:
+            store.require_kind(simulated=False)
+        sound = set(store.note(_SOUND_CLIPS) or ())
+        began = time.monotonic()
+        for clip in setup.clips:
+            if clip.id not in sound:
+                if time.monotonic() - began > 1:
+                    print(f"Checking the new clip {clip.name}…", file=sys.stderr)
+                verify(clip)
+        if not preview:
+            store.set_note(_SOUND_CLIPS, [clip.id for clip in setup.clips])
+    return setup
+
+
+class Supervisor:
+    def __init__(self, study: Study, kiosk: str, *, locked: bool, preview: bool) -> None:
+        self._study = study
+        self._kiosk = kiosk
+        self._locked = locked
+        self._preview = preview
+        self._upkeep: Upkeep | None = None
+        self._suggester: subprocess.Popen[bytes] | None = None
+        self._suggest_at = 0.0
+
+    def run(self, screens: Screens) -> None:
+        """Returns when the researcher closes the kiosk. `screens` has been started already."""
+        self._screens = screens
+        with ExitStack() as stack:
+            if self._preview:
+                scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="atrium-preview-"))
+                store_file = Path(scratch) / self._study.store_file.name
+                Store.create(store_file).close()
+            else:
+                stack.enter_context(occupy(self._study))
+                store_file = self._study.store_file
+            launch = self._read(store_file)
+            if not self._preview:
+                self._upkeep = Upkeep(self._study, self._kiosk, launch.setup.settings.kiosk)
+                stack.callback(self._upkeep.close)
+                stack.callback(self._tidy, "kiosk_closed")
+                self._tidy("kiosk_started")
+            if self._locked:
+                stack.enter_context(desktop_kept_awake())
+            stack.callback(self._dismiss_all)
+            self._keep_alive(launch)
+
+    def _read(self, store_file: Path) -> Launch:
+        setup = prepare(self._study, preview=self._preview)
+        pin = read_pin(self._study) if self._locked else None
+        return Launch(self._study, setup, store_file, self._kiosk, self._locked, self._preview, pin)
+
+    def _tidy(self, event: str, detail: str = "") -> None:
+        if not self._preview:
+            with suppress(StudyError), self._study.open_store() as store:
+                store.close_unfinished()
+            log_event(self._study, self._kiosk, event, detail)
+
+    def _dismiss_all(self) -> None:
+        dismiss(self._screens.process, HANG_S)
+        if self._suggester:
+            dismiss(self._suggester, 1)
+
+    def _keep_alive(self, launch: Launch) -> None:
+        faults, ever_appeared = 0, False
+        while True:
+            life = self._watch(launch)
+            ever_appeared |= life.appeared
+            if launch.notice or (
+                life.end not in (Report.CLOSED, Report.CONFIGURED) and not ever_appeared
+            ):
+                cause = launch.notice.detail if launch.notice else life.detail
+                raise StudyError(f"{self._study.folder}: the kiosk cannot run: {cause}")
+            if life.end == Report.CLOSED:
+                return
+            self._screens = Screens()
+            if life.end == Report.CONFIGURED:
+                launch = self._read(launch.store_file)
+                continue
+            self._tidy("hang" if life.hung else "crash", life.detail)
+            faults = 1 if life.healthy else faults + 1
+            if faults >= _MOST_FAULTS:
+                trouble = Trouble.CANNOT_SAVE if life.end == Report.CANNOT_SAVE else Trouble.FAULT
+                launch = replace(launch, notice=OutOfOrder(trouble, life.detail))
+                print(f"The kiosk keeps failing, and has stopped: {life.detail}", file=sys.stderr)
+                self._tidy("gave_up", life.detail)
+
+    def _watch(self, launch: Launch) -> Life:
+        life, started, silent_s = Life(), time.monotonic(), 0
+        self._screens.send(launch)
+        # Silence is counted in waits, not read off a clock, so that a suspend is not a hang.
+        while not life.hung:
+            try:
+                line = self._screens.lines.get(timeout=1)
+            except queue.Empty:
+                silent_s += 1
+                life.hung = silent_s >= (HANG_S if life.appeared else _START_S)
+                continue
+            if line is None:
+                break
+            silent_s = 0
+            self._hear(line, life, launch)
+        status = dismiss(self._screens.process, 0 if life.hung else 1)
+        life.healthy |= time.monotonic() - started > _SHORT_LIFE_S and life.appeared
+        silent = "it stopped responding." if life.hung else f"it ended with status {status}."
+        life.detail = life.detail or silent
+        return life
+
+    def _hear(self, line: str, life: Life, launch: Launch) -> None:
+        word, _, detail = line.partition(" ")
+        if word in (Report.IDLE, Report.BUSY, Report.ANSWERED):
+            life.appeared = True
+            life.healthy |= word == Report.ANSWERED
+            if self._upkeep and not launch.needs_first_start:
+                self._upkeep.note(busy=word != Report.IDLE)
+                self._suggest(launch)
+        elif word in tuple(Report):
+            life.end, life.detail = Report(word), detail
+
+    def _suggest(self, launch: Launch) -> None:
+        """Start the worker that suggests pairs. Without it, the pairs are simply random."""
+        comparisons = launch.setup.settings.comparisons
+        running = self._suggester is not None and self._suggester.poll() is None
+        if (
+            comparisons.active
+            and comparisons.count
+            and not running
+            and time.monotonic() > self._suggest_at
+        ):
+            self._suggest_at = time.monotonic() + _SUGGEST_AGAIN_S
+            folder = str(self._study.folder.absolute())
+            self._suggester = start_module("app", "suggest", folder, stdout=subprocess.DEVNULL)

@@ -1,0 +1,120 @@
+"""The Analysis tab: both models on the open study, and the papers' own experiments."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
+
+from app.analysis.visits import in_words, who_is_left_out
+from app.lab.analysis_tab.experiments import ExperimentsPane
+from app.lab.frame.context import Desk
+from app.lab.widgets.empty import invitation
+from app.lab.widgets.panes import LivePane, Pane
+from app.lab.widgets.parts import column, frame, label, named, row
+from study.selection import Selection
+
+_ABOUT_REPEATS = " To fit people who said that they had taken part before, see Study > Fitting."
+
+
+class AnalysisTab(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._open = desk.open
+        self.mobt = LivePane(desk, "app.analysis.mobt:MobtAnalysis")
+        self.mobt.page.segment_clicked.connect(self.mobt.follow)
+        self.charm = LivePane(desk, "app.analysis.charm:CharmAnalysis", niceness=15)
+        self.experiments = ExperimentsPane(desk)
+        panes: dict[str, Pane] = {
+            "Comparisons (MOBT)": self.mobt,
+            "Ratings (CHARM)": self.charm,
+            "The papers' experiments": self.experiments,
+        }
+        self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.pages.setProperty("kind", "pages")
+        self._stack = QStackedWidget()
+        self.task, self.condition = (
+            _filter("Task", "All tasks"),
+            _filter("Condition", "All conditions"),
+        )
+        self._filters = frame(row(self.task, self.condition))
+        top = row(self.pages, self._filters, spacing=16)
+        for title, pane in panes.items():
+            self.pages.addTab(title)
+            self._stack.addWidget(pane)
+            top.addWidget(pane.status, 1)
+        self._panes = list(panes.values())
+        self._invitation = invitation(
+            desk, "Nothing to fit yet", "The plots appear here, and move, as answers arrive."
+        )
+        self.left_out = label(kind="muted")
+        above = column(top, self.left_out, self._invitation, spacing=10)
+        above.setContentsMargins(0, 0, 16, 0)
+        layout = column(above, self._stack, spacing=10)
+        layout.setContentsMargins(16, 10, 4, 0)
+        self.setLayout(layout)
+        self._is_new, self._expecting = True, False
+        self.pages.currentChanged.connect(self._turn)
+        for box in (self.task, self.condition):
+            box.currentIndexChanged.connect(self._select)
+        desk.open.opened.connect(self._study_opened)
+        desk.open.changed.connect(self._study_changed)
+        self._turn()
+
+    def expect_answers(self) -> None:
+        """Answers are on their way, so there is no need to invite any."""
+        self._expecting = True
+
+    def _turn(self) -> None:
+        pane = self._panes[self.pages.currentIndex()]
+        self._stack.setCurrentWidget(pane)
+        for other in self._panes:
+            other.status.setVisible(other is pane)
+        is_live = isinstance(pane, LivePane)
+        self._filters.setVisible(is_live)
+        snapshot = self._open.snapshot
+        text = who_is_left_out(snapshot.visits, fits_repeats=snapshot.fits_repeats)
+        self.left_out.setText(text + _ABOUT_REPEATS * ("repeat" in text))
+        self.left_out.setVisible(is_live and bool(text))
+        unused = self._open.loaded and not (snapshot.visits or self._expecting)
+        self._invitation.setVisible(is_live and unused)
+
+    def _select(self) -> None:
+        for pane in (self.mobt, self.charm):
+            pane.select(Selection(self.task.currentData(), self.condition.currentData()))
+
+    def _study_opened(self) -> None:
+        self._is_new, self._expecting = True, False
+        self._offer(self.task, ())
+        self._offer(self.condition, ())
+        self._turn()
+
+    def _study_changed(self) -> None:
+        visits = self._open.snapshot.visits
+        self._offer(self.task, self._open.snapshot.tasks)
+        self._offer(self.condition, sorted({v.condition for v in visits if v.condition}))
+        if self._is_new and self.pages.currentIndex() < 2:
+            only_ratings = any(v.ratings for v in visits) and not any(v.comparisons for v in visits)
+            self.pages.setCurrentIndex(int(only_ratings))
+        self._is_new = False
+        self._turn()
+
+    def _offer(self, box: QComboBox, names: Iterable[str]) -> None:
+        names = list(names)
+        if names != [box.itemData(i) for i in range(1, box.count())]:
+            chosen = box.currentData()
+            with QSignalBlocker(box):
+                while box.count() > 1:
+                    box.removeItem(1)
+                for name in names:
+                    box.addItem(in_words(name), name)
+                box.setCurrentIndex(names.index(chosen) + 1 if chosen in names else 0)
+            self._select()
+        box.setEnabled(len(names) > 1 or box.currentIndex() > 0)
+
+
+def _filter(name: str, everything: str) -> QComboBox:
+    box = named(QComboBox(), name)
+    box.setMinimumContentsLength(14)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItem(everything, None)
+    return box

@@ -1,0 +1,137 @@
+"""The table of visits. It sorts and filters itself: Qt's proxy would call Python for each cell."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
+from PySide6.QtGui import QColor
+
+from app.analysis.visits import VisitRow, in_words
+from app.lab.widgets import theme
+from app.lab.widgets.grid import Index
+from app.lab.widgets.parts import tooltip
+
+_ROLE = Qt.ItemDataRole
+
+
+def name_of(visit: VisitRow) -> str:
+    return visit.label or visit.id[:7]
+
+
+def started(visit: VisitRow) -> str:
+    return f"{datetime.fromisoformat(visit.started_at):%Y-%m-%d %H:%M}" if visit.started_at else ""
+
+
+def notes_on(visit: VisitRow) -> str:
+    notes = [f"excluded: {visit.excluded_reason}"] if visit.excluded_reason else []
+    text = ", ".join([*notes, *visit.flags, *["repeat visit"] * visit.repeat])
+    return text[:1].upper() + text[1:]
+
+
+@dataclass(frozen=True)
+class Column:
+    """`order` gives what a row is sorted by; without it, rows sort by their text."""
+
+    title: str
+    width: int
+    text: Callable[[VisitRow], str]
+    order: Callable[[VisitRow], Any] | None = None
+    numeric: bool = False
+
+
+def _count(title: str, width: int, field: str) -> Column:
+    return Column(
+        title, width, lambda v: f"{getattr(v, field):,}", lambda v: getattr(v, field), True
+    )
+
+
+COLUMNS = (
+    Column("Participant", 96, name_of),
+    Column(
+        "Started",
+        126,
+        started,
+        lambda v: datetime.fromisoformat(v.started_at).timestamp() if v.started_at else 0,
+    ),
+    Column("Status", 98, lambda v: in_words(v.status)),
+    Column(
+        "Progress",
+        82,
+        lambda v: "" if v.progress is None else f"{v.progress:.0%}",
+        lambda v: v.progress or 0,
+        numeric=True,
+    ),
+    _count("Ratings", 74, "ratings"),
+    _count("Pairs", 60, "comparisons"),
+    _count("Timeouts", 86, "timeouts"),
+    Column("Notes", 60, notes_on),
+)
+STARTED = 1
+
+
+class VisitsModel(QAbstractTableModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.shown: list[VisitRow] = []
+        self.all: Sequence[VisitRow] = ()
+        self._keep: Callable[[VisitRow], object] = bool
+        self._column, self._descending = COLUMNS[STARTED], True
+
+    def set_visits(self, visits: Sequence[VisitRow]) -> None:
+        self.all = visits
+        self._refresh()
+
+    def set_filter(self, keep: Callable[[VisitRow], object]) -> None:
+        self._keep = keep
+        self._refresh()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._column, self._descending = COLUMNS[column], order == Qt.SortOrder.DescendingOrder
+        self._refresh()
+
+    def _refresh(self) -> None:
+        key = self._column.order or self._column.text
+        shown = sorted(filter(self._keep, self.all), key=key, reverse=self._descending)
+        self.beginResetModel()
+        self.shown = shown
+        self.endResetModel()
+
+    def rowCount(self, _: Index | None = None) -> int:
+        return len(self.shown)
+
+    def columnCount(self, _: Index | None = None) -> int:
+        return len(COLUMNS)
+
+    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> object:
+        answer = _ANSWERS.get(role)
+        return answer(self.shown[index.row()], COLUMNS[index.column()]) if answer else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column = COLUMNS[section]
+        if role == _ROLE.TextAlignmentRole:
+            return _alignment(column)
+        return column.title if role == _ROLE.DisplayRole else None
+
+
+def _alignment(column: Column) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+def _colour(visit: VisitRow, column: Column) -> QColor | None:
+    if visit.excluded_reason:
+        return QColor(theme.current_scheme().muted)
+    flagged = visit.flags and column is COLUMNS[-1]
+    return QColor(theme.current_scheme().warning) if flagged else None
+
+
+_ANSWERS: dict[int, Callable[[VisitRow, Column], object]] = {
+    _ROLE.DisplayRole: lambda visit, column: column.text(visit),
+    _ROLE.TextAlignmentRole: lambda _, column: _alignment(column),
+    _ROLE.ForegroundRole: _colour,
+    _ROLE.ToolTipRole: lambda visit, _: tooltip(notes_on(visit)),
+}

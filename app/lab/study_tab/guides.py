@@ -1,0 +1,41 @@
+"""Cards that lead a newcomer through the Study tab."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from app.lab.frame.context import Desk
+from app.lab.widgets.empty import CROWD_TEXT, ways_to_try
+from app.lab.widgets.parts import STRETCH, button, card, label, row
+
+
+def first_steps(desk: Desk, show_page: Callable[[str], object]) -> list[QFrame]:
+    pages = {
+        "Consent": "Put in your consent text and contact details.",
+        "Trials": "Choose how much each person rates and compares.",
+        "Clips": "Watch the clips, or add your own videos.",
+    }
+    kiosks = {
+        "Preview": ("Go through a visit. A preview stores nothing.", "--preview"),
+        "Start the kiosk": ("Lock the screen for passers-by. It asks you for a PIN.", ""),
+    }
+    steps = [
+        *((text, button(page, partial(show_page, page), "quiet")) for page, text in pages.items()),
+        *(
+            (text, button(words, partial(desk.kiosk_wanted.emit, mode), "quiet"))
+            for words, (text, mode) in kiosks.items()
+        ),
+    ]
+    lines = [
+        row(label(f"{number}.  {text}", wrap=False), STRETCH, link)
+        for number, (text, link) in enumerate(steps, 1)
+    ]
+    return [
+        guide("See it work", CROWD_TEXT, *ways_to_try(desk)),
+        card(label("Run your own", "heading"), *lines),
+    ]
+
+
+def guide(heading: str, text: str, *buttons: QPushButton) -> QFrame:
+    return card(label(heading, "heading"), label(text, "muted"), row(*buttons, STRETCH))

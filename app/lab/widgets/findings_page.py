@@ -1,0 +1,174 @@
+"""A scrolling page of findings, each of which keeps its place as it is updated."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea
+
+from app.analysis.findings import Figure, Role, Statement, Table
+from app.lab.frame.context import Desk
+from app.lab.widgets.cards import Card, FigureCard, TableCard
+from app.lab.widgets.parts import STRETCH, card, column, frame, label
+from study.clips.clip import Segment
+
+Shown = Figure | Table | Statement
+_REST_MS = 4
+_COLUMN_WIDTH = 520
+_MOST_COLUMNS = 2  # Analyses yield an estimate right after its truth, to stand side by side.
+_NOTES = {Role.LIMIT: "Limits", Role.METHOD: "Method", Role.DEPARTURE: "Departures from the paper"}
+
+
+class FindingsPage(QScrollArea):
+    """Makes one card or draws one finding at each turn of the event loop, and none while hidden."""
+
+    segment_clicked = Signal(Segment)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._desk = desk
+        self.simulated = False
+        self._promise = ""
+        self.cards: dict[str, Card] = {}
+        self.statements: dict[str, Statement] = {}
+        self._blank: Card | None = None
+        self._waiting: dict[str, Shown] = {}
+        self._places: list[tuple[Card, int, int, int]] = []
+        self._shortfall, self._results = label(kind="shortfall"), label()
+        self._summary = frame(
+            column(self._results, self._shortfall, spacing=3, margin=(14, 9)), "card"
+        )
+        self._grid = QGridLayout()
+        self._grid.setSpacing(12)
+        self._notes: dict[Role, tuple[QFrame, QLabel]] = {}
+        for role, title in _NOTES.items():
+            text = label(kind="muted")
+            self._notes[role] = (card(label(title, "strong"), text), text)
+        notes = [box for box, _ in self._notes.values()]
+        page = column(self._summary, self._grid, *notes, STRETCH, spacing=12)
+        page.setContentsMargins(0, 0, 4, 12)
+        self.setWidget(frame(page))
+        self._turn = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._turn.timeout.connect(self._draw_next)
+        self._write_statements()
+
+    @property
+    def drawing(self) -> bool:
+        return bool(self._waiting)
+
+    def add(self, finding: Shown) -> None:
+        self._waiting[finding.key] = finding
+        if not self._turn.isActive():
+            self._turn.start()
+
+    def promise(self, text: str) -> None:
+        """Hold the summary's place with this text until it arrives."""
+        self._promise = text
+        self._write_statements()
+
+    def keep_only(self, keys: Collection[str] = ()) -> None:
+        self._waiting = {key: f for key, f in self._waiting.items() if key in keys}
+        self.statements = {key: s for key, s in self.statements.items() if key in keys}
+        self._drop_blank()
+        for key in [key for key in self.cards if key not in keys]:
+            self._drop(key)
+        self._write_statements()
+        self._arrange()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._turn.start()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._summary.setMinimumHeight(0)
+        self._arrange()  # First, or every card would be sized for the old columns too.
+        super().resizeEvent(event)
+
+    def _draw_next(self) -> None:
+        if not (self._waiting and self.isVisible()):
+            return
+        finding = next(iter(self._waiting.values()))
+        if isinstance(finding, Statement):
+            del self._waiting[finding.key]
+            self.statements[finding.key] = finding
+            self._write_statements()
+        elif shown := self._card_for(finding):
+            del self._waiting[finding.key]
+            shown.display(finding)
+            self._arrange()
+        self._turn.start()
+
+    def _card_for(self, finding: Figure | Table) -> Card | None:
+        """None if it has only just been made, which is enough for one turn."""
+        key = finding.key
+        if key in self.cards and type(self.cards[key].finding) is not type(finding):
+            self._drop(key)
+        if key in self.cards:
+            return self.cards[key]
+        if self._blank and type(self._blank.finding) is type(finding):
+            self.cards[key], self._blank = self._blank, None
+            return self.cards[key]
+        self._drop_blank()
+        if isinstance(finding, Figure):
+            self._blank = FigureCard(self._desk, finding, self.simulated)
+            self._blank.plot.segment_clicked.connect(self.segment_clicked)
+        else:
+            self._blank = TableCard(self._desk, finding, self.simulated)
+        self._blank.setParent(self.widget())
+        self._blank.hide()
+        self._blank.ensurePolished()
+        return None
+
+    def _drop_blank(self) -> None:
+        if self._blank:
+            self._blank.deleteLater()
+        self._blank = None
+
+    def _drop(self, key: str) -> None:
+        gone = self.cards.pop(key)
+        self._grid.removeWidget(gone)
+        gone.hide()
+        gone.deleteLater()
+
+    def _write_statements(self) -> None:
+        said = [statement for statement in self.statements.values() if statement.text]
+        texts = {role: "\n".join(s.text for s in said if s.role is role) for role in Role}
+        if not texts[Role.SHORTFALL]:
+            texts[Role.RESULT] = texts[Role.RESULT] or self._promise
+        # The summary does not shrink between updates, or every plot below it would move.
+        keeps_height = self.cards and self._summary.isVisible()
+        self._summary.setMinimumHeight(self._summary.height() if keeps_height else 0)
+        self._summary.setVisible(bool(texts[Role.RESULT] or texts[Role.SHORTFALL]))
+        parts = {
+            Role.RESULT: (self._results, self._results),
+            Role.SHORTFALL: (self._shortfall, self._shortfall),
+            **self._notes,
+        }
+        for role, (box, words) in parts.items():
+            words.setText(texts[role])
+            box.setVisible(bool(texts[role]))
+
+    def _arrange(self) -> None:
+        """Fill rows in order. A narrow card goes back to fill a gap left before a wide one."""
+        columns = min(max(self.viewport().width() // _COLUMN_WIDTH, 1), _MOST_COLUMNS)
+        free: list[int] = []
+        places = []
+        for shown in self.cards.values():
+            span = columns if shown.wide else 1
+            line = next((i for i, room in enumerate(free) if room >= span), len(free))
+            if line == len(free):
+                free.append(columns)
+            places.append((shown, line, columns - free[line], span))
+            free[line] -= span
+        for i in range(_MOST_COLUMNS):
+            self._grid.setColumnStretch(i, i < columns)
+        for place in places:
+            if place not in self._places:
+                shown, line, first, span = place
+                self._grid.removeWidget(shown)
+                self._grid.addWidget(shown, line, first, 1, span)
+                shown.show()
+        self._places = places

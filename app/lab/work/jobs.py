@@ -1,0 +1,134 @@
+"""The long tasks that the window starts. Most return the sentence that reports their result."""
+
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+from app.analysis.findings import Figure, Progress, Table
+from study.errors import StudyError
+from study.folder import Study
+from study.store import backups, erasure
+from study.store.merge import merge
+
+Steps = Generator[Progress, None, str]
+
+
+def create(folder: Path, preset: str, title: str) -> Path:
+    Study.create(folder, preset).change_settings({"title": title})
+    return folder
+
+
+def export(folder: Path, target: Path, publication: bool) -> str:
+    from study.tables.export.exporting import export
+
+    return str(export(Study.open(folder), target, publication=publication))
+
+
+def report(folder: Path, file: Path) -> Steps:
+    from app.report.writing import write_report
+
+    yield from write_report(folder, file)
+    return f"Wrote {file}."
+
+
+def save_finding(finding: Figure | Table, file: Path, simulated: bool) -> str:
+    """Write a PNG, SVG or CSV file, by its ending."""
+    from app.plots.rows import tidy_rows
+    from study.tables.spreadsheet import write_rows
+
+    if isinstance(finding, Table) or file.suffix.lower() == ".csv":
+        write_rows(*tidy_rows(finding, simulated=simulated), file)
+    else:
+        from app.plots.export import png, svg
+
+        if file.suffix.lower() == ".svg":
+            file.write_text(svg(finding, simulated=simulated), encoding="utf-8")
+        else:
+            file.write_bytes(png(finding, simulated=simulated))
+    return f"Wrote {file}."
+
+
+def preview_table(folder: Path, kind: str, file: Path) -> Table:
+    from study.tables.importing.importing import import_table
+
+    imported = import_table(kind, file, folder, dry_run=True)
+    return Table("preview", file.name, str(imported), imported.columns, imported.rows)
+
+
+def import_table(folder: Path, kind: str, file: Path) -> str:
+    from study.tables.importing.importing import import_table
+
+    return str(import_table(kind, file, folder))
+
+
+def import_charm(source: Path, folder: Path, title: str) -> Steps:
+    from app.analysis.charm import import_charm
+
+    said = []
+    for finding in import_charm(source, folder):
+        if isinstance(finding, Progress):
+            yield finding
+        else:
+            said.append(finding.text)
+    Study(folder).change_settings({"title": title})
+    return "\n".join(said)
+
+
+def add_videos(
+    folder: Path, videos: Sequence[Path], task: str, agent: str, table: Path | None
+) -> Steps:
+    from study.clips.adding import add_video
+
+    notes: list[str] = []
+    for done, video in enumerate(videos):
+        yield Progress(done / len(videos), video.name)
+        try:
+            add_video(folder, video, task=task, agent=agent, table=table, on_note=notes.append)
+        except StudyError as error:
+            kept = f" The {done} before it were added." if done else ""
+            raise StudyError(f"{error}{kept}") from error
+    what = videos[0].name if len(videos) == 1 else f"{len(videos)} videos"
+    return "\n".join([f"Added {what}.", *notes])
+
+
+def merge_in(folder: Path, other: Path) -> str:
+    return str(merge(Study.open(folder), [Study.open(other)]))
+
+
+def check(folder: Path) -> str:
+    from study.check import check
+
+    checked = check(Study.open(folder))
+    if checked.problems:
+        raise StudyError(str(checked))
+    return str(checked).replace("\n", " ")
+
+
+def back_up(folder: Path) -> str:
+    return f"Backed up to {backups.back_up(Study.open(folder))}."
+
+
+def restore(folder: Path, backup: Path) -> str:
+    restored, replaced = backups.restore(Study.open(folder), backup)
+    kept = f" The answers that it replaced are kept in {replaced}." if replaced else ""
+    return f"Restored {restored.name}.{kept}"
+
+
+def exclude(folder: Path, visits: Sequence[str], reason: str | None) -> str:
+    with Study.open(folder).open_store() as store, store.transaction():
+        for visit in visits:
+            store.exclude(visit, reason)
+    what = "The visit is" if len(visits) == 1 else f"{len(visits):,} visits are"
+    return f"{what} {'included again' if reason is None else 'excluded'}."
+
+
+def delete(folder: Path, participant: str) -> str:
+    erasure.delete(Study.open(folder), participant)
+    return _DELETED
+
+
+def delete_by_code(folder: Path, code: str) -> str:
+    erasure.delete_by_code(Study.open(folder), code)
+    return _DELETED
+
+
+_DELETED = "The visit is deleted, from the backups too. Files exported earlier still hold it."

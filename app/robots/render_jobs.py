@@ -1,0 +1,70 @@
+"""Rendering a list of episodes, less those that are rendered already."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from app.analysis.findings import Progress
+from app.robots.jobs import run_jobs, simulation_of
+from study.clips.clip import DESCRIPTION_FILE, read_clip
+from study.clips.playback import pictures
+from study.clips.steps import StepData
+from study.errors import StudyError
+from study.robots.episodes import Episode
+from study.robots.filming import film
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A clip that is yet to be rendered into `folder`."""
+
+    folder: Path
+    task: str
+    agent: str
+    episode: Episode
+    reward: np.ndarray | None
+
+
+def film_all(
+    shots: Sequence[Shot], size: tuple[int, int], workers: int, replace: bool
+) -> Iterator[Progress]:
+    """Unless `replace` is set, another clip under a shot's name stops all of them."""
+    wanted = [shot for shot in shots if not _is_filmed(shot, size)]
+    taken = [shot.folder for shot in wanted if shot.folder.exists()]
+    if taken and not replace:
+        raise StudyError(
+            f"{taken[0]}: another clip has this name. Choose another folder, or give --replace."
+        )
+    if others := [folder for folder in taken if not (folder / DESCRIPTION_FILE).exists()]:
+        raise StudyError(f"{others[0]}: is not a clip, so it is not replaced. Move it away.")
+    yield from run_jobs("Rendering", [partial(_film, shot, size) for shot in wanted], workers)
+
+
+def _film(shot: Shot, size: tuple[int, int]) -> None:
+    simulation = simulation_of(shot.task)
+    model = simulation.model(shot.episode.seed, shot.episode.model_xml)
+    film(shot.folder, simulation.task, shot.agent, shot.episode, model, shot.reward, size)
+
+
+def _is_filmed(shot: Shot, size: tuple[int, int]) -> bool:
+    try:
+        clip = read_clip(shot.folder)
+        steps = StepData.from_bytes(clip.read_step_bytes() or b"")
+        (first,) = pictures(clip, stop=1)
+    except StudyError:
+        return False
+    return (
+        (clip.agent, clip.driver) == (shot.agent, shot.episode.driver)
+        and (first.width, first.height) == size
+        and _same(steps.actions, shot.episode.actions)
+        and _same(steps.reward, shot.reward)
+    )
+
+
+def _same(stored: np.ndarray | None, fresh: np.ndarray | None) -> bool:
+    if stored is None or fresh is None:
+        return stored is fresh
+    return stored.shape == fresh.shape and np.allclose(stored, fresh, atol=1e-4)

@@ -1,0 +1,1 @@
+"""Scoring models of ratings on answers that they did not see."""

@@ -1,0 +1,92 @@
+"""Cross-validating each named model. All that is fitted, scaling too, sees training rows only."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from modeling.charm.evaluation.scores import Predictions, Scores
+from modeling.charm.evaluation.splits import Fold, Split
+from modeling.charm.fitting import Step, as_part
+from modeling.charm.ratings import NO_ANSWER, VALUES, Ratings
+from modeling.errors import ModelError
+
+
+class Model(StrEnum):
+    RANDOM = "random"
+    MAJORITY = "majority"
+    REPEAT_LAST = "repeat_last"
+    NEXT_GIVEN_LAST = "next_given_last"
+    REWARD_ONLY = "reward_only"
+    CHARM = "charm"
+    CHARM_SHUFFLED = "charm_shuffled"
+    SCENE = "scene"
+    ADAPTIVE = "adaptive"
+
+
+BASELINES = (Model.RANDOM, Model.MAJORITY, Model.REPEAT_LAST, Model.NEXT_GIVEN_LAST)
+ORACLES = (Model.SCENE, Model.ADAPTIVE)
+
+
+def named_model(name: str) -> Model:
+    try:
+        return Model(name.lower().replace("-", "_"))
+    except ValueError:
+        raise ModelError(f"No model is named {name!r}. They are {', '.join(Model)}.") from None
+
+
+@dataclass(frozen=True)
+class Result:
+    model: Model
+    split: Split
+    scores: Scores
+
+
+def cross_validate(
+    ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int = 0, *, binary: bool = False
+) -> Generator[Step, None, Predictions]:
+    """Each row's prediction from its fold. `binary` picks the two-class version of an MLP."""
+    if model in BASELINES:
+        return _baseline(ratings, model, folds)
+    if model in ORACLES:
+        return (yield from _oracle(ratings, folds, seed, adaptive=model is Model.ADAPTIVE))
+    from modeling.charm.paper.model import Questionnaires, cross_validate_mlp  # Loads torch.
+
+    use = {Model.CHARM: Questionnaires.OWN, Model.CHARM_SHUFFLED: Questionnaires.SHUFFLED}
+    questionnaires = use.get(model, Questionnaires.NONE)
+    return (yield from cross_validate_mlp(ratings, folds, questionnaires, seed, binary=binary))
+
+
+def _oracle(
+    ratings: Ratings, folds: Sequence[Fold], seed: int, *, adaptive: bool
+) -> Generator[Step, None, Predictions]:
+    from modeling.charm.oracle.training import train_oracle  # Loads torch.
+
+    predictions = Predictions.empty(len(ratings))
+    for number, fold in enumerate(folds):
+        fitting = train_oracle(ratings.showing_only(fold.train), seed + number, adaptive=adaptive)
+        oracle = yield from as_part(fitting, number, len(folds))
+        tested = fold.test & ratings.rated
+        theirs, rows = ratings.of_people(tested)
+        forecast = oracle.forecast(theirs, np.flatnonzero(rows))
+        predictions.probabilities[tested] = forecast.probabilities
+        predictions.set_delays(tested, forecast.mean_delay, oracle.encoder.delays, ratings)
+    return predictions
+
+
+def _baseline(ratings: Ratings, model: Model, folds: Sequence[Fold]) -> Predictions:
+    predictions = Predictions.empty(len(ratings), probabilistic=model is not Model.REPEAT_LAST)
+    for fold in folds:
+        known = ratings.showing_only(fold.train)
+        # A row for each last answer, and a final one for none, which `NO_ANSWER` indexes.
+        table = np.tile(known.shares(), (len(VALUES) + 1, 1))
+        if model is Model.RANDOM:
+            table[:] = 1
+        elif model is Model.REPEAT_LAST:
+            table[:NO_ANSWER] += np.eye(len(VALUES))
+        elif model is Model.NEXT_GIVEN_LAST:
+            np.add.at(table, (known.previous_classes[known.rated], known.classes[known.rated]), 1)
+        table /= table.sum(axis=1, keepdims=True)
+        predictions.probabilities[fold.test] = table[ratings.previous_classes[fold.test]]
+    return predictions

@@ -1,0 +1,82 @@
+"""Cross-validating several models at once, on several cores."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+
+from modeling.charm.evaluation.cross_validation import ORACLES, Model, cross_validate
+from modeling.charm.evaluation.scores import Predictions
+from modeling.charm.evaluation.splits import Fold
+from modeling.charm.fitting import Step, finish, relay
+from modeling.charm.ratings import Ratings
+
+_MOST_WORKERS = 4  # Each holds torch, and so half a gigabyte.
+_IDLE_S = 30
+
+_Part = tuple[list[Step], Predictions]
+
+
+def cross_validations(
+    ratings: Ratings, wanted: Sequence[tuple[Model, Sequence[Fold]]], seed: int
+) -> Iterator[Generator[Step, None, Predictions]]:
+    """What `cross_validate` gives for each of `wanted`. Run each to its end before the next."""
+    # An MLP's folds train as one stack. An oracle's are fitted one by one, on successive seeds.
+    parts = [[[fold] for fold in folds] if model in ORACLES else [folds] for model, folds in wanted]
+    workers = Parallel(
+        min(cpu_count(), _MOST_WORKERS, max(sum(map(len, parts)), 1)),
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
+        idle_worker_timeout=_IDLE_S,
+    )
+    done = workers(
+        delayed(_fit)(ratings, model, folds, seed + number)
+        for (model, _), own in zip(wanted, parts, strict=True)
+        for number, folds in enumerate(own)
+    )
+    for own in parts:
+        yield _joined(done, len(own), len(ratings))
+    next(done, None)  # Or joblib takes the run for abandoned.
+
+
+def _start_worker(parent: int) -> None:
+    if sys.platform != "win32":
+        os.nice(10)  # A kiosk may be running on the same computer.
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """If that is killed, a worker would wait for ever to hand over its result."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def _fit(ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int) -> _Part:
+    steps: list[Step] = []
+
+    def keep(step: Step) -> tuple[()]:
+        steps.append(step)
+        return ()
+
+    return steps, finish(relay(cross_validate(ratings, model, folds, seed), keep))
+
+
+def _joined(done: Iterator[_Part], parts: int, rows: int) -> Generator[Step, None, Predictions]:
+    whole = Predictions.empty(rows)
+    for part in range(parts):
+        steps, found = next(done)
+        yield from (replace(step, fraction=(part + step.fraction) / parts) for step in steps)
+        # Each row is tested in one fold, and is NaN in the others.
+        whole = Predictions(
+            np.fmax(whole.probabilities, found.probabilities), np.fmax(whole.delays, found.delays)
+        )
+    return whole

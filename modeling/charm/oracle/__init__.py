@@ -1,0 +1,1 @@
+"""Atrium's oracle, which predicts a person's ratings."""

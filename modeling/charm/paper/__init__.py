@@ -1,0 +1,1 @@
+"""The CHARM paper's own model and statistics."""

@@ -1,0 +1,1 @@
+"""What comparisons can tell, and how well models predict held-out ones."""

@@ -1,0 +1,1 @@
+"""Clips and their steps; writing, playing and adding videos."""

@@ -1,5 +1,0 @@
-"""A study as tidy CSV files with a Psych-DS codebook."""
-
-from study.export.exporting import Exported, export
-
-__all__ = ["Exported", "export"]

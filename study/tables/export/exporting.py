@@ -1,0 +1,114 @@
+"""Writing a study's export."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from study.errors import StudyError
+from study.folder import Study
+from study.frames import Frames, read_frames
+from study.store.pseudonyms import publication_key
+from study.store.store import PLANTED_TRUTH
+from study.tables.export import layout
+from study.tables.export.codebook import SIMULATED, codebook
+from study.tables.export.publication import public_configuration, public_ids, public_table
+from study.tables.export.staging import replacing
+from study.tables.export.tables import tables
+from study.tables.spreadsheet import write_csv
+
+
+@dataclass(frozen=True)
+class Exported:
+    """`rows` counts each table's, unanswered trials included."""
+
+    folder: Path
+    rows: dict[str, int]
+    publication: bool
+    simulated: bool
+
+    def __str__(self) -> str:
+        counts = ", ".join(
+            f"{name} {self.rows[name]:,}"
+            for name in ("participants", "ratings", "comparisons", "questionnaire")
+        )
+        purpose = " for publication" * self.publication
+        return (
+            f"Exported{purpose} to {self.folder}. Rows: {counts}."
+            + f"\n{SIMULATED}" * self.simulated
+        )
+
+
+def export(study: Study, folder: str | Path, *, publication: bool = False) -> Exported:
+    """Write the study as it is at one moment. A failure leaves an earlier export there whole."""
+    folder = Path(folder)
+    title = study.settings().title
+    rows: dict[str, int] = {}
+    columns: list[str] = []
+    with replacing(folder) as staged, read_frames(study) as frames:
+        earlier = _earlier_codebook(folder, publication)
+        key = publication_key(frames.store)
+        ids = public_ids(key, frames.participants["participant"]) if publication else {}
+        for name, table in tables(frames):
+            if publication:
+                table = public_table(name, table, ids)
+            write_csv(table, staged(layout.table_file(name)))
+            rows[name] = len(table)
+            columns += list(table.columns)
+        described = codebook(title, frames, columns, publication=publication)
+        _write_json(staged(layout.CODEBOOK), {**earlier, **described})
+        _write_json(staged(layout.PROCEDURE), _procedure(frames, publication))
+        _write_steps(staged(layout.STEPS), frames)
+        return Exported(folder, rows, publication, frames.simulated)
+
+
+def _earlier_codebook(folder: Path, publication: bool) -> dict[str, Any]:
+    """What the researcher added to the last export's codebook, such as authors, is kept."""
+    ours = (folder / layout.PROCEDURE).exists()
+    if ours and _read_json(folder / layout.PROCEDURE).get("publication") and not publication:
+        raise StudyError(
+            f"{folder}: holds an export for publication, and a full export would put ids, times "
+            "and deletion codes in it. Choose another folder."
+        )
+    if not (folder / layout.CODEBOOK).exists():
+        return {}
+    earlier = _read_json(folder / layout.CODEBOOK)
+    if not ours and "exported from Atrium" not in str(earlier.get("description")):
+        raise StudyError(
+            f"{folder / layout.CODEBOOK}: describes another data set. Choose another folder."
+        )
+    return earlier
+
+
+def _procedure(frames: Frames, publication: bool) -> dict[str, Any]:
+    return {
+        "format": layout.FORMAT_VERSION,
+        "publication": publication,
+        "simulated": frames.simulated,
+        "include_repeat_visits": frames.include_repeats,
+        "planted_truth": frames.store.note(PLANTED_TRUTH),
+        "configurations": {
+            key: public_configuration(configuration) if publication else configuration
+            for key, configuration in frames.configurations.items()
+        },
+    }
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise StudyError(f"{path}: not valid JSON. Mend or remove it, and export again.") from error
+
+
+def _write_json(path: Path, content: object) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _write_steps(path: Path, frames: Frames) -> None:
+    """Each clip's `steps.npz`, which is compressed already. Members carry no date."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for clip in frames.clips["clip"]:
+            if packed := frames.store.step_bytes(clip):
+                archive.writestr(zipfile.ZipInfo(f"{clip}.npz"), packed)

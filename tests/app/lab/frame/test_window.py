@@ -1,0 +1,165 @@
+import shutil
+import subprocess
+import sys
+
+from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QDialog, QLabel
+
+from app.lab.frame.dialogs import ImportDialog, NewStudyDialog, VideosDialog
+from app.lab.frame.window import ANALYSIS
+from app.lab.widgets import theme
+from app.plots.colours import DARK
+from study.folder import Study
+from tests.films import write_clip
+
+
+def test_the_window_imports_no_heavy_library():
+    code = "import sys, app.lab.launch; print({'pandas', 'scipy', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def clips_beside_plots(pane):
+    videos = (getattr(card.finding, "video", None) for card in pane.page.cards.values())
+    return {video.clip for video in videos if video}
+
+
+def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
+    study, window, until, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("app.lab.frame.window.CROWD", 6)
+    window.start_crowd()
+    pane = window.analysis_tab.mobt
+    until(lambda: len(window.desk.open.snapshot.visits) == 6 and pane.up_to_date)
+    assert window.badge.isVisible() and "simulated" in window.windowTitle()
+    assert not pane.failure.isVisible()
+    card = next(c for c in pane.page.cards.values() if "planted truth" in c.finding.title)
+    assert len(card.finding.series[0].y)
+    shown = clips_beside_plots(pane)
+    plot, other = next(
+        (c.plot, segment)
+        for c in pane.page.cards.values()
+        for series in getattr(c.finding, "series", ())
+        for segment in series.segments
+        if segment.clip not in shown
+    )
+    plot.segment_clicked.emit(other)
+    until(lambda: pane.up_to_date)
+    assert other.clip in clips_beside_plots(pane)
+    monkeypatch.setattr(window.desk, "file_to_write", lambda _, name: tmp_path / name)
+    card.export("SVG")
+    until(lambda: not window.desk.notices.tasks)
+    assert "SIMULATED DATA" in next(tmp_path.glob("simulated-*.svg")).read_text()
+    window.back.click()
+    until(lambda: window.desk.open.loaded)
+    assert window.desk.open.study == study and not window.desk.open.snapshot.visits
+    assert not window.badge.isVisible()
+
+
+def test_the_analysis_tab_says_whom_the_fits_leave_out(study, window, add_visit, until):
+    line = window.analysis_tab.left_out
+    add_visit(study)
+    add_visit(study, repeat=True)
+    add_visit(study, repeat=True, excluded_reason="A test")
+    until(lambda: len(window.desk.open.snapshot.visits) == 3)
+    assert "leave out 1 excluded visit and 1 repeat visit. To fit" in line.text()
+    study.change_settings({"analysis.include_repeat_visits": True})
+    until(lambda: window.desk.open.snapshot.fits_repeats)
+    assert line.text() == "Of 3 visits, the fits leave out 1 excluded visit."
+
+
+def test_the_published_data_opens_on_its_plots(study, window, monkeypatch, tmp_path, said):
+    monkeypatch.setattr(window.desk, "folder", lambda _: tmp_path)
+    monkeypatch.setattr(NewStudyDialog, "exec", lambda _: QDialog.Accepted)
+    monkeypatch.setattr(NewStudyDialog, "folder", study.folder)
+    monkeypatch.setattr(window.desk.notices, "start", lambda title, call, then: then("Added."))
+    window.commands.import_charm()
+    assert (window.tabs.currentIndex(), said(window)) == (ANALYSIS, "Added.")
+
+
+def test_a_new_study_opens_and_the_window_is_remembered(
+    study, window, open_window, until, monkeypatch, tmp_path
+):
+    def fill_in(dialog):
+        dialog.title.setText("<b>Café</b> / day 1")
+        dialog.place.setText(str(tmp_path))
+        dialog.preset.setCurrentText("mobt")
+        return QDialog.Accepted
+
+    monkeypatch.setattr(NewStudyDialog, "exec", fill_in)
+    window.commands.new()
+    made = Study(tmp_path / "b-café-b-day-1")
+    until(lambda: window.desk.open.study == made)
+    assert made.settings().comparisons.count == 40
+    assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.PlainText}
+    window.set_appearance(theme.Appearance.DARK)
+    window.tabs.setCurrentIndex(ANALYSIS)
+    assert window.close()
+    again = open_window(study)
+    assert again.recent_studies() == [study.folder, made.folder]
+    assert (again.tabs.currentIndex(), theme.current_scheme()) == (ANALYSIS, DARK)
+
+
+def test_a_dropped_table_is_previewed_imported_and_exported(window, until, monkeypatch, tmp_path):
+    table = tmp_path / "my ratings.csv"
+    table.write_text("participant;value\nAda;Very Satisfied\nAda;-1\n")
+
+    def look_then_agree(dialog):
+        until(dialog.go.isEnabled)
+        assert "Would add 2 ratings" in dialog.summary.text()
+        assert not window.desk.open.snapshot.visits
+        dialog.accept()
+        return QDialog.Accepted
+
+    monkeypatch.setattr(ImportDialog, "exec", look_then_agree)
+    window.take_files([table])
+    until(lambda: window.desk.open.snapshot.visits)
+    monkeypatch.setattr(window.desk, "folder", lambda _: tmp_path)
+    window.commands.export()
+    until(lambda: not window.desk.notices.tasks)
+    (ratings,) = (tmp_path / "study-export").rglob("*ratings*.csv")
+    assert len(ratings.read_text().splitlines()) == 3
+
+
+def test_a_dropped_video_becomes_a_clip(window, until, monkeypatch, tmp_path):
+    def name_it(dialog):
+        assert not dialog.go.isEnabled()
+        dialog.task.setCurrentText("pouring")
+        dialog.agent.setCurrentText("ours")
+        return QDialog.Accepted
+
+    monkeypatch.setattr(VideosDialog, "exec", name_it)
+    window.take_files([write_clip(tmp_path / "film", steps=20).video])
+    until(lambda: any(clip.task == "pouring" for clip in window.desk.open.snapshot.clips))
+    assert "pouring" in window.study_tab.forms["visit"].editors["visit.tasks"].boxes
+
+
+def test_failures_are_told_and_the_study_stays_open(study, window, until, said, tmp_path):
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(tmp_path)])
+    drop = QDropEvent(QPointF(), Qt.MoveAction | Qt.CopyAction, dragged, Qt.NoButton, Qt.NoModifier)
+    window.dropEvent(drop)
+    until(lambda: "not a study" in said(window))
+    assert drop.dropAction() == Qt.CopyAction and window.desk.open.study == study
+    study.change_settings({"visit.tasks": ["juggling"]})
+    window.start_kiosk("--preview")
+    until(lambda: "juggling" in said(window))
+    study.store_file.unlink()
+    until(window.damage.isVisible)
+    assert "missing" in window.damage.text.text()
+
+
+def test_the_study_never_changes_under_an_open_dialog(study, window, said, tmp_path):
+    other, dialog = Study.create(tmp_path / "other"), QDialog(window)
+    dialog.open()
+    assert not window.open_study(other.folder)
+    assert window.desk.open.study == study and "is ready" in said(window)
+    dialog.reject()
+    assert window.open_study(other.folder)
+
+
+def test_a_lone_recent_study_is_read_back_from_disk(study, window, tmp_path):
+    window.memory.sync()
+    copy = shutil.copy(window.memory.fileName(), tmp_path / "next start.ini")
+    window.memory = QSettings(str(copy), QSettings.IniFormat)
+    assert window.recent_studies() == [study.folder]
