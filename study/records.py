@@ -76,7 +76,7 @@ class Outcome(StrEnum):
     INCOMPARABLE = "incomparable"
 
 
-class Choice(StrEnum):
+class PairSource(StrEnum):
     """How a pair was chosen."""
 
     RANDOM = "random"
@@ -171,7 +171,7 @@ class Comparison(Trial):
     outcome: Outcome | None = None
     decision_s: float | None = None
     replays: int = 0
-    chosen_by: Choice | None = None
+    chosen_by: PairSource | None = None
     count: int = 1
 
 

@@ -4,7 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 from study.folder import Study
-from study.protocol import Button, Device, ManualClock, Protocol, Setup
+from study.protocol import Button, Device, ManualClock, Setup, VisitMachine
 from study.protocol.screens import Consent, Pair, Question, RepeatQuestion, Rollout
 from study.records import Outcome
 from tests.films import write_clip
@@ -34,7 +34,7 @@ def opened(study, changes=None, **options):
         study.change_settings(changes)
     with study.open_store() as store:
         store.query("PRAGMA synchronous = OFF")
-        protocol = Protocol(
+        protocol = VisitMachine(
             Setup.read(study), store, ManualClock(), kiosk="hall", seed=1, **options
         )
         protocol.rows = store.query

@@ -41,7 +41,7 @@ def eventually(condition, pause_s=0.05):
     return result
 
 
-class Desk:
+class LabContext:
     def __init__(self, name):
         self.x = Display(name)
         self.root = self.x.screen().root
@@ -166,7 +166,7 @@ def _running(command, **options):
 def desk(*, window_manager=False):
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
     with _running(command, stdout=subprocess.PIPE, text=True) as server:
-        opened = Desk(f":{server.stdout.readline().strip()}")
+        opened = LabContext(f":{server.stdout.readline().strip()}")
         try:
             if window_manager:
                 with _running(["openbox"], env=opened.env):

@@ -53,7 +53,7 @@ def fit_charm(
     from app.analysis.charm import CharmAnalysis
     from app.analysis.findings import Role, Statement, Table
     from app.cli import terminal
-    from modeling.charm.evaluation.cross_validation import Model, named_model
+    from modeling.charm.evaluation.cross_validation import ModelName, named_model
     from modeling.charm.fitting import finish
     from study.selection import Selection
 
@@ -78,7 +78,7 @@ def fit_charm(
         from modeling.charm.oracle.training import train_oracle
 
         best = analysis.comparison.best_oracle()
-        finish(train_oracle(analysis.ratings, seed, adaptive=best is Model.ADAPTIVE)).save(save)
+        finish(train_oracle(analysis.ratings, seed, adaptive=best is ModelName.ADAPTIVE)).save(save)
         print(f"Saved the {best} oracle to {save}.", file=sys.stderr)
 
 

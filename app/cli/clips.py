@@ -12,7 +12,7 @@ from app.robots import recipe
 from study.errors import StudyError
 
 if TYPE_CHECKING:
-    from app.robots.task_folder import Workshop
+    from app.robots.task_folder import TaskFolder
 
 clips = typer.Typer(name="clips", help="Add videos, and make robot clips.", no_args_is_help=True)
 root.add_typer(clips)
@@ -97,15 +97,16 @@ def demonstrate(
     from app.cli.terminal import follow
     from app.robots import demonstrating
 
-    workshop = _workshop(work, task, jobs)
+    task_folder = _workshop(work, task, jobs)
     if source:
-        follow(demonstrating.take_demonstrations(workshop, source, count))
+        follow(demonstrating.take_demonstrations(task_folder, source, count))
     else:
-        follow(demonstrating.demonstrate(workshop, count or recipe.DEMONSTRATIONS))
-    kept = workshop.demonstrations()
+        follow(demonstrating.demonstrate(task_folder, count or recipe.DEMONSTRATIONS))
+    kept = task_folder.demonstrations()
     successes = sum(bool(episode.success) for episode in kept)
+    made = len(task_folder.demonstration_files())
     print(
-        f"{task}: {successes} of {len(workshop.demonstration_files())} demonstrations succeeded. "
+        f"{task}: {successes} of {made} demonstrations succeeded. "
         f"Training will use {len(kept)}, of {sum(map(len, kept)) / len(kept):.0f} steps on average."
     )
 
@@ -116,9 +117,9 @@ def train(task: TaskName, epochs: Epochs = None, work: Work = recipe.WORK_FOLDER
     from app.cli.terminal import follow
     from app.robots import training
 
-    workshop = _workshop(work, task)
-    follow(training.train(workshop, epochs or recipe.usual_epochs(task)))
-    print(f"{task}: the agents are in {workshop.agent_file('well').parent}.")
+    task_folder = _workshop(work, task)
+    follow(training.train(task_folder, epochs or recipe.usual_epochs(task)))
+    print(f"{task}: the agents are in {task_folder.agent_file('well').parent}.")
 
 
 @clips.command()
@@ -133,9 +134,9 @@ def evaluate(
     from app.cli.terminal import follow, print_json, show
     from app.robots import evaluating
 
-    workshop = _workshop(work, task, jobs)
-    follow(evaluating.roll_out(workshop, seeds))
-    records = evaluating.records(workshop, seeds)
+    task_folder = _workshop(work, task, jobs)
+    follow(evaluating.roll_out(task_folder, seeds))
+    records = evaluating.records(task_folder, seeds)
     if as_json:
         print_json({"agents": [asdict(record) for record in records]})
     else:
@@ -157,8 +158,8 @@ def render(
     from app.cli.terminal import follow
     from app.robots.publishing import publish
 
-    folder, workshop = _clips_folder(destination), _workshop(work, task, jobs)
-    follow(publish(workshop, folder, per_agent, per_style, _pixels(size), replace))
+    folder, task_folder = _clips_folder(destination), _workshop(work, task, jobs)
+    follow(publish(task_folder, folder, per_agent, per_style, _pixels(size), replace))
     print(f"{task}: the clips are in {folder}.")
 
 
@@ -235,11 +236,11 @@ def replay(
     print(f"The clips are in {folder}.")
 
 
-def _workshop(work: Path, task: str, jobs: int = 0) -> "Workshop":
-    from app.robots.task_folder import Workshop
+def _workshop(work: Path, task: str, jobs: int = 0) -> "TaskFolder":
+    from app.robots.task_folder import TaskFolder
     from study.robots.tasks import find_task
 
-    return Workshop(work, find_task(task).name, jobs or -1)
+    return TaskFolder(work, find_task(task).name, jobs or -1)
 
 
 def _clips_folder(destination: Path) -> Path:

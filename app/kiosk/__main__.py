@@ -21,13 +21,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 from app.kiosk import x11
-from app.kiosk.controller import LONGEST_GAP_S, Conductor
+from app.kiosk.controller import LONGEST_GAP_S, KioskController
 from app.kiosk.first_start import FirstStart
 from app.kiosk.supervision.child import ignore_stops
 from app.kiosk.widgets.theme import font
 from app.kiosk.window import KioskWindow
 from study.errors import StudyError
-from study.protocol import Button, Protocol, SystemClock
+from study.protocol import Button, SystemClock, VisitMachine
 from study.store import Store
 
 _BEAT_MS = 500
@@ -67,13 +67,13 @@ def _first_start(launch: Launch, orders: _Orders, beat: QTimer) -> None:
     report(Report.CONFIGURED if form.exec() else Report.CLOSED)
 
 
-def _conduct(launch: Launch, window: KioskWindow) -> Conductor:
+def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
     store = Store(launch.store_file)
     store.query(f"PRAGMA busy_timeout = {_BUSY_MS}")
-    protocol = Protocol(
+    protocol = VisitMachine(
         launch.setup, store, SystemClock(), kiosk=launch.kiosk, longest_gap_s=LONGEST_GAP_S
     )
-    conductor = Conductor(protocol, window)
+    controller = KioskController(protocol, window)
 
     def tell(choice: object) -> None:
         if protocol.visit and not isinstance(choice, Button):
@@ -83,26 +83,26 @@ def _conduct(launch: Launch, window: KioskWindow) -> Conductor:
         else:
             report(Report.IDLE)
 
-    conductor.accepted.connect(tell)
-    return conductor
+    controller.accepted.connect(tell)
+    return controller
 
 
 def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -> None:
     window = KioskWindow(
         launch.setup, launch.pin if launch.locked else None, preview=launch.preview
     )
-    conductor = None
+    controller = None
     if launch.notice:
         window.present(launch.notice, lambda: None, None)
     else:
         try:
-            conductor = _conduct(launch, window)
+            controller = _conduct(launch, window)
         except StudyError as error:
             report(Report.CANNOT_SAVE, str(error))
             return
 
     def tend() -> None:
-        report(Report.BUSY if conductor and conductor.protocol.visit else Report.IDLE)
+        report(Report.BUSY if controller and controller.protocol.visit else Report.IDLE)
         window.hold_screen()
         if launch.locked:
             x11.reset_screen_saver()

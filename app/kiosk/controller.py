@@ -10,7 +10,7 @@ from app.kiosk.widgets.gauges import Pane
 from app.kiosk.window import KioskWindow
 from study.clips.clip import Clip
 from study.errors import StudyError
-from study.protocol import Device, Protocol
+from study.protocol import Device, VisitMachine
 from study.protocol.screens import Pair, Pressed, Rollout, Stretch
 
 # The protocol hears from the kiosk at least this often, and takes a far longer silence for a stall.
@@ -26,12 +26,12 @@ def _stretches(screen: object) -> tuple[Stretch, ...]:
     return (screen.left, screen.right) if isinstance(screen, Pair) else ()
 
 
-class Conductor(QObject):
+class KioskController(QObject):
     """`accepted` gives each choice that the protocol took, once it is stored and painted."""
 
     accepted = Signal(object)
 
-    def __init__(self, protocol: Protocol, window: KioskWindow) -> None:
+    def __init__(self, protocol: VisitMachine, window: KioskWindow) -> None:
         super().__init__(window)
         self.protocol = protocol
         self._window = window

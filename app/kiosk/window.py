@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from app.kiosk import x11
-from app.kiosk.pages import Page, Props, page_for
+from app.kiosk.pages import Page, PageContext, page_for
 from app.kiosk.pages.pin_pad import Lock, PinPage
 from app.kiosk.presses import HeldKeys, age_s
 from app.kiosk.widgets import theme
@@ -113,12 +113,12 @@ class KioskWindow(QWidget):
         QCoreApplication.sendEvent(self, QEvent(QEvent.Type.UpdateRequest))
         x11.wait_until_drawn()
 
-    def _props(self) -> Props:
-        return Props(self, self.look, self._setup, self.panes, self._code)
+    def _context(self) -> PageContext:
+        return PageContext(self, self.look, self._setup, self.panes, self._code)
 
     def _show_screen(self) -> None:
         assert self._screen is not None
-        page = page_for(self._screen, self._props())
+        page = page_for(self._screen, self._context())
         page.struck.connect(self.struck)
         page.stirred.connect(self.stirred)
         self._turn_to(page)
@@ -160,7 +160,7 @@ class KioskWindow(QWidget):
 
     def _ask_pin(self) -> None:
         if self._lock and self._staff.isVisible():
-            page = PinPage(self._props(), self._lock)
+            page = PinPage(self._context(), self._lock)
             page.unlocked.connect(self.leave)
             page.dismissed.connect(self._show_screen)
             self._staff.hide()

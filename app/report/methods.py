@@ -9,7 +9,7 @@ from app.analysis.findings import Table
 from app.report.procedure import Block, Procedure, Version, counted, listed, varying
 from study.design.settings import Condition
 from study.protocol.schedule import BlockOrder
-from study.records import Choice
+from study.records import PairSource
 
 _DURING_A_PROMPT = {Condition.PAUSED: "paused", Condition.UNPAUSED: "kept moving"}
 _FIRST = {BlockOrder.RATINGS_FIRST: "ratings", BlockOrder.COMPARISONS_FIRST: "comparisons"}
@@ -109,7 +109,7 @@ def _comparisons(block: Block) -> Iterator[str]:
         "Stages were matched on progress where all of a task's clips recorded it, and otherwise "
         "on the time from the start."
     )
-    if active := block.pairs[Choice.ACTIVE]:
+    if active := block.pairs[PairSource.ACTIVE]:
         yield (
             f"The model chose {active:,} of the {block.pairs.total():,} pairs, and the rest were "
             "balanced random ones."

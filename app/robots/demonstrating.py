@@ -9,7 +9,7 @@ import numpy as np
 
 from app.analysis.findings import Progress
 from app.robots.jobs import run_jobs, simulation_of
-from app.robots.task_folder import Workshop, short_hash
+from app.robots.task_folder import TaskFolder, short_hash
 from study.errors import StudyError
 from study.robots.demonstrator import fumbling, shaken
 from study.robots.robomimic import RobomimicFile
@@ -18,16 +18,16 @@ from study.robots.tasks import find_task
 _SHAKES = (0.05, 0.1, 0.15, 0.2)
 
 
-def demonstrate(workshop: Workshop, count: int) -> Iterator[Progress]:
+def demonstrate(task_folder: TaskFolder, count: int) -> Iterator[Progress]:
     """Let the scripted demonstrator try the starts of seeds 0 to `count`."""
-    find_task(workshop.task).demonstrator()
-    files = {seed: workshop.demonstration_file(f"scripted-{seed:06}") for seed in range(count)}
+    find_task(task_folder.task).demonstrator()
+    files = {seed: task_folder.demonstration_file(f"scripted-{seed:06}") for seed in range(count)}
     jobs = [
-        partial(_attempt, workshop.task, seed, path)
+        partial(_attempt, task_folder.task, seed, path)
         for seed, path in files.items()
         if not path.exists()
     ]
-    yield from run_jobs(f"Demonstrating {workshop.task}", jobs, workshop.workers)
+    yield from run_jobs(f"Demonstrating {task_folder.task}", jobs, task_folder.workers)
 
 
 def _attempt(task: str, seed: int, path: Path) -> None:
@@ -44,18 +44,20 @@ def _attempt(task: str, seed: int, path: Path) -> None:
     replace(episode, actions=np.array([script(step) for step in episode])).write(path)
 
 
-def take_demonstrations(workshop: Workshop, source: Path, count: int | None) -> Iterator[Progress]:
+def take_demonstrations(
+    task_folder: TaskFolder, source: Path, count: int | None
+) -> Iterator[Progress]:
     """Copy in the first `count` episodes of a robomimic file, or all of them."""
     file = RobomimicFile.open(source)
-    if file.task != workshop.task:
-        raise StudyError(f"{source}: demonstrates {file.task}, not {workshop.task}.")
+    if file.task != task_folder.task:
+        raise StudyError(f"{source}: demonstrates {file.task}, not {task_folder.task}.")
     origin = short_hash(source)
     jobs = [
         partial(_copy, file, name, path)
         for number, name in enumerate(file.episodes[:count])
-        if not (path := workshop.demonstration_file(f"{origin}-{number:06}")).exists()
+        if not (path := task_folder.demonstration_file(f"{origin}-{number:06}")).exists()
     ]
-    yield from run_jobs(f"Reading {source.name}", jobs, workshop.workers)
+    yield from run_jobs(f"Reading {source.name}", jobs, task_folder.workers)
 
 
 def _copy(file: RobomimicFile, name: str, path: Path) -> None:

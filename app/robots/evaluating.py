@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from app.analysis.findings import Progress, Table
 from app.robots.jobs import run_jobs, simulation_of
 from app.robots.recipe import FIRST_UNSEEN_SEED, LEVELS
-from app.robots.task_folder import Workshop
+from app.robots.task_folder import TaskFolder
 from modeling.agents.network import KIND, Agent, Network
 from modeling.saved import SavedModel
 from study.robots.episodes import Episode
@@ -37,19 +37,19 @@ def unseen_seeds(count: int) -> range:
     return range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + count)
 
 
-def roll_out(workshop: Workshop, count: int) -> Iterator[Progress]:
+def roll_out(task_folder: TaskFolder, count: int) -> Iterator[Progress]:
     jobs = [
-        partial(_roll_out, workshop, level, seed, path)
+        partial(_roll_out, task_folder, level, seed, path)
         for level in LEVELS
-        for seed, path in workshop.rollout_files(level, unseen_seeds(count)).items()
+        for seed, path in task_folder.rollout_files(level, unseen_seeds(count)).items()
         if not path.exists()
     ]
-    yield from run_jobs(f"Rolling out {workshop.task}", jobs, workshop.workers)
+    yield from run_jobs(f"Rolling out {task_folder.task}", jobs, task_folder.workers)
 
 
-def _roll_out(workshop: Workshop, level: str, seed: int, path: Path) -> None:
-    simulation = simulation_of(workshop.task)
-    saved = SavedModel.read(workshop.agent_file(level), KIND)
+def _roll_out(task_folder: TaskFolder, level: str, seed: int, path: Path) -> None:
+    simulation = simulation_of(task_folder.task)
+    saved = SavedModel.read(task_folder.agent_file(level), KIND)
     agent = Agent(Network.from_saved(saved), seed)
     driver = ("BC-RNN, {}: epoch {epochs} of training on {demonstrations} demonstrations").format(
         LEVELS[level], **saved.details
@@ -61,14 +61,14 @@ def _roll_out(workshop: Workshop, level: str, seed: int, path: Path) -> None:
     episode.write(path)
 
 
-def records(workshop: Workshop, count: int) -> list[Record]:
+def records(task_folder: TaskFolder, count: int) -> list[Record]:
     """Call it after `roll_out`."""
-    task = find_task(workshop.task)
+    task = find_task(task_folder.task)
     found = []
     for level in LEVELS:
-        files = workshop.rollout_files(level, unseen_seeds(count))
+        files = task_folder.rollout_files(level, unseen_seeds(count))
         episodes = [Episode.read(path) for path in files.values()]
-        details = SavedModel.read(workshop.agent_file(level), KIND).details
+        details = SavedModel.read(task_folder.agent_file(level), KIND).details
         found.append(
             Record(
                 task=task.name,

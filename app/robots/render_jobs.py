@@ -18,7 +18,7 @@ from study.robots.filming import film
 
 
 @dataclass(frozen=True)
-class Shot:
+class RenderJob:
     """A clip that is yet to be rendered into `folder`."""
 
     folder: Path
@@ -29,7 +29,7 @@ class Shot:
 
 
 def film_all(
-    shots: Sequence[Shot], size: tuple[int, int], workers: int, replace: bool
+    shots: Sequence[RenderJob], size: tuple[int, int], workers: int, replace: bool
 ) -> Iterator[Progress]:
     """Unless `replace` is set, another clip under a shot's name stops all of them."""
     wanted = [shot for shot in shots if not _is_filmed(shot, size)]
@@ -43,13 +43,13 @@ def film_all(
     yield from run_jobs("Rendering", [partial(_film, shot, size) for shot in wanted], workers)
 
 
-def _film(shot: Shot, size: tuple[int, int]) -> None:
+def _film(shot: RenderJob, size: tuple[int, int]) -> None:
     simulation = simulation_of(shot.task)
     model = simulation.model(shot.episode.seed, shot.episode.model_xml)
     film(shot.folder, simulation.task, shot.agent, shot.episode, model, shot.reward, size)
 
 
-def _is_filmed(shot: Shot, size: tuple[int, int]) -> bool:
+def _is_filmed(shot: RenderJob, size: tuple[int, int]) -> bool:
     try:
         clip = read_clip(shot.folder)
         steps = StepData.from_bytes(clip.read_step_bytes() or b"")

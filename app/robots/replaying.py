@@ -8,7 +8,7 @@ import numpy as np
 
 from app.analysis.findings import Progress, Role, Statement
 from app.robots.jobs import simulation_of
-from app.robots.render_jobs import Shot, film_all
+from app.robots.render_jobs import RenderJob, film_all
 from modeling.agents.density import DensityReward, state_actions
 from study.clips.steps import StepData
 from study.clips.writing import folder_name
@@ -31,7 +31,7 @@ def replay_study(
     replace: bool = False,
 ) -> Iterator[Progress]:
     """Render the imported rollouts whose names match `pattern`, each with the reward it has."""
-    shots: list[Shot] = []
+    shots: list[RenderJob] = []
     with study.open_store() as store:
         unseen = {key for (key,) in store.query("SELECT id FROM clips WHERE NOT had_video")}
         clips = [clip for clip in store.clips() if clip.id in unseen and clip.task in TASKS]
@@ -50,7 +50,7 @@ def replay_study(
         folder = clips_folder / folder_name(clip.name)
         if any(shot.folder == folder for shot in shots):
             folder = folder.with_name(f"{folder.name}-{folder_name(clip.id)[:8]}")
-        shots.append(Shot(folder, clip.task, clip.agent, episode, steps.reward))
+        shots.append(RenderJob(folder, clip.task, clip.agent, episode, steps.reward))
     yield from film_all(shots, size, workers, replace)
 
 
@@ -92,13 +92,13 @@ def replay_file(
             "--demonstrations gives it others to learn from.",
         )
     own = {name: number for number, name in enumerate(shown)} if teacher == file else {}
-    shots: list[Shot] = []
+    shots: list[RenderJob] = []
     for name in names:
         yield Progress(len(shots) / len(names), f"Reading {name}")
         episode = file.episode(name, simulation)
         steps = state_actions(episode.observations, episode.actions)
         shots.append(
-            Shot(
+            RenderJob(
                 clips_folder / f"{folder_name(source.stem)}-{name}",
                 file.task,
                 agent or source.stem,

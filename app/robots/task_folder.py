@@ -9,7 +9,7 @@ from study.robots.episodes import Episode
 
 
 @dataclass(frozen=True)
-class Workshop:
+class TaskFolder:
     """Every file is written whole, so a step that was interrupted goes on from what it finds.
 
     What is made from another file is named by that file's hash, so it is never reused once stale.

@@ -13,7 +13,7 @@ from app.simulation.person import Person
 from app.simulation.truth import Truth
 from study.errors import StudyError
 from study.folder import Study
-from study.protocol import Button, ManualClock, Protocol, Setup, screens
+from study.protocol import Button, ManualClock, Setup, VisitMachine, screens
 from study.protocol.machine import DOUBLE_PRESS_S
 from study.records import Source
 
@@ -35,7 +35,7 @@ def simulate(
         truth = Truth(setup, store)
         # A second run with one seed must bring new people, not the first run's twins.
         rng = np.random.default_rng([seed, store.scalar("SELECT count(*) FROM visits")])
-        protocol = Protocol(
+        protocol = VisitMachine(
             setup,
             store,
             ManualClock(start=datetime.now().astimezone()),
@@ -68,14 +68,14 @@ def _people(traits_matter: bool, oracle: Path | None) -> Callable[..., Person]:
         return partial(Person, traits_matter=traits_matter)
     if traits_matter:
         raise StudyError("An oracle decides how far traits matter, so --traits-matter cannot.")
-    from app.analysis.charm.reading import SceneBook
+    from app.analysis.charm.reading import SceneCache
     from app.simulation.oracle_person import OraclePerson
     from modeling.charm import Oracle
 
-    return partial(OraclePerson, oracle=Oracle.load(oracle), book=SceneBook())
+    return partial(OraclePerson, oracle=Oracle.load(oracle), book=SceneCache())
 
 
-def _visit(protocol: Protocol, person: Person) -> None:
+def _visit(protocol: VisitMachine, person: Person) -> None:
     while True:
         screen = protocol.screen
         if (decision := _decide(screen, person)) is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.analysis.charm.reading import SceneBook, question_of
+from app.analysis.charm.reading import SceneCache, question_of
 from app.simulation.person import Person
 from app.simulation.truth import Truth
 from modeling.charm import Oracle
@@ -21,7 +21,7 @@ class OraclePerson(Person):
         items: Sequence[Item],
         rng: np.random.Generator,
         oracle: Oracle,
-        book: SceneBook,
+        book: SceneCache,
     ) -> None:
         super().__init__(truth, items, rng, traits_matter=False)
         matches = oracle.matching([question_of(item.id, item) for item in items])

@@ -26,7 +26,7 @@ _HANDLE_WHEN_SHUT = np.array([0, 0.23, 0.116])
 
 
 @dataclass(frozen=True)
-class Things:
+class ObjectLayout:
     """A task's `object` observation: its `size`, and which things in it the task is about."""
 
     size: int
@@ -46,7 +46,7 @@ def _position(objects: np.ndarray, thing: int) -> np.ndarray:
     return objects[:, thing * NUMBERS_PER_OBJECT :][:, :3]
 
 
-THINGS = {
-    "nut_assembly": Things(28, (SQUARE, ROUND)),
-    "coffee_preparation": Things(86, (POD, MUG, LID), has_drawer=True),
+OBJECT_LAYOUTS = {
+    "nut_assembly": ObjectLayout(28, (SQUARE, ROUND)),
+    "coffee_preparation": ObjectLayout(86, (POD, MUG, LID), has_drawer=True),
 }

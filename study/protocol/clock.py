@@ -37,7 +37,7 @@ class SystemClock:
 
 @dataclass
 class ManualClock:
-    """Stands still until `seconds` is changed. `Protocol.wait` does so, deadline by deadline."""
+    """A clock that stands still until `seconds` is changed, as `VisitMachine.wait` does."""
 
     start: datetime = datetime(2030, 1, 1, 9, tzinfo=UTC)
     seconds: float = 0.0
@@ -63,7 +63,7 @@ class Flag(StrEnum):
     INTERRUPTED = "interrupted"  # A dialogue covered the trial, which then began again.
 
 
-class Vigil:
+class ClockMonitor:
     """Compares the clocks with their last readings. A gap over `longest_gap_s` is a stall."""
 
     def __init__(self, clock: Clock, longest_gap_s: float) -> None:

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from study.clips.clip import Clip
 from study.protocol.clock import Flag
 from study.protocol.screens import Button, Pair, Stretch
-from study.protocol.stage import Press, Sitting, TrialStage
-from study.records import Choice, Comparison, Outcome, TrialStatus
+from study.protocol.stage import ActiveVisit, Press, TrialStage
+from study.records import Comparison, Outcome, PairSource, TrialStatus
 
 
 class PairStage(TrialStage):
@@ -16,38 +16,38 @@ class PairStage(TrialStage):
     screen: Pair
 
     def __init__(
-        self, sitting: Sitting, number: int, length_s: float, *, active: bool = False
+        self, active_visit: ActiveVisit, number: int, length_s: float, *, active: bool = False
     ) -> None:
         """Number 0 is the practice."""
-        super().__init__("comparisons", sitting, practice=number == 0)
+        super().__init__("comparisons", active_visit, practice=number == 0)
         self._number = number
         self._length_s = length_s
         self._active = active
-        self._timeout_s = sitting.setup.settings.comparisons.timeout_s
+        self._timeout_s = active_visit.setup.settings.comparisons.timeout_s
         self._replays = 0
 
     @cached_property
-    def _chosen(self) -> tuple[tuple[Stretch, ...], Choice | None]:
-        sitting = self.sitting
-        choose = partial(sitting.schedule.next_pair, rng=sitting.rng, active=self._active)
-        found = choose(sitting.seen | sitting.practised) or choose(sitting.seen)
+    def _chosen(self) -> tuple[tuple[Stretch, ...], PairSource | None]:
+        active_visit = self.active_visit
+        choose = partial(active_visit.schedule.next_pair, rng=active_visit.rng, active=self._active)
+        found = choose(active_visit.seen | active_visit.practised) or choose(active_visit.seen)
         if found is None:
             return (), None
         pair, choice = found
-        (sitting.practised if self.practice else sitting.seen).add(frozenset(pair))
-        clips = {clip.id: clip for clip in sitting.setup.clips}
+        (active_visit.practised if self.practice else active_visit.seen).add(frozenset(pair))
+        clips = {clip.id: clip for clip in active_visit.setup.clips}
         return tuple(Stretch(clips[s.clip], s.start, s.stop) for s in pair), choice
 
     def opening(self) -> tuple[Stretch, ...]:
         return self._chosen[0]
 
     def enter(self) -> None:
-        if any(side.clip.id in self.sitting.schedule.broken for side in self.opening()):
+        if any(side.clip.id in self.active_visit.schedule.broken for side in self.opening()):
             del self._chosen
         self.done = not self.opening()
         if not self.done:
             left, right = self.opening()
-            total = self.sitting.plan.comparisons
+            total = self.active_visit.plan.comparisons
             self.screen = Pair(left, right, False, self.practice, self._number, total)
             self._playing_s = max(left.seconds, right.seconds)
 
@@ -98,13 +98,13 @@ class PairStage(TrialStage):
 
     def _record(self, status: TrialStatus, press: Press | None = None) -> None:
         (left, right), choice = self._chosen
-        ledger = self.sitting.ledger
-        if choice == Choice.ACTIVE:
-            ledger.later(ledger.store.drop_suggestion, left.segment, right.segment)
-            ledger.later(ledger.store.drop_suggestion, right.segment, left.segment)
+        writes = self.active_visit.writes
+        if choice == PairSource.ACTIVE:
+            writes.later(writes.store.drop_suggestion, left.segment, right.segment)
+            writes.later(writes.store.drop_suggestion, right.segment, left.segment)
         elif not self.practice:
-            self.sitting.schedule.count_random_pair((left.segment, right.segment))
-        ledger.add(
+            self.active_visit.schedule.count_random_pair((left.segment, right.segment))
+        writes.add(
             Comparison(
                 left_clip=left.clip.id,
                 left_start=left.start,
@@ -117,7 +117,7 @@ class PairStage(TrialStage):
                 replays=self._replays,
                 chosen_by=choice,
                 flag=self.flag,
-                **self.sitting.next_trial(status, press, practice=self.practice),
+                **self.active_visit.next_trial(status, press, practice=self.practice),
             )
         )
         self.done = True

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from random import Random
 
 from study.protocol.pages import ConsentStage, TimedStage
-from study.protocol.pending_writes import Ledger
+from study.protocol.pending_writes import PendingWrites
 from study.protocol.schedule import Schedule, windows
 from study.protocol.screens import (
     Attract,
@@ -19,31 +19,33 @@ from study.protocol.screens import (
 )
 from study.protocol.script import script
 from study.protocol.setup import Setup
-from study.protocol.stage import Sitting, Stage
+from study.protocol.stage import ActiveVisit, Stage
 from study.records import Refusal, Source, Visit, VisitStatus, deletion_code, random_id
 
 RETRY_S = 30.0
 _FAREWELL_S = 5.0
 
 
-class Course:
+class VisitFlow:
     """`stage` is what is on show. If that is a dialogue, `covered` is the stage beneath it."""
 
-    def __init__(self, setup: Setup, ledger: Ledger, source: Source, seed: int | None) -> None:
+    def __init__(
+        self, setup: Setup, writes: PendingWrites, source: Source, seed: int | None
+    ) -> None:
         self._setup = setup
         self._times = setup.settings.kiosk
-        self._ledger = ledger
+        self._writes = writes
         self._source = source
         self._rng = Random(seed)
         self._version = version("atrium-study")
-        store = ledger.store
+        store = writes.store
         with store.transaction():
             store.require_kind(simulated=source == Source.SIMULATED)
             self._configuration = store.add_configuration(setup.configuration())
             for clip in setup.clips:
                 store.add_clip(clip)
         self.schedule = Schedule(setup.clips, setup.settings, store)
-        self.sitting: Sitting | None = None
+        self.active_visit: ActiveVisit | None = None
         self.ahead: deque[Stage] = deque()
         self.covered: Stage | None = None
         self.length_s = 0.0
@@ -54,19 +56,19 @@ class Course:
         self.stage = Stage("attract", Attract())
 
     def log(self, kind: str, detail: str = "") -> None:
-        self._ledger.log(kind, self.sitting.id if self.sitting else None, detail)
+        self._writes.log(kind, self.active_visit.id if self.active_visit else None, detail)
 
     def move_on(self, now: float) -> None:
         """Leave each stage that is done, and ask after somebody who has stopped answering."""
         while self.stage.done:
             self._leave(self.stage, now)
-        if self.sitting and self.sitting.missed >= self._times.timeouts_in_a_row:
+        if self.active_visit and self.active_visit.missed >= self._times.timeouts_in_a_row:
             self.ask_still_there(now)
 
     def _leave(self, stage: Stage, now: float) -> None:
         if isinstance(stage, TimedStage) and self.covered:
             self._close_dialogue(stage.choice, now)
-        elif self.sitting:
+        elif self.active_visit:
             self._next_stage(now)
         elif isinstance(stage.screen, OutOfOrder):
             self._retry()
@@ -78,7 +80,7 @@ class Course:
         elif isinstance(stage, ConsentStage) and stage.agreed:
             self._begin(now)
         else:
-            self._ledger.add(Refusal())
+            self._writes.add(Refusal())
             self._thank(Ending.DECLINED, now)
 
     def _begin(self, now: float) -> None:
@@ -88,20 +90,22 @@ class Course:
         if not (plan.rollouts or plan.comparisons):
             self.break_down(Trouble.NO_CLIPS, "", now)
             return
-        self.sitting = Sitting(random_id(), self._setup, plan, self.schedule, self._ledger, rng)
-        self.ahead = deque(script(self.sitting))
+        self.active_visit = ActiveVisit(
+            random_id(), self._setup, plan, self.schedule, self._writes, rng
+        )
+        self.ahead = deque(script(self.active_visit))
         self.length_s = sum(stage.remaining_s() for stage in self.ahead)
         ratings = sum(len(windows(clip, self._setup.settings)) for clip in plan.rollouts)
-        self._ledger.add(
+        self._writes.add(
             Visit(
-                id=self.sitting.id,
+                id=self.active_visit.id,
                 source=self._source,
                 configuration=self._configuration,
                 code=self.code,
-                started_at=self._ledger.timestamp(),
+                started_at=self._writes.timestamp(),
                 seed=seed,
                 app_version=self._version,
-                kiosk=self._ledger.kiosk,
+                kiosk=self._writes.kiosk,
                 condition=plan.condition,
                 block_order=plan.block_order,
                 planned_trials=ratings + plan.comparisons,
@@ -121,16 +125,16 @@ class Course:
         self.stage.enter()
 
     def _update(self, **changes: object) -> None:
-        if self.sitting:
-            self._ledger.later(self._ledger.store.update_visit, self.sitting.id, **changes)
+        if self.active_visit:
+            self._writes.later(self._writes.store.update_visit, self.active_visit.id, **changes)
 
     def _end(self, status: VisitStatus | None) -> None:
         """With no status, the visit is deleted."""
         if status:
-            self._update(status=status, ended_at=self._ledger.timestamp())
-        elif self.sitting:
-            self._ledger.later(self._ledger.store.delete_visit, self.sitting.id)
-        self.sitting = self.covered = None
+            self._update(status=status, ended_at=self._writes.timestamp())
+        elif self.active_visit:
+            self._writes.later(self._writes.store.delete_visit, self.active_visit.id)
+        self.active_visit = self.covered = None
         self.ahead.clear()
 
     def _thank(self, ending: Ending, now: float) -> None:
@@ -148,8 +152,8 @@ class Course:
         self._attract()
 
     def ask_still_there(self, now: float) -> None:
-        if self.sitting:
-            self.sitting.missed = 0
+        if self.active_visit:
+            self.active_visit.missed = 0
             self.log("still_there")
         self._cover(TimedStage(StillThere(), now, self._times.still_there_s, Button.YES, Button.NO))
 
@@ -178,14 +182,14 @@ class Course:
         self, trouble: Trouble, detail: str, now: float, code: str | None = None
     ) -> None:
         """Stop taking answers. `code` is that of a visit which was cut short."""
-        self.sitting = self.covered = None
+        self.active_visit = self.covered = None
         self.code = code
         self.ahead.clear()
         self.stage = TimedStage(OutOfOrder(trouble, detail), now, RETRY_S)
 
     def _retry(self) -> None:
         """If these writes fail too, the protocol breaks down again before anything is shown."""
-        self._ledger.later(self._ledger.store.close_unfinished)
-        self._ledger.log("resumed")
+        self._writes.later(self._writes.store.close_unfinished)
+        self._writes.log("resumed")
         self.schedule.broken.clear()
         self._attract()

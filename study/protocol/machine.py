@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from study.clips.clip import Clip
-from study.protocol.clock import Clock, Flag, ManualClock, Vigil
-from study.protocol.flow import Course
-from study.protocol.pending_writes import Ledger
+from study.protocol.clock import Clock, ClockMonitor, Flag, ManualClock
+from study.protocol.flow import VisitFlow
+from study.protocol.pending_writes import PendingWrites
 from study.protocol.screens import (
     Attract,
     Button,
@@ -30,7 +30,7 @@ from study.store import Store, StoreError
 DOUBLE_PRESS_S = 0.4
 
 
-class Protocol:
+class VisitMachine:
     """Runs one visit after another. Whatever a call decides is on disk before it returns.
 
     A view that ticks often gives `longest_gap_s`: a longer silence then flags the trial.
@@ -49,9 +49,9 @@ class Protocol:
     ) -> None:
         self.setup = setup
         self.clock = clock
-        self._ledger = Ledger(store, clock, kiosk)
-        self._course = Course(setup, self._ledger, source, seed)
-        self._vigil = Vigil(clock, longest_gap_s)
+        self._writes = PendingWrites(store, clock, kiosk)
+        self._flow = VisitFlow(setup, self._writes, source, seed)
+        self._clock_monitor = ClockMonitor(clock, longest_gap_s)
         self._active_at = clock.now()
         self._turned_at = -math.inf
         self._focused = True
@@ -59,21 +59,21 @@ class Protocol:
 
     @property
     def screen(self) -> Screen:
-        return self._course.stage.screen
+        return self._flow.stage.screen
 
     @property
     def visit(self) -> str | None:
         """The id of the visit in progress."""
-        return self._course.sitting.id if self._course.sitting else None
+        return self._flow.active_visit.id if self._flow.active_visit else None
 
     @property
     def code(self) -> str | None:
         """The deletion code to show."""
-        return self._course.code
+        return self._flow.code
 
     @property
     def awaits_paint(self) -> bool:
-        return self._course.stage.shown_at is None
+        return self._flow.stage.shown_at is None
 
     @property
     def asking(self) -> bool:
@@ -85,13 +85,13 @@ class Protocol:
     @property
     def playing(self) -> bool:
         """Whether a trial's video is moving."""
-        stage, now = self._course.stage, self.clock.now()
+        stage, now = self._flow.stage, self.clock.now()
         return isinstance(stage, TrialStage) and stage.played_s(now + 1) > stage.played_s(now)
 
     @property
     def deadline(self) -> float | None:
         """When `tick` next has something to do."""
-        if (due := self._course.stage.deadline()) is not None or isinstance(self.screen, Attract):
+        if (due := self._flow.stage.deadline()) is not None or isinstance(self.screen, Attract):
             return due
         times = self.setup.settings.kiosk
         reading = isinstance(self.screen, Consent)
@@ -99,27 +99,27 @@ class Protocol:
 
     def countdown(self) -> tuple[float, float] | None:
         """The seconds left to answer, and the full time."""
-        if not (closes := self._course.stage.countdown()):
+        if not (closes := self._flow.stage.countdown()):
             return None
         return min(max(0.0, closes[0] - self.clock.now()), closes[1]), closes[1]
 
     def progress(self) -> tuple[float, float] | None:
         """The share of the visit that is done, and the seconds that the rest should take."""
-        course = self._course
-        if not course.sitting:
+        course = self._flow
+        if not course.active_visit:
             return None
         left_s = sum(s.remaining_s() for s in (course.covered or course.stage, *course.ahead))
         return 1 - left_s / course.length_s, left_s
 
     def played_s(self) -> float:
         """How far into its stretches a `Rollout` or a `Pair` is."""
-        stage = self._course.stage
+        stage = self._flow.stage
         return stage.played_s(self.clock.now()) if isinstance(stage, TrialStage) else 0.0
 
     def upcoming(self) -> tuple[Stretch, ...]:
         """The video that the next stage opens with. Asking settles which pair comes next."""
         try:
-            return self._course.ahead[0].opening() if self._course.ahead else ()
+            return self._flow.ahead[0].opening() if self._flow.ahead else ()
         except StoreError:
             return ()  # The next step meets the same fault, and reports it.
 
@@ -127,7 +127,7 @@ class Protocol:
         """The screen has been painted, video and all. Its clocks start at the first such call."""
         if self.awaits_paint:
             self._active_at = self.clock.now() if at is None else at
-            self._course.stage.shown(self._active_at)
+            self._flow.stage.shown(self._active_at)
 
     def stir(self) -> None:
         """Somebody is there: they scrolled, say, or touched nothing in particular."""
@@ -140,24 +140,24 @@ class Protocol:
     def press(self, choice: Pressed, device: Device | None = None, at: float | None = None) -> bool:
         """Whether it was accepted. `at` is when the key or finger went down, if not just now."""
         at = self.clock.now() if at is None else at
-        course, accepted = self._course, False
+        course, accepted = self._flow, False
         with self._step():
             self._catch_up(at)
             stage = course.stage
-            if choice == Button.STOP and course.sitting and not course.covered:
+            if choice == Button.STOP and course.active_visit and not course.covered:
                 course.ask_to_stop(at)
                 accepted = True
             elif stage.shown_at is not None and at >= max(
                 stage.shown_at, self._turned_at + DOUBLE_PRESS_S
             ):
                 accepted = stage.press(Press(choice, at, device))
-            if accepted and course.sitting:
-                course.sitting.missed = 0
+            if accepted and course.active_visit:
+                course.active_visit.missed = 0
             course.move_on(at)
             self._active_at = max(self._active_at, at)
             if accepted and self.awaits_paint:
                 self._turned_at = at
-            self._ledger.commit()
+            self._writes.commit()
             return accepted
         return False
 
@@ -166,7 +166,7 @@ class Protocol:
         if held != self._focused:
             with self._step():
                 self._focused = held
-                self._course.log("focus_regained" if held else Flag.FOCUS_LOST)
+                self._flow.log("focus_regained" if held else Flag.FOCUS_LOST)
                 self._flag(Flag.FOCUS_LOST)
 
     def video_stalled(self, lost_s: float) -> None:
@@ -176,11 +176,11 @@ class Protocol:
 
     def clip_failed(self, clip: Clip, reason: str) -> None:
         """Skip the trial that shows this clip, and leave it out of those to come."""
-        course = self._course
+        course = self._flow
         with self._step():
             if clip.id not in course.schedule.broken:
                 course.schedule.broken.add(clip.id)
-                self._ledger.log("clip_failed", detail=f"{clip.name}: {reason}")
+                self._writes.log("clip_failed", detail=f"{clip.name}: {reason}")
             if isinstance(course.stage, TrialStage):
                 course.stage.skip(clip)
                 course.move_on(self.clock.now())
@@ -188,12 +188,12 @@ class Protocol:
     def log(self, kind: str, detail: str = "") -> None:
         """Store an event of the kiosk's own."""
         with self._step():
-            self._ledger.log(kind, detail=detail)
+            self._writes.log(kind, detail=detail)
 
     def close(self) -> None:
         """End the visit in progress, if any, as interrupted."""
         with self._step():
-            self._course.interrupt()
+            self._flow.interrupt()
 
     def wait(self, seconds: float | None = None) -> None:
         """On a `ManualClock`, let time pass with each screen painted the moment it is due.
@@ -212,29 +212,29 @@ class Protocol:
 
     @contextmanager
     def _step(self) -> Iterator[None]:
-        course = self._course
+        course = self._flow
         code = self.code if self.visit else None
         try:
-            disturbances = self._vigil.look()
+            disturbances = self._clock_monitor.look()
             for flag, seconds in disturbances:
                 self._disturbed(flag, seconds)
             self._just_disturbed = bool(disturbances)
             if not self._focused:
                 self._flag(Flag.FOCUS_LOST)
             yield
-            self._ledger.commit()
+            self._writes.commit()
         except StoreError as error:
-            self._ledger.discard()
+            self._writes.discard()
             course.break_down(Trouble.CANNOT_SAVE, str(error), self.clock.now(), code)
 
     def _flag(self, flag: Flag, lost_s: float = 0.0) -> None:
-        if isinstance(stage := self._course.stage, TrialStage):
+        if isinstance(stage := self._flow.stage, TrialStage):
             stage.disturb(flag, lost_s)
 
     def _disturbed(self, flag: Flag, seconds: float) -> None:
-        course = self._course
+        course = self._flow
         # On a slow disk, logging one stall would cause the next, for ever.
-        if flag != Flag.STALL or (course.sitting and not self._just_disturbed):
+        if flag != Flag.STALL or (course.active_visit and not self._just_disturbed):
             course.log(flag, f"{seconds:.3f} s")
         if flag != Flag.STALL:
             self._flag(flag)
@@ -244,7 +244,7 @@ class Protocol:
             course.abandon()  # Whoever is there now may well be somebody else.
 
     def _catch_up(self, now: float) -> None:
-        course = self._course
+        course = self._flow
         while (due := self.deadline) is not None and due <= now:
             if course.stage.deadline() is None:
                 course.ask_still_there(now)

@@ -2,7 +2,7 @@
 
 from study.protocol.length import ITEM_S
 from study.protocol.screens import Button, Consent, Question, RepeatQuestion, Screen
-from study.protocol.stage import Press, Sitting, Stage
+from study.protocol.stage import ActiveVisit, Press, Stage
 from study.records import Response
 
 
@@ -45,24 +45,24 @@ class ConsentStage(Stage):
 
 
 class RepeatStage(Stage):
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, active_visit: ActiveVisit) -> None:
         super().__init__("repeat", RepeatQuestion())
-        self._sitting = sitting
+        self._sitting = active_visit
 
     def press(self, press: Press) -> bool:
         if press.choice in (Button.YES, Button.NO):
-            ledger = self._sitting.ledger
+            writes = self._sitting.writes
             repeat = press.choice == Button.YES
-            ledger.later(ledger.store.update_visit, self._sitting.id, repeat=repeat)
+            writes.later(writes.store.update_visit, self._sitting.id, repeat=repeat)
             self.done = True
         return self.done
 
 
 class QuestionnaireStage(Stage):
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, active_visit: ActiveVisit) -> None:
         super().__init__("questionnaire")
-        self._sitting = sitting
-        self._items = sitting.setup.questionnaire.items
+        self._sitting = active_visit
+        self._items = active_visit.setup.questionnaire.items
         self._answers: dict[int, int | None] = {}
         self._turn_to(0)
 
@@ -74,20 +74,20 @@ class QuestionnaireStage(Stage):
             self.screen = Question(item, index + 1, len(self._items), self._answers.get(index))
 
     def press(self, press: Press) -> bool:
-        item, ledger = self._items[self._index], self._sitting.ledger
+        item, writes = self._items[self._index], self._sitting.writes
         if press.choice == Button.BACK and self._index:
             self._turn_to(self._index - 1)
             return True
         if press.choice not in (Button.SKIP, *range(1, len(item.options) + 1)):
             return False
         if self._index in self._answers:
-            ledger.later(
-                ledger.store.query,
+            writes.later(
+                writes.store.query,
                 "DELETE FROM responses WHERE visit = ? AND item = ?",
                 [self._sitting.id, item.id],
             )
         value = self._answers[self._index] = press.choice if isinstance(press.choice, int) else None
-        ledger.add(Response(item=item.id, value=value, **self._sitting.answer_fields(press)))
+        writes.add(Response(item=item.id, value=value, **self._sitting.answer_fields(press)))
         self._turn_to(self._index + 1)
         return True
 

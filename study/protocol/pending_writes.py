@@ -8,7 +8,7 @@ from study.records import Event, Record, timestamp
 from study.store import Store, StoreError
 
 
-class Ledger:
+class PendingWrites:
     def __init__(self, store: Store, clock: Clock, kiosk: str) -> None:
         self.store = store
         self.kiosk = kiosk

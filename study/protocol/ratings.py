@@ -7,7 +7,7 @@ from study.design.settings import Condition
 from study.protocol.clock import Flag
 from study.protocol.length import rating_length_s
 from study.protocol.screens import Rollout, Stretch
-from study.protocol.stage import Press, Sitting, TrialStage
+from study.protocol.stage import ActiveVisit, Press, TrialStage
 from study.records import RATING_LABELS, Rating, TrialStatus
 
 
@@ -15,11 +15,16 @@ class RolloutStage(TrialStage):
     """`_playing` is the window that has yet to end, and `_asked` the one whose prompt is open."""
 
     def __init__(
-        self, sitting: Sitting, clip: Clip, windows: Sequence[Segment], *, practice: bool = False
+        self,
+        active_visit: ActiveVisit,
+        clip: Clip,
+        windows: Sequence[Segment],
+        *,
+        practice: bool = False,
     ) -> None:
-        super().__init__("ratings", sitting, practice=practice)
-        self._settings = sitting.setup.settings.ratings
-        self._pauses = sitting.plan.condition != Condition.UNPAUSED
+        super().__init__("ratings", active_visit, practice=practice)
+        self._settings = active_visit.setup.settings.ratings
+        self._pauses = active_visit.plan.condition != Condition.UNPAUSED
         self._clip = clip
         self._windows = windows
         self._whole = Stretch(clip, windows[0].start, windows[-1].stop)
@@ -28,7 +33,7 @@ class RolloutStage(TrialStage):
         self._ask(None)
 
     def enter(self) -> None:
-        if self._clip.id in self.sitting.schedule.broken:
+        if self._clip.id in self.active_visit.schedule.broken:
             self.skip(self._clip)
 
     def opening(self) -> tuple[Stretch, ...]:
@@ -99,8 +104,8 @@ class RolloutStage(TrialStage):
     def _record(self, index: int, status: TrialStatus, press: Press | None = None) -> None:
         window, length = self._windows[index], self._settings.window_steps
         if window.start == 0 and not self.practice:
-            self.sitting.schedule.count_rollout(self._clip)
-        self.sitting.ledger.add(
+            self.active_visit.schedule.count_rollout(self._clip)
+        self.active_visit.writes.add(
             Rating(
                 clip=window.clip,
                 window=window.start // length,
@@ -110,7 +115,7 @@ class RolloutStage(TrialStage):
                 value=press.choice if press and isinstance(press.choice, int) else None,
                 delay_s=self.elapsed_s(press),
                 flag=self.flag,
-                **self.sitting.next_trial(status, press, practice=self.practice),
+                **self.active_visit.next_trial(status, press, practice=self.practice),
             )
         )
 
@@ -130,4 +135,4 @@ class RolloutStage(TrialStage):
 
     def remaining_s(self) -> float:
         left = self._windows[self._unrecorded() :]
-        return rating_length_s(self._clip, left, self.sitting.plan.condition)
+        return rating_length_s(self._clip, left, self.active_visit.plan.condition)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from study.clips.clip import Clip, Segment
 from study.design.settings import Condition, Settings
 from study.errors import StudyError
-from study.records import Choice
+from study.records import PairSource
 from study.store import Store
 
 T = TypeVar("T")
@@ -245,11 +245,11 @@ class Schedule:
 
     def next_pair(
         self, seen: Collection[frozenset[Segment]], rng: Random, *, active: bool
-    ) -> tuple[Pair, Choice] | None:
+    ) -> tuple[Pair, PairSource] | None:
         """A pair that is not in `seen`, with random sides; None if there is none left."""
-        pair, choice = self._suggested_pair(seen) if active else None, Choice.ACTIVE
+        pair, choice = self._suggested_pair(seen) if active else None, PairSource.ACTIVE
         if pair is None:
-            pair, choice = self._random_pair(seen, rng), Choice.RANDOM
+            pair, choice = self._random_pair(seen, rng), PairSource.RANDOM
         if pair is None:
             return None
         return (pair if rng.random() < 0.5 else (pair[1], pair[0])), choice

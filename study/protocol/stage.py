@@ -7,7 +7,7 @@ from typing import Any
 from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
 from study.protocol.length import PAGE_S
-from study.protocol.pending_writes import Ledger
+from study.protocol.pending_writes import PendingWrites
 from study.protocol.schedule import Plan, Schedule
 from study.protocol.screens import Button, Device, Pressed, Screen, Stretch
 from study.protocol.setup import Setup
@@ -22,14 +22,14 @@ class Press:
 
 
 @dataclass
-class Sitting:
+class ActiveVisit:
     """A visit in progress. `missed` counts the prompts that have timed out in a row."""
 
     id: str
     setup: Setup
     plan: Plan
     schedule: Schedule
-    ledger: Ledger
+    writes: PendingWrites
     rng: Random
     missed: int = 0
     seen: set[frozenset[Segment]] = field(default_factory=set)
@@ -40,8 +40,8 @@ class Sitting:
     def answer_fields(self, press: Press | None) -> dict[str, Any]:
         return {
             "visit": self.id,
-            "at": self.ledger.timestamp(),
-            "kiosk": self.ledger.kiosk,
+            "at": self.writes.timestamp(),
+            "kiosk": self.writes.kiosk,
             "device": press.device if press else None,
         }
 
@@ -114,9 +114,9 @@ class Stage:
 class TrialStage(Stage):
     """Plays video and times answers. `origin` is when the video would have started, unpaused."""
 
-    def __init__(self, name: str, sitting: Sitting, *, practice: bool) -> None:
+    def __init__(self, name: str, active_visit: ActiveVisit, *, practice: bool) -> None:
         super().__init__(name)
-        self.sitting = sitting
+        self.active_visit = active_visit
         self.practice = practice
         self.origin: float | None = None
         self.flag: Flag | None = None

@@ -57,7 +57,7 @@ def _proximity(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[np.ndarray, np.
     robot = gripper | np.char.startswith(owners, "robot0") | np.char.startswith(owners, "mount0")
     fixed = (model.body_weldid[body] == 0) & ~robot
     obstacle = solid & (fixed | np.isin(owners, ("machine", "holder")))
-    # Things are picked up from the table and put down on the tray: neither is a collision.
+    # ObjectLayout are picked up from the table and put down on the tray: neither is a collision.
     support = np.array([model.geom(i).name.endswith(_SUPPORTS) for i in range(model.ngeom)])
     # MuJoCo's distances between boxes are unreliable, so a geom that is only drawn becomes a ball.
     model = copy.copy(model)

@@ -11,7 +11,7 @@ import numpy as np
 from robosuite.environments.base import REGISTERED_ENVS
 from robosuite.environments.manipulation.single_arm_env import SingleArmEnv
 
-from study.clips.observations import BODIES, JOINTS, ROUND, SQUARE, THINGS, Things
+from study.clips.observations import BODIES, JOINTS, OBJECT_LAYOUTS, ROUND, SQUARE, ObjectLayout
 from study.errors import StudyError
 from study.robots import coffee_preparation, nut_assembly
 from study.robots.demonstrator import STEADY, Demonstrator, Style
@@ -42,7 +42,7 @@ class Layout:
     slide's index.
     """
 
-    things: Things
+    things: ObjectLayout
     free_joints: Mapping[str, int]
     subgoals: Callable[[Observation], Sequence[Subgoal]]
     landmarks: Callable[[Observation], tuple[list[np.ndarray], list[float]]]
@@ -92,7 +92,7 @@ NUT_ASSEMBLY = Task(
     horizon=480,
     camera=Camera((0.03, 0.0, 0.94), 0.88, 200, -28),
     layout=Layout(
-        things=THINGS["nut_assembly"],
+        things=OBJECT_LAYOUTS["nut_assembly"],
         free_joints={"SquareNut_joint0": SQUARE, "RoundNut_joint0": ROUND},
         subgoals=nut_assembly.subgoals,
         landmarks=nut_assembly.landmarks,
@@ -106,7 +106,7 @@ COFFEE_PREPARATION = Task(
     horizon=690,
     camera=Camera((-0.02, -0.09, 0.98), 0.92, 194, -29),
     layout=Layout(
-        things=THINGS["coffee_preparation"],
+        things=OBJECT_LAYOUTS["coffee_preparation"],
         free_joints={name: BODIES.index(name) for name in ("pod", "machine", "mug")},
         subgoals=coffee_preparation.subgoals,
         landmarks=coffee_preparation.landmarks,

@@ -15,7 +15,7 @@ from app.analysis.charm import CharmAnalysis, fit_oracle
 from app.analysis.charm.reading import Reading
 from app.analysis.findings import Table
 from modeling.charm import Window
-from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import score
 from modeling.charm.evaluation.splits import Split, make_folds
 from modeling.charm.fitting import finish
@@ -87,8 +87,10 @@ def importing(source, folder):
 
 def papers_mlp(ratings):
     folds = make_folds(ratings, Split.ROWS, 0)
-    next(cross_validate(ratings, Model.CHARM, folds[:1]))  # So that torch is warm for all three.
-    found, ours_s = timed(lambda: finish(cross_validate(ratings, Model.CHARM, folds)))
+    next(
+        cross_validate(ratings, ModelName.CHARM, folds[:1])
+    )  # So that torch is warm for all three.
+    found, ours_s = timed(lambda: finish(cross_validate(ratings, ModelName.CHARM, folds)))
     accuracy = score(ratings, found).accuracy.value
     print(f"The paper's MLP, 10 folds: {ours_s:.1f} s, accuracy {accuracy:.1%}")
     schedules = {

@@ -11,7 +11,7 @@ import torch
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from app.analysis.charm.reading import Reading
-from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Split, make_folds
 from modeling.charm.fitting import finish
@@ -105,7 +105,7 @@ def recurrent(ratings, fold, steps=120):
 
 
 def network(ratings, fold):
-    found = finish(cross_validate(ratings, Model.ADAPTIVE, [fold], SEED))
+    found = finish(cross_validate(ratings, ModelName.ADAPTIVE, [fold], SEED))
     return found.probabilities[fold.test]
 
 

@@ -59,7 +59,7 @@ def tour(folder):
 
     window = open_window(Study.open(folder))
     window.showNormal()
-    people, analysis, desk = window.participants_tab, window.analysis_tab, window.desk
+    people, analysis, context = window.participants_tab, window.analysis_tab, window.context
     worst = []
 
     def step(name, actions, done=lambda: True):
@@ -97,7 +97,7 @@ def tour(folder):
         return each(bar.setValue, [*range(0, bar.maximum(), 600), 0])
 
     window.repaint()
-    step("read the study", [], lambda: desk.open.loaded)
+    step("read the study", [], lambda: context.open.loaded)
     step("turn the Study tab's pages", each(window.study_tab.show_page, PAGES))
     title = window.study_tab.forms[""].editors["title"]
     step("type a setting and save", [*each(title.edited.emit, "abc"), window.study_tab.save])
@@ -119,9 +119,9 @@ def tour(folder):
     )
     step("MOBT", each(window.tabs.setCurrentIndex, [ANALYSIS]), lambda: analysis.mobt.up_to_date)
     step("scroll MOBT", scroll(analysis.mobt))
-    crowd = [lambda: desk.start("Crowd", crowds.fill, 6), *[lambda: None] * 15]
+    crowd = [lambda: context.start("Crowd", crowds.fill, 6), *[lambda: None] * 15]
     crowd += each(window.tabs.setCurrentIndex, [PARTICIPANTS])
-    step("follow arriving visits", crowd, lambda: not desk.notices.tasks)
+    step("follow arriving visits", crowd, lambda: not context.notices.tasks)
     analysis.pages.setCurrentIndex(1)
     step(
         "CHARM's first figures",
@@ -133,7 +133,7 @@ def tour(folder):
     step("cancel", [analysis.charm.toggle])
     step("dark, and light again", each(window.set_appearance, [Appearance.DARK, Appearance.LIGHT]))
     step("each tab again", each(window.tabs.setCurrentIndex, [STUDY, PARTICIPANTS, ANALYSIS]))
-    step("open a study", [lambda: window.open_study(Path(folder))], lambda: desk.open.loaded)
+    step("open a study", [lambda: window.open_study(Path(folder))], lambda: context.open.loaded)
     window.close()
     unit = 2**20 if sys.platform == "darwin" else 2**10
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
@@ -155,7 +155,7 @@ def crowd():
 
         window = open_window(default_study())
         window.start_crowd()
-        pane, study = window.analysis_tab.mobt, window.desk.open
+        pane, study = window.analysis_tab.mobt, window.context.open
         for name, done in (
             ("the first reward is drawn", lambda: pane.page.cards),
             ("half the crowd has answered", lambda: len(study.snapshot.visits) >= CROWD / 2),

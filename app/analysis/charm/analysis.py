@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from app.analysis.charm import statements
-from app.analysis.charm.comparison import Comparison
+from app.analysis.charm.comparison import ModelComparison
 from app.analysis.charm.descriptions import describe
-from app.analysis.charm.reading import Reading, SceneBook
+from app.analysis.charm.reading import Reading, SceneCache
 from app.analysis.findings import Finding, Progress, Role, Statement
-from modeling.charm.evaluation.cross_validation import Model
+from modeling.charm.evaluation.cross_validation import ModelName
 from modeling.charm.evaluation.verdict import Verdict, judge_questionnaire
 from modeling.charm.ratings import Ratings
 from modeling.errors import ModelError
@@ -34,13 +34,13 @@ class CharmAnalysis:
         folder: Path,
         selection: Selection = EVERYTHING,
         seed: int = 0,
-        models: Collection[Model] = (),
+        models: Collection[ModelName] = (),
     ) -> None:
         self._study, self._selection = Study.open(folder), selection
-        self._seed, self._models, self._book = seed, models, SceneBook()
+        self._seed, self._models, self._book = seed, models, SceneCache()
         self._fitted_rows, self._fitted_count = np.array([], dtype=np.uint64), 0
         self.ratings: Ratings | None = None
-        self.comparison: Comparison | None = None
+        self.comparison: ModelComparison | None = None
         self.verdict: Verdict | None = None
         self.simulated = False
 
@@ -97,7 +97,7 @@ class CharmAnalysis:
             "questionnaire": vars(self.verdict) | {"sentence": str(self.verdict)},
         }
 
-    def _comparison(self, ratings: Ratings) -> Comparison:
+    def _comparison(self, ratings: Ratings) -> ModelComparison:
         """The last one if it will do. Nothing learned from an answer outlasts its exclusion."""
         rows, count, last = _fingerprints(ratings), int(ratings.rated.sum()), self.comparison
         only_added = np.isin(self._fitted_rows, rows).all()
@@ -109,7 +109,7 @@ class CharmAnalysis:
         ):
             return last
         self._fitted_rows, self._fitted_count = rows, count
-        comparison = Comparison.of(ratings, self._seed, self._models)
+        comparison = ModelComparison.of(ratings, self._seed, self._models)
         comparison.earlier = last.earlier | last.results if last and only_added else {}
         return comparison
 

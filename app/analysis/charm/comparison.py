@@ -20,7 +20,7 @@ from app.analysis.findings import (
 from modeling.charm.evaluation.cross_validation import (
     BASELINES,
     ORACLES,
-    Model,
+    ModelName,
     Result,
     cross_validate,
 )
@@ -37,51 +37,51 @@ _SPLIT_NAMES = {
     Split.UNSEEN: "new people and rollouts (unseen)",
 }
 _GOES_BY = {
-    Model.NEXT_GIVEN_LAST: "goes by what usually follows the person's last rating",
-    Model.REWARD_ONLY: "by the reward",
-    Model.CHARM: "by the reward and the questionnaire",
-    Model.CHARM_SHUFFLED: "by the reward and somebody else's questionnaire",
-    Model.SCENE: "by the rollout so far and the questionnaire",
-    Model.ADAPTIVE: "by the rollout, the questionnaire and the person's earlier answers",
+    ModelName.NEXT_GIVEN_LAST: "goes by what usually follows the person's last rating",
+    ModelName.REWARD_ONLY: "by the reward",
+    ModelName.CHARM: "by the reward and the questionnaire",
+    ModelName.CHARM_SHUFFLED: "by the reward and somebody else's questionnaire",
+    ModelName.SCENE: "by the rollout so far and the questionnaire",
+    ModelName.ADAPTIVE: "by the rollout, the questionnaire and the person's earlier answers",
 }
 _ORDER = (
     *BASELINES,
-    Model.ADAPTIVE,
-    Model.CHARM,
-    Model.CHARM_SHUFFLED,
-    Model.REWARD_ONLY,
-    Model.SCENE,
+    ModelName.ADAPTIVE,
+    ModelName.CHARM,
+    ModelName.CHARM_SHUFFLED,
+    ModelName.REWARD_ONLY,
+    ModelName.SCENE,
 )
 
 
-def applicable(ratings: Ratings) -> list[Model]:
+def applicable(ratings: Ratings) -> list[ModelName]:
     """The models that have something to learn from."""
     lacking = set()
     if not np.isfinite(ratings.questionnaires).any():
-        lacking |= {Model.CHARM, Model.CHARM_SHUFFLED}
+        lacking |= {ModelName.CHARM, ModelName.CHARM_SHUFFLED}
     if ratings.prompts["reward"][ratings.rated].isna().all():
-        lacking.add(Model.REWARD_ONLY)
-    return [model for model in Model if model not in lacking]
+        lacking.add(ModelName.REWARD_ONLY)
+    return [model for model in ModelName if model not in lacking]
 
 
 @dataclass
-class Comparison:
+class ModelComparison:
     """`ratings` is what is cross-validated: a sample of whole people, in a very large study.
 
     `earlier` results, from when the study was smaller, stand in until each is replaced.
     """
 
     ratings: Ratings
-    models: list[Model]
+    models: list[ModelName]
     folds: dict[Split, list[Fold]]
     seed: int
     sampled: bool
-    earlier: dict[tuple[Model, Split], Result] = field(default_factory=dict)
-    results: dict[tuple[Model, Split], Result] = field(default_factory=dict)
-    _curves: dict[Model, Series] = field(default_factory=dict)
+    earlier: dict[tuple[ModelName, Split], Result] = field(default_factory=dict)
+    results: dict[tuple[ModelName, Split], Result] = field(default_factory=dict)
+    _curves: dict[ModelName, Series] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, ratings: Ratings, seed: int, only: Collection[Model] = ()) -> "Comparison":
+    def of(cls, ratings: Ratings, seed: int, only: Collection[ModelName] = ()) -> "ModelComparison":
         models = [m for m in applicable(ratings) if not only or m in only or m in BASELINES]
         everyone, ratings = (
             ratings,
@@ -92,7 +92,7 @@ class Comparison:
         return cls(ratings, models, folds, seed, ratings is not everyone)
 
     @property
-    def remaining(self) -> list[tuple[Model, Split]]:
+    def remaining(self) -> list[tuple[ModelName, Split]]:
         pairs = ((model, split) for model in _ORDER for split in self.folds)
         return [pair for pair in pairs if pair[0] in self.models and pair not in self.results]
 
@@ -117,12 +117,12 @@ class Comparison:
             yield from self._follow(fitting, model, split)
             yield from self.findings()
 
-    def fit(self, model: Model, split: Split) -> Generator[Finding, None, Predictions]:
+    def fit(self, model: ModelName, split: Split) -> Generator[Finding, None, Predictions]:
         fitting = cross_validate(self.ratings, model, self.folds[split], self.seed)
         return self._follow(fitting, model, split)
 
     def _follow(
-        self, fitting: Generator[Step, None, Predictions], model: Model, split: Split
+        self, fitting: Generator[Step, None, Predictions], model: ModelName, split: Split
     ) -> Generator[Finding, None, Predictions]:
         learners = sum(m not in BASELINES for m in self.models) * len(self.folds)
         done = learners - sum(m not in BASELINES for m, _ in self.remaining)
@@ -138,14 +138,14 @@ class Comparison:
         self.results[model, split] = Result(model, split, score(self.ratings, predictions))
         return predictions
 
-    def best_oracle(self) -> Model:
+    def best_oracle(self) -> ModelName:
         """Of the two that can be saved, the one with the lower log loss on new people."""
         losses = {
             model: result.scores.log_loss.value
             for model in ORACLES
             if (result := self.results.get((model, Split.PARTICIPANTS))) and result.scores.log_loss
         }
-        return min(losses, key=losses.__getitem__, default=Model.ADAPTIVE)
+        return min(losses, key=losses.__getitem__, default=ModelName.ADAPTIVE)
 
     def in_order(self) -> list[Result]:
         known = self.earlier | self.results
@@ -192,10 +192,10 @@ class Comparison:
     def _result(self) -> Statement:
         text = f"Models were tested on {self.ratings.rated.sum():,} ratings."
         scores = {r.model: r.scores for r in self.results.values() if r.split is Split.PARTICIPANTS}
-        if Model.ADAPTIVE in scores:
+        if ModelName.ADAPTIVE in scores:
             adaptive, last, majority = (
                 scores[model].accuracy
-                for model in (Model.ADAPTIVE, Model.REPEAT_LAST, Model.MAJORITY)
+                for model in (ModelName.ADAPTIVE, ModelName.REPEAT_LAST, ModelName.MAJORITY)
             )
             if adaptive and last and majority:
                 text += (
@@ -244,7 +244,7 @@ class Comparison:
         )
 
 
-def _loss_curve(model: Model, steps: list[Step]) -> Series:
+def _loss_curve(model: ModelName, steps: list[Step]) -> Series:
     batches, losses = np.transpose([(step.batches, step.loss) for step in steps])
     stage = (batches.astype(int) - 1) // steps[0].batches
     folds = np.bincount(stage)
@@ -253,7 +253,7 @@ def _loss_curve(model: Model, steps: list[Step]) -> Series:
     x, y = (
         (np.bincount(stage, each)[common] / folds[common]).tolist() for each in (batches, losses)
     )
-    learners = [each for each in Model if each not in BASELINES]
+    learners = [each for each in ModelName if each not in BASELINES]
     return Series(spaced(model), Mark.LINE, x, y, colour=learners.index(model))
 
 

@@ -24,7 +24,7 @@ _WATCHED = ("short_window", TrialStatus.TIMED_OUT, TrialStatus.UNPROMPTED)
 
 
 @dataclass
-class SceneBook:
+class SceneCache:
     """Measures each window of a clip once, however many people or updates ask for it."""
 
     _scenes: dict[tuple[str, int, int], Scene] = field(default_factory=dict)
@@ -83,9 +83,9 @@ class Reading:
             )
             return cls(study, rows, ratings, frames.simulated)
 
-    def with_scenes(self, book: SceneBook | None = None) -> Ratings:
+    def with_scenes(self, book: SceneCache | None = None) -> Ratings:
         """The ratings, with all that the clips' steps show."""
-        book, keys, known = book or SceneBook(), ["clip", "start", "stop"], self.ratings.scenes
+        book, keys, known = book or SceneCache(), ["clip", "start", "stop"], self.ratings.scenes
         windows = self.rows[keys].drop_duplicates().sort_values(keys)
         with read_frames(self.study) as frames:
             measures = [

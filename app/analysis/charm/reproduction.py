@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import ttest_ind_from_stats
 
 from app.analysis.charm import statements
-from app.analysis.charm.comparison import Comparison, applicable
+from app.analysis.charm.comparison import ModelComparison, applicable
 from app.analysis.charm.descriptions import describe
 from app.analysis.charm.importing import import_charm
 from app.analysis.charm.reading import Reading
@@ -25,7 +25,7 @@ from app.analysis.findings import (
     Statement,
     Table,
 )
-from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import Predictions, right_sign, right_value, score
 from modeling.charm.evaluation.splits import Fold, Split
 from modeling.charm.evaluation.verdict import judge_questionnaire
@@ -38,11 +38,11 @@ from study.folder import Study
 # As printed in the paper's section V.
 _PEOPLE, _RATINGS = 46, 4655
 _ACCURACY = {
-    "five-point": {Model.RANDOM: 20.0, Model.REWARD_ONLY: 32.59, Model.CHARM: 55.83},
-    "binary": {Model.RANDOM: 50.0, Model.REWARD_ONLY: 79.35, Model.CHARM: 87.03},
+    "five-point": {ModelName.RANDOM: 20.0, ModelName.REWARD_ONLY: 32.59, ModelName.CHARM: 55.83},
+    "binary": {ModelName.RANDOM: 50.0, ModelName.REWARD_ONLY: 79.35, ModelName.CHARM: 87.03},
 }
 _T = {"five-point": 50.42, "binary": 27.80}
-_DELAY_MSE_AND_R2 = {Model.REWARD_ONLY: (0.30, 0.19), Model.CHARM: (0.37, 0.02)}
+_DELAY_MSE_AND_R2 = {ModelName.REWARD_ONLY: (0.30, 0.19), ModelName.CHARM: (0.37, 0.02)}
 _REWARD_R = {"value": 0.563, "delay_s": 0.0004}
 _FEEDBACK_ACCURACY = {"mean": 51.79, "std": 10.90, "max": 74.50}
 _DOMAIN_R = {
@@ -66,7 +66,7 @@ def reproduce(source: str | Path, seed: int = 0) -> Iterator[Finding]:
 
 def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
     ratings = reading.ratings
-    if statements.too_few(ratings) or len(applicable(ratings)) < len(Model):
+    if statements.too_few(ratings) or len(applicable(ratings)) < len(ModelName):
         raise StudyError(
             f"{reading.study.folder}: lacks the ratings, rewards or questionnaires that the "
             "paper's models take. `atrium import charm` brings in the published data."
@@ -79,8 +79,8 @@ def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
             f"the figures need not agree. It has {ratings.rated.sum():,} from "
             f"{statements.raters(ratings):,}{' simulated' * reading.simulated} participants.",
         )
-    comparison = Comparison.of(
-        ratings, seed, (Model.REWARD_ONLY, Model.CHARM, Model.CHARM_SHUFFLED)
+    comparison = ModelComparison.of(
+        ratings, seed, (ModelName.REWARD_ONLY, ModelName.CHARM, ModelName.CHARM_SHUFFLED)
     )
     ours = _Ours(comparison.ratings, comparison.folds[Split.ROWS])
     ours.add_statistics(ratings)
@@ -99,7 +99,7 @@ def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
 
 
 def _fit(
-    comparison: Comparison, model: Model, *, binary: bool
+    comparison: ModelComparison, model: ModelName, *, binary: bool
 ) -> Generator[Finding, None, Predictions]:
     if not binary:
         return (yield from comparison.fit(model, Split.ROWS))
@@ -115,7 +115,7 @@ class _Ours:
     ratings: Ratings
     folds: list[Fold]
     rows: list[list[str]] = field(default_factory=list)
-    fold_accuracies: dict[tuple[str, Model], np.ndarray] = field(default_factory=dict)
+    fold_accuracies: dict[tuple[str, ModelName], np.ndarray] = field(default_factory=dict)
 
     def add(self, name: str, paper: float | None, ours: float | None, digits: int = 2) -> None:
         difference = None if paper is None or ours is None else ours - paper
@@ -138,7 +138,7 @@ class _Ours:
             name = f"{spaced(domain).capitalize()} against {measure}, r"
             self.add(name, paper, found.get((domain, measure)))
 
-    def add_model(self, scale: str, model: Model, predictions: Predictions) -> None:
+    def add_model(self, scale: str, model: ModelName, predictions: Predictions) -> None:
         classes, scored, chances = (
             self.ratings.classes,
             self.ratings.rated,
@@ -158,15 +158,15 @@ class _Ours:
 
     def add_tests(self, scale: str) -> None:
         for better, worse in (
-            (Model.REWARD_ONLY, Model.RANDOM),
-            (Model.CHARM, Model.RANDOM),
-            (Model.CHARM, Model.REWARD_ONLY),
+            (ModelName.REWARD_ONLY, ModelName.RANDOM),
+            (ModelName.CHARM, ModelName.RANDOM),
+            (ModelName.CHARM, ModelName.REWARD_ONLY),
         ):
             both = (self.fold_accuracies[scale, model] for model in (better, worse))
             test = ttest_ind_from_stats(
                 *(x for a in both for x in (a.mean(), a.std(ddof=1), len(a)))
             )
-            name, published = f"{better} against {worse}, {scale}", worse is Model.REWARD_ONLY
+            name, published = f"{better} against {worse}, {scale}", worse is ModelName.REWARD_ONLY
             self.add(f"{name}, t", _T[scale] if published else None, float(test.statistic))
             paper_p = "< 0.001" if published else NOT_APPLICABLE
             self.rows.append([f"{name}, p", paper_p, p_text(test.pvalue), NOT_APPLICABLE])

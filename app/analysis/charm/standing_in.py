@@ -6,7 +6,7 @@ import numpy as np
 
 from app.analysis.charm.wording import VALUE_NAMES, interval, number
 from app.analysis.findings import Finding, Progress, Table
-from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.realism import DELAY_QUANTILES, Pattern, pattern, rerun_held_out
 from modeling.charm.evaluation.scores import log_losses, mean_over_people
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
@@ -32,9 +32,11 @@ def standing_in(ratings: Ratings, seed: int) -> Iterator[Finding]:
         [[name, people[name], oracle[name]] for name in people],
     )
     if len(folds := task_folds(ratings)) > 1:
-        fitting = cross_validate(ratings, Model.ADAPTIVE, folds, seed)
+        fitting = cross_validate(ratings, ModelName.ADAPTIVE, folds, seed)
         ours = log_losses(ratings, (yield from relay(fitting, _progress("Holding out tasks"))))
-        table = log_losses(ratings, finish(cross_validate(ratings, Model.NEXT_GIVEN_LAST, folds)))
+        table = log_losses(
+            ratings, finish(cross_validate(ratings, ModelName.NEXT_GIVEN_LAST, folds))
+        )
         rows = []
         for fold in folds:
             tested = fold.test & ratings.rated

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.analysis.charm.comparison import Comparison
+from app.analysis.charm.comparison import ModelComparison
 from app.analysis.charm.wording import VALUE_NAMES
 from app.analysis.findings import Role, Statement
 from modeling.charm.evaluation import verdict
-from modeling.charm.evaluation.cross_validation import Model
+from modeling.charm.evaluation.cross_validation import ModelName
 from modeling.charm.evaluation.scores import RESAMPLES
 from modeling.charm.evaluation.splits import Split, clips_repeat
 from modeling.charm.ratings import Ratings
@@ -42,7 +42,9 @@ def too_few(ratings: Ratings) -> Statement | None:
     )
 
 
-def limits(ratings: Ratings, comparison: Comparison, *, simulated: bool) -> Iterator[Statement]:
+def limits(
+    ratings: Ratings, comparison: ModelComparison, *, simulated: bool
+) -> Iterator[Statement]:
     rated, answers = ratings.prompts[ratings.rated], ratings.questionnaires
     answered = np.isfinite(answers).any(axis=1)
     unused = [name for n, name in enumerate(VALUE_NAMES) if n not in ratings.classes[ratings.rated]]
@@ -80,7 +82,7 @@ def limits(ratings: Ratings, comparison: Comparison, *, simulated: bool) -> Iter
             yield Statement(f"charm.{key}", Role.LIMIT, str(text))
 
 
-def method(comparison: Comparison) -> Iterator[Statement]:
+def method(comparison: ModelComparison) -> Iterator[Statement]:
     folds = {split: len(made) for split, made in comparison.folds.items()}
     splits = {
         Split.ROWS: "folds of shuffled answers (“rows”)",
@@ -100,7 +102,7 @@ def method(comparison: Comparison) -> Iterator[Statement]:
         "habits that the questionnaire predicts, and “adaptive” adds the person's earlier answers. "
         f"Intervals are percentiles of {RESAMPLES:,} resamplings of people, with the fits fixed.",
     )
-    if Model.CHARM in comparison.models:
+    if ModelName.CHARM in comparison.models:
         yield Statement(
             "charm.test",
             Role.METHOD,
@@ -120,7 +122,7 @@ def method(comparison: Comparison) -> Iterator[Statement]:
         "outputs before it predicts. Binary accuracy comes from the five probabilities, where the "
         "paper fits a separate model.",
     )
-    if Model.REWARD_ONLY in comparison.models:
+    if ModelName.REWARD_ONLY in comparison.models:
         yield Statement(
             "charm.levels",
             Role.DEPARTURE,

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analysis.mobt.feature_cache import Shelf, ShelvedClip
+from app.analysis.mobt.feature_cache import CachedClip, FeatureCache
 from modeling.mobt import Comparisons, Model
 from modeling.mobt.comparisons import sides_of
 from study.clips.clip import Clip
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
-from study.records import Choice
+from study.records import PairSource
 from study.selection import EVERYTHING, Selection
 from study.store.store import PLANTED_TRUTH
 from study.tables.importing.comparisons import feature_names, read_comparisons
@@ -34,7 +34,7 @@ class Answers:
     left_out: int
     notes: tuple[str, ...] = ()
     ids: frozenset[str] = frozenset()
-    clips: Sequence[ShelvedClip] = ()
+    clips: Sequence[CachedClip] = ()
     truth: Model | None = None
 
     @property
@@ -61,7 +61,7 @@ def read_source(source: Path, selection: Selection = EVERYTHING) -> Answers:
 class StudyReader:
     study: Study
     selection: Selection = EVERYTHING
-    shelf: Shelf = field(default_factory=Shelf)
+    feature_cache: FeatureCache = field(default_factory=FeatureCache)
 
     def trials(self) -> tuple[pd.DataFrame, bool, dict | None]:
         """Every comparison trial, whether the study is simulated, and its planted truth."""
@@ -69,7 +69,7 @@ class StudyReader:
             trials, store = frames.comparisons, frames.store
             shown = {*trials["left_clip"].unique(), *trials["right_clip"].unique()}
             compared = (clip for clip in store.clips() if clip.id in shown)
-            self.shelf.stock(compared, lambda clip: store.step_bytes(clip.id))
+            self.feature_cache.stock(compared, lambda clip: store.step_bytes(clip.id))
             return trials, frames.simulated, store.note(PLANTED_TRUTH)
 
     def read(self, also: Sequence[Clip] = ()) -> Answers | None:
@@ -78,13 +78,13 @@ class StudyReader:
         rows = fitted(trials)
         if rows.empty:
             return None
-        self.shelf.stock(also, Clip.read_step_bytes)
+        self.feature_cache.stock(also, Clip.read_step_bytes)
         ids = {*rows["left_clip"].unique(), *rows["right_clip"].unique(), *(c.id for c in also)}
-        clips = sorted((self.shelf[clip] for clip in ids), key=lambda shelved: shelved.name)
-        features, partial = self.shelf.features(shelved.clip.id for shelved in clips)
-        table = self.shelf.table(rows, features)
+        clips = sorted((self.feature_cache[clip] for clip in ids), key=lambda shelved: shelved.name)
+        features, partial = self.feature_cache.features(shelved.clip.id for shelved in clips)
+        table = self.feature_cache.table(rows, features)
         items = {*table["left"].tolist(), *table["right"].tolist()}
-        items |= {self.shelf[clip.id].name for clip in also}
+        items |= {self.feature_cache[clip.id].name for clip in also}
         answers = _answers(table, features, partial, sorted(items))
         return replace(
             answers,
@@ -130,7 +130,7 @@ def _answers(
     rollouts = pd.factorize(pd.util.hash_pandas_object(shown, index=False))[0].reshape(2, -1).T
     at_random = np.ones(len(table), dtype=bool)
     if "chosen_by" in table:
-        at_random = (table["chosen_by"] != Choice.ACTIVE).to_numpy()
+        at_random = (table["chosen_by"] != PairSource.ACTIVE).to_numpy()
     notes = []
     if partial:
         instead = "" if features else " Each clip is given a utility of its own instead."

@@ -7,7 +7,7 @@ from moocore import is_nondominated
 from scipy.ndimage import uniform_filter1d
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Mark, Series
-from app.analysis.mobt.feature_cache import ShelvedClip
+from app.analysis.mobt.feature_cache import CachedClip
 from app.analysis.mobt.fitted import Fitted
 from study.clips.clip import Segment
 
@@ -97,12 +97,12 @@ def along_figures(fitted: Fitted, followed: list[str]) -> Iterator[Figure]:
         yield _along_figure(fitted, next(clips[clip] for clip in followed if clip in clips))
 
 
-def _eventfulness(fitted: Fitted, shelved: ShelvedClip) -> tuple[bool, float]:
+def _eventfulness(fitted: Fitted, shelved: CachedClip) -> tuple[bool, float]:
     rewards = fitted.model.utilities(shelved.steps(fitted.model.features))
     return bool(shelved.clip.success), float(rewards.std(axis=0).sum())
 
 
-def _along_figure(fitted: Fitted, shelved: ShelvedClip) -> Figure:
+def _along_figure(fitted: Fitted, shelved: CachedClip) -> Figure:
     model, clip = fitted.model, shelved.clip
     stride = -(-clip.steps // _MOST_STEPS_DRAWN)
     window = max(round(_SMOOTHING_S * clip.fps), stride)

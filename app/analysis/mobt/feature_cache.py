@@ -12,7 +12,7 @@ from study.clips.steps import StepData, segment_sums
 
 
 @dataclass(frozen=True)
-class ShelvedClip:
+class CachedClip:
     """`name` is the clip's own, unless an earlier clip has it too."""
 
     clip: Clip
@@ -24,14 +24,14 @@ class ShelvedClip:
         return np.column_stack([self.features[name] for name in features]).astype(float)
 
 
-class Shelf:
+class FeatureCache:
     """A clip's id is a hash of its content, so each is unpacked once and never goes stale."""
 
     def __init__(self) -> None:
-        self._clips: dict[str, ShelvedClip] = {}
+        self._clips: dict[str, CachedClip] = {}
         self._names: Counter[str] = Counter()
 
-    def __getitem__(self, clip: str) -> ShelvedClip:
+    def __getitem__(self, clip: str) -> CachedClip:
         return self._clips[clip]
 
     def stock(self, clips: Iterable[Clip], read: Callable[[Clip], bytes | None]) -> None:
@@ -41,7 +41,7 @@ class Shelf:
                 steps = StepData.from_bytes(packed, only="features") if packed else StepData()
                 name = f"{clip.name} ({clip.id[:6]})" if self._names[clip.name] else clip.name
                 self._names[clip.name] += 1
-                self._clips[clip.id] = ShelvedClip(clip, name, dict(steps.features))
+                self._clips[clip.id] = CachedClip(clip, name, dict(steps.features))
 
     def features(self, clips: Iterable[str]) -> tuple[list[str], list[str]]:
         """The features that all of these clips have, and those that only some have."""

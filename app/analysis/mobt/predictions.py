@@ -22,8 +22,8 @@ def predict(model: Model, source: Path) -> pd.DataFrame:
     if source.is_dir():
         reader = StudyReader(Study.open(source))
         trials = fitted(reader.trials()[0])
-        features, _ = reader.shelf.features({*trials["left_clip"], *trials["right_clip"]})
-        table = reader.shelf.table(trials, features if len(trials) else model.features)
+        features, _ = reader.feature_cache.features({*trials["left_clip"], *trials["right_clip"]})
+        table = reader.feature_cache.table(trials, features if len(trials) else model.features)
     else:
         table = read_comparisons(source, need_outcome=False)
     try:

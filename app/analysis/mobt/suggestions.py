@@ -61,7 +61,7 @@ class Suggester:
         model = self._learner.update(answers.comparisons)
         pairs = _sample_pairs(self._groups, self._rng)
         trials = pd.DataFrame([astuple(a) + astuple(b) for a, b in pairs], columns=_TRIAL_COLUMNS)
-        table = self._reader.shelf.table(trials, () if model.itemised else model.features)
+        table = self._reader.feature_cache.table(trials, () if model.itemised else model.features)
         candidates = differences_for(table, None, model.features, model.itemised)
         store.set_suggestions([pairs[i] for i in choose_pairs(model, candidates, self._length)])
 

@@ -2,29 +2,29 @@
 
 from app.kiosk.pages.consent import ConsentPage
 from app.kiosk.pages.notices import NoticePage
-from app.kiosk.pages.page import Page, Props
+from app.kiosk.pages.page import Page, PageContext
 from app.kiosk.pages.pair import PairPage
 from app.kiosk.pages.questions import QuestionPage
 from app.kiosk.pages.rollout import RolloutPage
 from app.kiosk.pages.showcase import AttractPage, OverviewPage
 from study.protocol import screens
 
-__all__ = ["Page", "Props", "page_for"]
+__all__ = ["Page", "PageContext", "page_for"]
 
 
-def page_for(screen: screens.Screen, props: Props) -> Page:
+def page_for(screen: screens.Screen, context: PageContext) -> Page:
     match screen:
         case screens.Attract():
-            return AttractPage(props)
+            return AttractPage(context)
         case screens.Consent():
-            return ConsentPage(props)
+            return ConsentPage(context)
         case screens.RepeatQuestion() | screens.Question():
-            return QuestionPage(props, screen)
+            return QuestionPage(context, screen)
         case screens.Overview():
-            return OverviewPage(props, screen)
+            return OverviewPage(context, screen)
         case screens.Rollout():
-            return RolloutPage(props, screen)
+            return RolloutPage(context, screen)
         case screens.Pair():
-            return PairPage(props)
+            return PairPage(context)
         case _:
-            return NoticePage(props, screen)
+            return NoticePage(context, screen)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
-from app.kiosk.pages.page import Page, Props
+from app.kiosk.pages.page import Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Arrow, TickBox, Tone, place
 from app.kiosk.widgets.geometry import REST, columns, inset, rows, stack
@@ -50,15 +50,15 @@ class Scroll(Label):
 
 
 class ConsentPage(Page):
-    def __init__(self, props: Props) -> None:
-        super().__init__(props)
-        consent, words, look = props.setup.settings.consent, self.words, self.look
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        consent, words, look = context.setup.settings.consent, self.words, self.look
         self._title = self.label(words("consent.title"), 48, bold=True, centre=False)
         self._text = Scroll(self, look, consent.text, 26, centre=False)
         self._text.moved.connect(self._scrolled)
-        code = words("consent.code", code=look.code(props.code or ""))
+        code = words("consent.code", code=look.code(context.code or ""))
         self._notes = self.label(
-            f"{props.contact_line()}\n{code}".strip(), 21, theme.MIST, centre=False
+            f"{context.contact_line()}\n{code}".strip(), 21, theme.MIST, centre=False
         )
         self._boxes = [
             self.adopt(TickBox(self, look, text, i)) for i, text in enumerate(consent.tick_boxes)

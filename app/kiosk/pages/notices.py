@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk.pages.page import Moment, Page, Props
+from app.kiosk.pages.page import Moment, Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Tone, place
 from app.kiosk.widgets.gauges import Countdown, FaceRow
@@ -55,11 +55,11 @@ def _instructions(screen: Instructions, words: Wording, practice: bool) -> _Noti
     )
 
 
-def _notice(screen: Screen, props: Props) -> _Notice:
-    words = props.look.words
+def _notice(screen: Screen, context: PageContext) -> _Notice:
+    words = context.look.words
     match screen:
         case Instructions():
-            return _instructions(screen, words, props.setup.settings.visit.practice)
+            return _instructions(screen, words, context.setup.settings.visit.practice)
         case StillThere():
             buttons = {Button.YES: "still_there.yes", Button.NO: "still_there.new"}
             text = words("still_there.text")
@@ -80,10 +80,10 @@ def _notice(screen: Screen, props: Props) -> _Notice:
             )
             if ending != Ending.SAVED:
                 return _Notice(title, text, done)
-            return _Notice(title, text, done, "faces", props.contact_line())
+            return _Notice(title, text, done, "faces", context.contact_line())
         case OutOfOrder(trouble, detail):
             text = words(f"out_of_order.{trouble}")
-            if props.code:
+            if context.code:
                 text += "\n" + words("out_of_order.last_not_saved")
             return _Notice(words("out_of_order.title"), text, {}, small_print=detail)
     raise ValueError(f"{screen} is not a notice")
@@ -100,9 +100,9 @@ class _OutcomeRow(QWidget):
 
 
 class NoticePage(Page):
-    def __init__(self, props: Props, screen: Screen) -> None:
-        super().__init__(props)
-        notice = _notice(screen, props)
+    def __init__(self, context: PageContext, screen: Screen) -> None:
+        super().__init__(context)
+        notice = _notice(screen, context)
         self._emblem: QWidget | None = None
         if notice.emblem == "countdown":
             self._emblem = Countdown(self, self.look)
@@ -113,8 +113,8 @@ class NoticePage(Page):
             (self.label(notice.title, 58, bold=True), 120),
             (self.label(notice.text, 30), 170),
         ]
-        if props.code and isinstance(screen, Thanks | OutOfOrder):
-            self._labels.append((self.label(props.code, 72, theme.AMBER, bold=True), 100))
+        if context.code and isinstance(screen, Thanks | OutOfOrder):
+            self._labels.append((self.label(context.code, 72, theme.AMBER, bold=True), 100))
         if notice.small_print:
             self._labels.append((self.label(notice.small_print, 22, theme.MIST), 60))
         # No digit presses these, or a rating that came just too late could end the visit.

@@ -17,7 +17,7 @@ from study.protocol.screens import Screen
 
 
 @dataclass(frozen=True)
-class Props:
+class PageContext:
     """What a page is built from. The panes outlive pages, so that the next video can be ready."""
 
     parent: QWidget
@@ -46,11 +46,11 @@ class Page(QWidget):
     struck = Signal(object, object, float)
     stirred = Signal()
 
-    def __init__(self, props: Props) -> None:
-        super().__init__(props.parent)
-        self.props = props
-        self.look = props.look
-        self.words = props.look.words
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context.parent)
+        self.context = context
+        self.look = context.look
+        self.words = context.look.words
         self.rtl = self.words.right_to_left
         # Whether its buttons run from right to left, as the arrow keys then must.
         self.mirrored = self.rtl
@@ -71,7 +71,7 @@ class Page(QWidget):
         return target
 
     def show_pane(self, index: int, area: QRect, name: str = "frame.video") -> None:
-        pane = self.props.panes[index]
+        pane = self.context.panes[index]
         pane.setAccessibleName(self.words(name))
         pane.setGeometry(area)
         pane.show()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRect, Qt
 
-from app.kiosk.pages.page import Props
+from app.kiosk.pages.page import PageContext
 from app.kiosk.pages.trial import TrialPage
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Target, Tone, place
@@ -15,8 +15,8 @@ _ORDER = Outcome.LEFT, Outcome.EQUAL, Outcome.INCOMPARABLE, Outcome.RIGHT
 
 
 class PairPage(TrialPage):
-    def __init__(self, props: Props) -> None:
-        super().__init__(props, "comparisons", blink_hz=0)
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context, "comparisons", blink_hz=0)
         self._heading = self.label("", 24, theme.AMBER, bold=True, centre=False)
         self._goal = self.label("", 21, theme.MIST, centre=False)
         self._outcomes = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 
-from app.kiosk.pages.page import Page, Props
+from app.kiosk.pages.page import Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Repeater, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
@@ -43,8 +43,8 @@ class PinPage(Page):
     unlocked = Signal()
     dismissed = Signal()
 
-    def __init__(self, props: Props, lock: Lock) -> None:
-        super().__init__(props)
+    def __init__(self, context: PageContext, lock: Lock) -> None:
+        super().__init__(context)
         self._lock = lock
         self._typed = ""
         self._title = self.label(self.words("lock.title"), 32, bold=True)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRect
 
-from app.kiosk.pages.page import Page, Props
+from app.kiosk.pages.page import Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Target, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows, stack
@@ -13,8 +13,8 @@ _MOST_IN_A_ROW = 6
 
 
 class QuestionPage(Page):
-    def __init__(self, props: Props, screen: Question | RepeatQuestion) -> None:
-        super().__init__(props)
+    def __init__(self, context: PageContext, screen: Question | RepeatQuestion) -> None:
+        super().__init__(context)
         words = self.words
         options: dict[object, str]
         if isinstance(screen, Question):

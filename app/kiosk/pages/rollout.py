@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRect, QTimer
 
-from app.kiosk.pages.page import Props
+from app.kiosk.pages.page import PageContext
 from app.kiosk.pages.trial import TrialPage
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Face, Target, place
@@ -14,8 +14,8 @@ _ACKNOWLEDGE_MS = 350
 
 
 class RolloutPage(TrialPage):
-    def __init__(self, props: Props, screen: Rollout) -> None:
-        super().__init__(props, "ratings", props.setup.settings.ratings.blink_hz)
+    def __init__(self, context: PageContext, screen: Rollout) -> None:
+        super().__init__(context, "ratings", context.setup.settings.ratings.blink_hz)
         self._stretch, task = screen.stretch, screen.stretch.clip.task
         self._name = self.label(self.words.task_name(task), 38, bold=True, centre=False)
         self._goal = self.label(self.words.task_goal(task), 23, theme.MIST, centre=False)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk.pages.page import Moment, Page, Props
+from app.kiosk.pages.page import Moment, Page, PageContext
 from app.kiosk.presses import age_s, device_of
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Tone
@@ -38,9 +38,9 @@ class _Showcase(Page):
 
 
 class AttractPage(_Showcase):
-    def __init__(self, props: Props) -> None:
-        super().__init__(props)
-        setup, words = props.setup, self.words
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        setup, words = context.setup, self.words
         length_s = visit_length_s(setup.settings, setup.clips, len(setup.questionnaire.items))
         self._faces = FaceRow(self)
         self._title = self.label(words("attract.title"), 62, bold=True, centre=False)
@@ -71,7 +71,7 @@ class AttractPage(_Showcase):
 
     def animate(self, moment: Moment) -> float:
         self._faces.move_to(moment.now)
-        pane = self.props.panes[0]
+        pane = self.context.panes[0]
         # The video waits for the first paint, since loading its decoder would hold that up.
         if moment.asked_s and not pane.playing and moment.now >= self._retry_at:
             self._retry_at = moment.now + 1
@@ -97,8 +97,8 @@ class AttractPage(_Showcase):
 
 
 class OverviewPage(_Showcase):
-    def __init__(self, props: Props, screen: Overview) -> None:
-        super().__init__(props)
+    def __init__(self, context: PageContext, screen: Overview) -> None:
+        super().__init__(context)
         self._example, task = screen.example, screen.example.task
         heading = self.words("overview.heading")
         self._heading = self.label(heading, 24, theme.AMBER, bold=True, centre=False)
@@ -120,5 +120,5 @@ class OverviewPage(_Showcase):
         )
 
     def begin(self) -> None:
-        self.props.panes[0].load(self._example)
-        self.props.panes[0].play(loop=True)
+        self.context.panes[0].load(self._example)
+        self.context.panes[0].play(loop=True)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 
-from app.kiosk.pages.page import Moment, Page, Props
+from app.kiosk.pages.page import Moment, Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.gauges import Countdown
 from app.kiosk.widgets.geometry import inset
@@ -29,8 +29,8 @@ class TrialPage(Page):
     While `lit`, the prompt is in colour and the card has a bright rim.
     """
 
-    def __init__(self, props: Props, block: str, blink_hz: float) -> None:
-        super().__init__(props)
+    def __init__(self, context: PageContext, block: str, blink_hz: float) -> None:
+        super().__init__(context)
         self._blink_hz = blink_hz
         self._asking = self.lit = self.mirrored = False
         self.card = QRect()

@@ -20,7 +20,7 @@ def log_event(study: Study, kiosk: str, kind: str, detail: str = "") -> None:
         store.add(Event(kind=kind, kiosk=kiosk, detail=detail))
 
 
-class Upkeep:
+class Maintenance:
     def __init__(self, study: Study, kiosk: str, limits: KioskSettings) -> None:
         self._study = study
         self._kiosk = kiosk

@@ -12,7 +12,7 @@ from pathlib import Path
 from app.kiosk.supervision.awake import desktop_kept_awake
 from app.kiosk.supervision.child import Screens, dismiss, start_module
 from app.kiosk.supervision.launch import Launch, Report
-from app.kiosk.supervision.maintenance import Upkeep, log_event
+from app.kiosk.supervision.maintenance import Maintenance, log_event
 from study.clips.clip import DESCRIPTION_FILE, VIDEO_FILE
 from study.clips.playback import verify
 from study.errors import StudyError
@@ -33,7 +33,7 @@ _SOUND_CLIPS = "sound_clips"
 
 
 @dataclass
-class Life:
+class RunResult:
     """How one run of the screens went. `end` is None if it died without a word."""
 
     appeared: bool = False
@@ -70,7 +70,7 @@ class Supervisor:
         self._kiosk = kiosk
         self._locked = locked
         self._preview = preview
-        self._upkeep: Upkeep | None = None
+        self._upkeep: Maintenance | None = None
         self._suggester: subprocess.Popen[bytes] | None = None
         self._suggest_at = 0.0
 
@@ -87,7 +87,7 @@ class Supervisor:
                 store_file = self._study.store_file
             launch = self._read(store_file)
             if not self._preview:
-                self._upkeep = Upkeep(self._study, self._kiosk, launch.setup.settings.kiosk)
+                self._upkeep = Maintenance(self._study, self._kiosk, launch.setup.settings.kiosk)
                 stack.callback(self._upkeep.close)
                 stack.callback(self._tidy, "kiosk_closed")
                 self._tidy("kiosk_started")
@@ -136,8 +136,8 @@ class Supervisor:
                 print(f"The kiosk keeps failing, and has stopped: {life.detail}", file=sys.stderr)
                 self._tidy("gave_up", life.detail)
 
-    def _watch(self, launch: Launch) -> Life:
-        life, started, silent_s = Life(), time.monotonic(), 0
+    def _watch(self, launch: Launch) -> RunResult:
+        life, started, silent_s = RunResult(), time.monotonic(), 0
         self._screens.send(launch)
         # Silence is counted in waits, not read off a clock, so that a suspend is not a hang.
         while not life.hung:
@@ -157,7 +157,7 @@ class Supervisor:
         life.detail = life.detail or silent
         return life
 
-    def _hear(self, line: str, life: Life, launch: Launch) -> None:
+    def _hear(self, line: str, life: RunResult, launch: Launch) -> None:
         word, _, detail = line.partition(" ")
         if word in (Report.IDLE, Report.BUSY, Report.ANSWERED):
             life.appeared = True

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from app.analysis.mobt.catalogue import EXPERIMENTS, default_cache
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.widgets.panes import Pane
 from app.lab.widgets.parts import STRETCH, button, card, column, label, named, row
 from app.lab.work import analysing
@@ -47,9 +47,9 @@ _OFFERS = (
 
 
 class ExperimentsPane(Pane):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, niceness=15)
-        self._open = desk.open
+    def __init__(self, context: LabContext) -> None:
+        super().__init__(context, niceness=15)
+        self._open = context.open
         self._on_study = False
         self.choice = named(QComboBox(), "Experiment")
         self.choice.addItems([offer.title for offer in _OFFERS])
@@ -60,7 +60,7 @@ class ExperimentsPane(Pane):
         top.setContentsMargins(0, 0, 16, 4)
         self.stack.insertLayout(0, top)
         self.choice.currentIndexChanged.connect(self._describe)
-        desk.open.opened.connect(self._study_opened)
+        context.open.opened.connect(self._study_opened)
         self._describe()
 
     def start(self) -> None:

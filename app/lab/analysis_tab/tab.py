@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
 from app.analysis.visits import in_words, who_is_left_out
 from app.lab.analysis_tab.experiments import ExperimentsPane
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.widgets.empty import invitation
 from app.lab.widgets.panes import LivePane, Pane
 from app.lab.widgets.parts import column, frame, label, named, row
@@ -17,13 +17,13 @@ _ABOUT_REPEATS = " To fit people who said that they had taken part before, see S
 
 
 class AnalysisTab(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._open = desk.open
-        self.mobt = LivePane(desk, "app.analysis.mobt:MobtAnalysis")
+        self._open = context.open
+        self.mobt = LivePane(context, "app.analysis.mobt:MobtAnalysis")
         self.mobt.page.segment_clicked.connect(self.mobt.follow)
-        self.charm = LivePane(desk, "app.analysis.charm:CharmAnalysis", niceness=15)
-        self.experiments = ExperimentsPane(desk)
+        self.charm = LivePane(context, "app.analysis.charm:CharmAnalysis", niceness=15)
+        self.experiments = ExperimentsPane(context)
         panes: dict[str, Pane] = {
             "Comparisons (MOBT)": self.mobt,
             "Ratings (CHARM)": self.charm,
@@ -44,7 +44,7 @@ class AnalysisTab(QWidget):
             top.addWidget(pane.status, 1)
         self._panes = list(panes.values())
         self._invitation = invitation(
-            desk, "Nothing to fit yet", "The plots appear here, and move, as answers arrive."
+            context, "Nothing to fit yet", "The plots appear here, and move, as answers arrive."
         )
         self.left_out = label(kind="muted")
         above = column(top, self.left_out, self._invitation, spacing=10)
@@ -56,8 +56,8 @@ class AnalysisTab(QWidget):
         self.pages.currentChanged.connect(self._turn)
         for box in (self.task, self.condition):
             box.currentIndexChanged.connect(self._select)
-        desk.open.opened.connect(self._study_opened)
-        desk.open.changed.connect(self._study_changed)
+        context.open.opened.connect(self._study_opened)
+        context.open.changed.connect(self._study_changed)
         self._turn()
 
     def expect_answers(self) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLES, ImportDialog, NewStudyDialog
 from app.lab.widgets.parts import ask
 from app.lab.work import jobs
@@ -20,85 +20,88 @@ class Commands:
     """
 
     def __init__(
-        self, desk: Desk, open_study: Callable[[Path], bool], show_fits: Callable[[], object]
+        self,
+        context: LabContext,
+        open_study: Callable[[Path], bool],
+        show_fits: Callable[[], object],
     ) -> None:
-        self._desk, self._open_study, self._show_fits = desk, open_study, show_fits
+        self._context, self._open_study, self._show_fits = context, open_study, show_fits
 
     def new(self) -> None:
-        dialog = NewStudyDialog(self._desk)
+        dialog = NewStudyDialog(self._context)
         if dialog.exec():
             preset, title = dialog.preset.currentText(), dialog.title.text().strip()
             call = partial(jobs.create, dialog.folder, preset, title)
-            self._desk.notices.start("Making the study", call, self._open_study)
+            self._context.notices.start("Making the study", call, self._open_study)
         dialog.deleteLater()
 
     def open(self) -> None:
-        if folder := self._desk.folder("Open a study"):
+        if folder := self._context.folder("Open a study"):
             self._open_study(folder)
 
     def show_folder(self) -> None:
-        _reveal(self._desk.open.study.folder)
+        _reveal(self._context.open.study.folder)
 
     def export(self, *, publication: bool = False) -> None:
         """Into a folder of its own, so that choosing the desktop does not litter it."""
-        if parent := self._desk.folder("Where the folder of CSV files goes"):
-            name = f"{self._desk.open.study.folder.name}-{'public' if publication else 'export'}"
+        if parent := self._context.folder("Where the folder of CSV files goes"):
+            name = f"{self._context.open.study.folder.name}-{'public' if publication else 'export'}"
             target = parent if parent.name == name else parent / name
             then = partial(self._offer, "Show the folder", target)
-            self._desk.start("Exporting", jobs.export, target, publication, then=then)
+            self._context.start("Exporting", jobs.export, target, publication, then=then)
 
     def report(self) -> None:
-        name = f"{self._desk.open.study.folder.name}-report.html"
-        if file := self._desk.file_to_write("Write the report", name):
+        name = f"{self._context.open.study.folder.name}-report.html"
+        if file := self._context.file_to_write("Write the report", name):
             then = partial(self._offer, "Open it", file)
-            self._desk.start("Writing the report", jobs.report, file, then=then)
+            self._context.start("Writing the report", jobs.report, file, then=then)
 
     def import_table(self, file: Path | None = None) -> None:
-        if file := file or self._desk.file_to_read("Import a table", TABLES):
-            dialog = ImportDialog(self._desk, file)
+        if file := file or self._context.file_to_read("Import a table", TABLES):
+            dialog = ImportDialog(self._context, file)
             if dialog.exec():
-                self._desk.start("Importing", jobs.import_table, dialog.kind.currentText(), file)
+                self._context.start("Importing", jobs.import_table, dialog.kind.currentText(), file)
             dialog.deleteLater()
 
     def import_charm(self) -> None:
-        source = self._desk.folder("The checkout of the published CHARM data")
+        source = self._context.folder("The checkout of the published CHARM data")
         if not source:
             return
-        dialog = NewStudyDialog(self._desk, "The published CHARM study", "charm")
+        dialog = NewStudyDialog(self._context, "The published CHARM study", "charm")
         if dialog.exec():
             folder = dialog.folder
 
             def opened(said: str) -> None:
                 if self._open_study(folder):
                     self._show_fits()
-                self._desk.notices.tell(said)
+                self._context.notices.tell(said)
 
             call = partial(jobs.import_charm, source, folder, dialog.title.text().strip())
-            self._desk.notices.start("Importing", call, opened)
+            self._context.notices.start("Importing", call, opened)
         dialog.deleteLater()
 
     def merge(self) -> None:
-        if other := self._desk.folder("The other kiosk's study"):
-            self._desk.start("Merging", jobs.merge_in, other)
+        if other := self._context.folder("The other kiosk's study"):
+            self._context.start("Merging", jobs.merge_in, other)
 
     def check(self) -> None:
-        self._desk.start("Checking", jobs.check)
+        self._context.start("Checking", jobs.check)
 
     def back_up(self) -> None:
-        self._desk.start("Backing up", jobs.back_up)
+        self._context.start("Backing up", jobs.back_up)
 
     def restore(self) -> None:
-        backups = self._desk.open.study.backups_folder
-        if backup := self._desk.file_to_read("Restore a backup", "Backups (*.sqlite)", backups):
+        backups = self._context.open.study.backups_folder
+        if backup := self._context.file_to_read("Restore a backup", "Backups (*.sqlite)", backups):
             question = (
                 f"Go back to the answers in {backup.name}? Those stored now are first kept as a "
                 "backup of their own."
             )
-            if ask(self._desk.window, "Restore a backup", question, "Restore"):
-                self._desk.start("Restoring", jobs.restore, backup)
+            if ask(self._context.window, "Restore a backup", question, "Restore"):
+                self._context.start("Restoring", jobs.restore, backup)
 
     def _offer(self, words: str, path: Path, said: str) -> None:
-        self._desk.notices.tell(said, (words, partial(_reveal, path)))
+        self._context.notices.tell(said, (words, partial(_reveal, path)))
 
 
 def _reveal(path: Path) -> None:

@@ -15,7 +15,7 @@ from study.clips.clip import Segment
 from study.folder import Study
 
 
-class Desk(QObject):
+class LabContext(QObject):
     """`memory` keeps the layout and recent studies. The signals ask the window for an action."""
 
     crowd_wanted = Signal()

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit
 
 from app.analysis.findings import Table
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.widgets.grid import Grid
 from app.lab.widgets.parts import STRETCH, Part, button, column, label, row, scrolled
@@ -23,11 +23,11 @@ TABLE_KINDS = ("ratings", "comparisons", "questionnaire")
 
 
 class _Dialog(QDialog):
-    def __init__(self, desk: Desk, title: str, action: str) -> None:
-        super().__init__(desk.window)
+    def __init__(self, context: LabContext, title: str, action: str) -> None:
+        super().__init__(context.window)
         self.setMinimumWidth(560)
         self.setWindowTitle(title)
-        self._desk = desk
+        self._context = context
         self.form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
         self.go = button(action, self.accept, "primary")
         self.go.setDefault(True)
@@ -40,9 +40,11 @@ class _Dialog(QDialog):
 class NewStudyDialog(_Dialog):
     """`preset` fixes the preset, for a study that an import is to fill."""
 
-    def __init__(self, desk: Desk, title: str = "My study", preset: str | None = None) -> None:
-        super().__init__(desk, "New study", "Create")
-        self.title, self.place = QLineEdit(title), QLineEdit(str(desk.last_folder))
+    def __init__(
+        self, context: LabContext, title: str = "My study", preset: str | None = None
+    ) -> None:
+        super().__init__(context, "New study", "Create")
+        self.title, self.place = QLineEdit(title), QLineEdit(str(context.last_folder))
         self.preset = QComboBox()
         self.preset.addItems([preset] if preset else preset_names())
         self.preset.setCurrentText("default")
@@ -71,7 +73,7 @@ class NewStudyDialog(_Dialog):
         return place / ("-".join(words)[:60] or "study")
 
     def _browse(self) -> None:
-        if folder := self._desk.folder("Where the study's folder goes"):
+        if folder := self._context.folder("Where the study's folder goes"):
             self.place.setText(str(folder))
 
     def _describe(self) -> None:
@@ -87,9 +89,11 @@ class NewStudyDialog(_Dialog):
 
 
 class VideosDialog(_Dialog):
-    def __init__(self, desk: Desk, videos: Sequence[Path], table: Path | None = None) -> None:
-        super().__init__(desk, "Add videos", "Add")
-        clips = desk.open.snapshot.clips
+    def __init__(
+        self, context: LabContext, videos: Sequence[Path], table: Path | None = None
+    ) -> None:
+        super().__init__(context, "Add videos", "Add")
+        clips = context.open.snapshot.clips
         self.task, self.agent, self.table = QComboBox(), QComboBox(), QLineEdit()
         for box, names in (
             (self.task, {c.task for c in clips}),
@@ -121,7 +125,7 @@ class VideosDialog(_Dialog):
         self.form.addRow("", label(text, "muted", wrap=False))
 
     def _browse(self) -> None:
-        if file := self._desk.file_to_read("The video's table", TABLES):
+        if file := self._context.file_to_read("The video's table", TABLES):
             self.table.setText(str(file))
 
     def _check(self) -> None:
@@ -131,8 +135,8 @@ class VideosDialog(_Dialog):
 class ImportDialog(_Dialog):
     """Shows how a table is understood before anything is stored."""
 
-    def __init__(self, desk: Desk, file: Path) -> None:
-        super().__init__(desk, "Import a table", "Import")
+    def __init__(self, context: LabContext, file: Path) -> None:
+        super().__init__(context, "Import a table", "Import")
         self._file, self._worker = file, Worker(self)
         self.kind = QComboBox()
         self.kind.addItems(TABLE_KINDS)
@@ -153,7 +157,7 @@ class ImportDialog(_Dialog):
         self.problem.hide()
         self.grid.hide()
         self.summary.setText("Reading…")
-        folder, kind = self._desk.open.study.folder, self.kind.currentText()
+        folder, kind = self._context.open.study.folder, self.kind.currentText()
         call = partial(jobs.preview_table, folder, kind, self._file)
         self._worker.run(call, returned=self._understood, failed=self._refused)
 

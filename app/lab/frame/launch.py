@@ -34,7 +34,7 @@ def run(study: Study) -> int:
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         sys.__excepthook__(kind, error, trace)
-        window.desk.notices.fail(Failed.of(error))
+        window.context.notices.fail(Failed.of(error))
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window, window.close))

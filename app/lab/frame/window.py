@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget, 
 
 from app.lab.analysis_tab.tab import AnalysisTab
 from app.lab.frame.commands import Commands
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLE_SUFFIXES
 from app.lab.frame.kiosk_launcher import KioskRun
 from app.lab.frame.menus import add_menus
@@ -39,19 +39,21 @@ class LabWindow(QMainWindow):
         self.memory = memory
         remembered = memory.value("appearance")
         self.appearance = next((a for a in Appearance if a == remembered), Appearance.SYSTEM)
-        self.desk = desk = Desk(self, study, memory)
-        self.commands = Commands(desk, self.open_study, lambda: self.tabs.setCurrentIndex(ANALYSIS))
-        self.study_tab = StudyTab(desk)
-        self.participants_tab = ParticipantsTab(desk)
-        self.analysis_tab = AnalysisTab(desk)
+        self.context = context = LabContext(self, study, memory)
+        self.commands = Commands(
+            context, self.open_study, lambda: self.tabs.setCurrentIndex(ANALYSIS)
+        )
+        self.study_tab = StudyTab(context)
+        self.participants_tab = ParticipantsTab(context)
+        self.analysis_tab = AnalysisTab(context)
         self._crowd: Task | None = None
         self._home: Path | None = None
         self._lay_out()
         add_menus(self)
         self._apply_theme()
-        desk.crowd_wanted.connect(self.start_crowd)
-        desk.kiosk_wanted.connect(self.start_kiosk)
-        desk.open.changed.connect(self._show_state)
+        context.crowd_wanted.connect(self.start_crowd)
+        context.kiosk_wanted.connect(self.start_kiosk)
+        context.open.changed.connect(self._show_state)
         self.study_tab.refused.connect(lambda: self.tabs.setCurrentIndex(STUDY))
         self.study_tab.refreshed.connect(self._show_state)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -62,22 +64,22 @@ class LabWindow(QMainWindow):
         try:
             study = Study.open(folder.absolute())
         except (OSError, StudyError) as error:
-            self.desk.notices.fail(error)
+            self.context.notices.fail(error)
             return False
         if QApplication.activeModalWidget():
             # A task has made a study while a dialog is open, whose answer is meant for this one.
             offer = ("Open it", partial(self.open_study, folder))
-            self.desk.notices.tell(f"{folder} is ready.", offer)
+            self.context.notices.tell(f"{folder} is ready.", offer)
             return False
         if not self.study_tab.settle():
             return False
-        if self._crowd in self.desk.notices.tasks:
-            self.desk.notices.cancel(self._crowd)
+        if self._crowd in self.context.notices.tasks:
+            self.context.notices.cancel(self._crowd)
         self._home = None
-        self.desk.notices.clear()
-        if self.desk.clip_window:
-            self.desk.clip_window.close()
-        self.desk.open.open(study)
+        self.context.notices.clear()
+        if self.context.clip_window:
+            self.context.clip_window.close()
+        self.context.open.open(study)
         recent = dict.fromkeys([study.folder, *self.recent_studies()])
         self.memory.setValue("recent", [str(path) for path in recent][:_MOST_RECENT])
         return True
@@ -88,16 +90,16 @@ class LabWindow(QMainWindow):
 
     def start_kiosk(self, mode: str) -> None:
         if self.study_tab.settle():
-            run = KioskRun(self, self.desk.open.study.folder, mode)
-            run.failed.connect(self.desk.notices.fail)
-            self.desk.notices.tell(
+            run = KioskRun(self, self.context.open.study.folder, mode)
+            run.failed.connect(self.context.notices.fail)
+            self.context.notices.tell(
                 "Starting the preview." if mode == "--preview" else "Starting the kiosk."
             )
 
     def start_crowd(self) -> None:
-        if self._crowd not in self.desk.notices.tasks and self.study_tab.settle():
+        if self._crowd not in self.context.notices.tasks and self.study_tab.settle():
             title = "Making a study for the crowd"
-            self._crowd = self.desk.notices.start(title, crowds.create, self._fill)
+            self._crowd = self.context.notices.start(title, crowds.create, self._fill)
 
     def add_videos(self, videos: tuple[Path, ...] = (), table: Path | None = None) -> None:
         self.tabs.setCurrentIndex(STUDY)
@@ -139,7 +141,7 @@ class LabWindow(QMainWindow):
         QTimer.singleShot(0, self, partial(self.take_files, paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        running = [task.title for task in self.desk.notices.tasks if task is not self._crowd]
+        running = [task.title for task in self.context.notices.tasks if task is not self._crowd]
         question = f"Still at work: {', '.join(running).lower()}. Cancel it and quit?"
         if not self.study_tab.settle() or (running and not ask(self, "Quit", question, "Quit")):
             event.ignore()
@@ -147,7 +149,7 @@ class LabWindow(QMainWindow):
         self.memory.setValue("geometry", self.saveGeometry())
         self.memory.setValue("splitter", self.participants_tab.splitter.saveState())
         self.memory.setValue("tab", self.tabs.currentIndex())
-        self.desk.open.close()
+        self.context.open.close()
         end_workers(self)
 
     def _lay_out(self) -> None:
@@ -180,7 +182,7 @@ class LabWindow(QMainWindow):
         header.setStretch(1, 1)
         header.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
         self.damage = Notice("failure", "", ("Restore a backup…", self.commands.restore))
-        whole = column(frame(header, "header"), self.damage, pages, self.desk.notices, spacing=0)
+        whole = column(frame(header, "header"), self.damage, pages, self.context.notices, spacing=0)
         whole.setStretch(2, 1)
         self.setCentralWidget(frame(whole))
 
@@ -195,13 +197,13 @@ class LabWindow(QMainWindow):
         self.tabs.setCurrentIndex(cast(int, self.memory.value("tab", STUDY, int)))
 
     def _fill(self, folder: Path) -> None:
-        home = self._home or self.desk.open.study.folder
+        home = self._home or self.context.open.study.folder
         if self.open_study(folder):
             self._home = home
             self.analysis_tab.pages.setCurrentIndex(0)
             self.analysis_tab.expect_answers()
             self.tabs.setCurrentIndex(ANALYSIS)
-            self._crowd = self.desk.start("A simulated crowd is answering", crowds.fill, CROWD)
+            self._crowd = self.context.start("A simulated crowd is answering", crowds.fill, CROWD)
             self._show_state()
 
     def _go_home(self) -> None:
@@ -212,10 +214,10 @@ class LabWindow(QMainWindow):
         theme.apply(self.appearance, self)
 
     def _show_state(self) -> None:
-        snapshot, title = self.desk.open.snapshot, str(self.study_tab.draft.value("title"))
+        snapshot, title = self.context.open.snapshot, str(self.study_tab.draft.value("title"))
         simulated = snapshot.simulated or self._home is not None
         self._title.setText(title)
-        self._place.setText(_from_home(self.desk.open.study.folder))
+        self._place.setText(_from_home(self.context.open.study.folder))
         self.badge.setVisible(simulated)
         self.back.setVisible(self._home is not None)
         self._kiosk.setVisible(not simulated)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.analysis.visits import LEFT_EARLY, VisitRow
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.participants_tab.visit_view import VisitView
 from app.lab.participants_tab.visits_table import VisitsTable
 from app.lab.widgets.empty import invitation
@@ -32,9 +32,9 @@ _GROUPS: dict[str, Callable[[VisitRow], object]] = {
 
 
 class ParticipantsTab(QStackedWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self.table = VisitsTable()
         self.model = self.table.visits
         self.search = QLineEdit(
@@ -51,10 +51,10 @@ class ParticipantsTab(QStackedWidget):
         left = column(tiles, tools, self.table, spacing=10)
         left.setContentsMargins(0, 0, 0, 12)
 
-        self.everyone = LivePane(desk, "app.analysis.participants:ParticipantsAnalysis")
+        self.everyone = LivePane(context, "app.analysis.participants:ParticipantsAnalysis")
         self.everyone.status.setParent(self.everyone)
         self.everyone.status.hide()
-        self.visit = VisitView(desk)
+        self.visit = VisitView(context)
         self._right = QStackedWidget()
         self._right.setMinimumWidth(340)
         self._right.addWidget(self.everyone)
@@ -69,21 +69,27 @@ class ParticipantsTab(QStackedWidget):
         text = (
             "Each visit appears here as it happens, with its progress and any sign of carelessness."
         )
-        self.addWidget(frame(column(invitation(desk, "No visits yet", text), STRETCH, margin=16)))
+        self.addWidget(
+            frame(column(invitation(context, "No visits yet", text), STRETCH, margin=16))
+        )
 
         self.search.textChanged.connect(self._filter)
         self.group.currentIndexChanged.connect(self._filter)
         self.table.choice_changed.connect(self._show_chosen)
         self.visit.closed.connect(self.table.clearSelection)
-        desk.open.opened.connect(self._study_opened)
-        desk.open.changed.connect(self._study_changed)
+        context.open.opened.connect(self._study_opened)
+        context.open.changed.connect(self._study_changed)
 
     def delete_by_code(self) -> None:
         question = "The code that the participant was shown:"
-        code, agreed = QInputDialog.getText(self._desk.window, "Delete by code", question)
+        code, agreed = QInputDialog.getText(self._context.window, "Delete by code", question)
         warning = f"Delete the visit with the code {code.strip()} for good, from the backups too?"
-        if agreed and code.strip() and ask(self._desk.window, "Delete by code", warning, "Delete"):
-            self._desk.start("Deleting", jobs.delete_by_code, code)
+        if (
+            agreed
+            and code.strip()
+            and ask(self._context.window, "Delete by code", warning, "Delete")
+        ):
+            self._context.start("Deleting", jobs.delete_by_code, code)
 
     def showEvent(self, _: QShowEvent) -> None:
         self._study_changed()
@@ -97,9 +103,9 @@ class ParticipantsTab(QStackedWidget):
     def _study_changed(self) -> None:
         if not self.isVisible():
             return
-        snapshot = self._desk.open.snapshot
+        snapshot = self._context.open.snapshot
         unused = not (snapshot.visits or snapshot.refusals or snapshot.deletions)
-        self.setCurrentIndex(int(self._desk.open.loaded and unused))
+        self.setCurrentIndex(int(self._context.open.loaded and unused))
         if snapshot.visits is self.model.all:
             return
         self.model.set_visits(snapshot.visits)

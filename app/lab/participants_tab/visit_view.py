@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 
 from app.analysis.findings import Figure, Table
 from app.analysis.visits import LEFT_EARLY, VisitRow, in_words
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.participants_tab.visits_model import name_of, notes_on, started
 from app.lab.widgets.findings_page import FindingsPage
 from app.lab.widgets.parts import STRETCH, Line, ask, button, card, column, label, row
@@ -20,9 +20,9 @@ _REASONS = ("Careless answers", "A test by the research team", "Did not understa
 class VisitView(QWidget):
     closed = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self.visits: Sequence[VisitRow] = ()
         self._name, self._facts = Line("heading"), label(kind="muted")
         self.exclude = button("Exclude…", self._exclude)
@@ -31,7 +31,7 @@ class VisitView(QWidget):
         top = row(self._name, button("Back to everyone", self.closed.emit, "quiet"))
         top.setStretch(0, 1)
         about = card(top, self._facts, row(self.exclude, self.include, self.delete, STRETCH))
-        self.page = FindingsPage(desk)
+        self.page = FindingsPage(context)
         header = column(about)
         header.setContentsMargins(0, 0, 16, 0)
         self.setLayout(column(header, self.page, spacing=12))
@@ -53,8 +53,8 @@ class VisitView(QWidget):
         visit = visits[0]
         self._name.setText(f"Participant {name_of(visit)}")
         self._facts.setText(_facts(visit))
-        self.page.simulated = self._desk.open.snapshot.simulated
-        self._desk.open.ask(watching.open_visit, visit.id, then=partial(self._draw, visits))
+        self.page.simulated = self._context.open.snapshot.simulated
+        self._context.open.ask(watching.open_visit, visit.id, then=partial(self._draw, visits))
 
     def _draw(self, visits: Sequence[VisitRow], findings: list[Figure | Table]) -> None:
         if visits is self.visits:
@@ -64,7 +64,7 @@ class VisitView(QWidget):
 
     def _exclude(self) -> None:
         visits = [visit for visit in self.visits if not visit.excluded_reason]
-        used = (visit.excluded_reason for visit in self._desk.open.snapshot.visits)
+        used = (visit.excluded_reason for visit in self._context.open.snapshot.visits)
         reasons = list(dict.fromkeys([*filter(None, used), *_REASONS]))
         question = "Fits and reports will leave the answers out, and count them.\nThe reason:"
         reason, agreed = QInputDialog.getItem(self, "Exclude", question, reasons)
@@ -73,7 +73,9 @@ class VisitView(QWidget):
 
     def _set_reason(self, visits: Sequence[VisitRow], reason: str | None) -> None:
         ids = [visit.id for visit in visits if bool(visit.excluded_reason) == (reason is None)]
-        self._desk.start("Including" if reason is None else "Excluding", jobs.exclude, ids, reason)
+        self._context.start(
+            "Including" if reason is None else "Excluding", jobs.exclude, ids, reason
+        )
 
     def _delete(self) -> None:
         visit = self.visits[0]
@@ -82,8 +84,8 @@ class VisitView(QWidget):
             f"{_facts(visit)}\n\n"
             "This cannot be undone. To leave answers out of the fits, exclude them instead."
         )
-        if ask(self._desk.window, "Delete a visit", question, "Delete"):
-            self._desk.start("Deleting", jobs.delete, visit.id)
+        if ask(self._context.window, "Delete a visit", question, "Delete"):
+            self._context.start("Deleting", jobs.delete, visit.id)
 
 
 def _facts(visit: VisitRow) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import VideosDialog
 from app.lab.frame.notices import Notice
 from app.lab.widgets.parts import STRETCH, Line, ask, button, card, column, label, name_list, row
@@ -19,9 +19,9 @@ VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpe
 
 
 class ClipsPage(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._clips: Sequence[Clip] = ()
         self._loaded: Clip | None = None
         self.names = name_list("Clips")
@@ -40,15 +40,15 @@ class ClipsPage(QWidget):
         layout.setContentsMargins(0, 12, 16, 12)
         self.setLayout(layout)
         self.names.currentRowChanged.connect(self._show_chosen)
-        desk.open.opened.connect(self._study_changed)
-        desk.open.changed.connect(self._study_changed)
+        context.open.opened.connect(self._study_changed)
+        context.open.changed.connect(self._study_changed)
 
     def add_videos(self, videos: Sequence[Path] = (), table: Path | None = None) -> None:
         kinds = f"Videos ({' '.join('*' + suffix for suffix in VIDEO_SUFFIXES)})"
-        if videos := videos or self._desk.files_to_read("Add videos", kinds):
-            dialog = VideosDialog(self._desk, videos, table)
+        if videos := videos or self._context.files_to_read("Add videos", kinds):
+            dialog = VideosDialog(self._context, videos, table)
             if dialog.exec():
-                self._desk.start("Adding videos", jobs.add_videos, videos, *dialog.answers())
+                self._context.start("Adding videos", jobs.add_videos, videos, *dialog.answers())
             dialog.deleteLater()
 
     def showEvent(self, _: QShowEvent) -> None:
@@ -60,7 +60,7 @@ class ClipsPage(QWidget):
         return self._clips[index] if 0 <= index < len(self._clips) else None
 
     def _study_changed(self) -> None:
-        snapshot = self._desk.open.snapshot
+        snapshot = self._context.open.snapshot
         self._problems.say("\n".join(snapshot.clip_problems[:5]))
         if snapshot.clips != self._clips:
             new = [clip for clip in snapshot.clips if clip not in self._clips]
@@ -95,7 +95,7 @@ class ClipsPage(QWidget):
         clip = self._chosen
         if not (clip and clip.folder):
             return
-        aside = self._desk.open.study.removed_clips_folder
+        aside = self._context.open.study.removed_clips_folder
         question = (
             f"Stop showing {clip.name}? It moves to the study's folder {aside.name}, and the "
             "answers about it are kept."
@@ -107,4 +107,4 @@ class ClipsPage(QWidget):
                 aside.mkdir(exist_ok=True)
                 clip.folder.rename(next(place for place in places if not place.exists()))
             except OSError as error:
-                self._desk.notices.fail(error)
+                self._context.notices.fail(error)

@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.widgets.empty import CROWD_TEXT, ways_to_try
 from app.lab.widgets.parts import STRETCH, button, card, label, row
 
 
-def first_steps(desk: Desk, show_page: Callable[[str], object]) -> list[QFrame]:
+def first_steps(context: LabContext, show_page: Callable[[str], object]) -> list[QFrame]:
     pages = {
         "Consent": "Put in your consent text and contact details.",
         "Trials": "Choose how much each person rates and compares.",
@@ -23,7 +23,7 @@ def first_steps(desk: Desk, show_page: Callable[[str], object]) -> list[QFrame]:
     steps = [
         *((text, button(page, partial(show_page, page), "quiet")) for page, text in pages.items()),
         *(
-            (text, button(words, partial(desk.kiosk_wanted.emit, mode), "quiet"))
+            (text, button(words, partial(context.kiosk_wanted.emit, mode), "quiet"))
             for words, (text, mode) in kiosks.items()
         ),
     ]
@@ -32,7 +32,7 @@ def first_steps(desk: Desk, show_page: Callable[[str], object]) -> list[QFrame]:
         for number, (text, link) in enumerate(steps, 1)
     ]
     return [
-        guide("See it work", CROWD_TEXT, *ways_to_try(desk)),
+        guide("See it work", CROWD_TEXT, *ways_to_try(context)),
         card(label("Run your own", "heading"), *lines),
     ]
 

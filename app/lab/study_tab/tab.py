@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.study_tab.clips_page import ClipsPage
 from app.lab.study_tab.draft import FIELDS, SettingsDraft, field_of
@@ -53,12 +53,12 @@ class StudyTab(QWidget):
     refreshed = Signal()
     refused = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__()
-        self._desk = desk
-        self.draft = SettingsDraft(desk.open.study)
-        self.questionnaire = QuestionnairePage(ItemsDraft(desk.open.study))
-        self.clips = ClipsPage(desk)
+        self._context = context
+        self.draft = SettingsDraft(context.open.study)
+        self.questionnaire = QuestionnairePage(ItemsDraft(context.open.study))
+        self.clips = ClipsPage(context)
         self._seen: object = None
         self._wording_problem = self._broken_file = ""
         self.forms = self._forms()
@@ -79,7 +79,7 @@ class StudyTab(QWidget):
         self.length, self.state = Line("strong"), label(kind="muted", wrap=False)
         self.revert_button = button("Revert", self._ask_to_revert)
         self.save_button = button("Save", self.save, "primary")
-        preview = button("Preview the kiosk", lambda: desk.kiosk_wanted.emit("--preview"))
+        preview = button("Preview the kiosk", lambda: context.kiosk_wanted.emit("--preview"))
         foot = row(
             self.length, self.state, self.revert_button, self.save_button, preview, margin=(20, 9)
         )
@@ -88,8 +88,8 @@ class StudyTab(QWidget):
         body = row(self.sidebar, pages, spacing=4)
         self.setLayout(column(self._problem_strip, body, frame(foot, "footer"), spacing=0))
         self.questionnaire.edited.connect(self._refresh)
-        desk.open.opened.connect(self._study_opened)
-        desk.open.changed.connect(self._study_changed)
+        context.open.opened.connect(self._study_opened)
+        context.open.changed.connect(self._study_changed)
 
     @property
     def edited(self) -> bool:
@@ -100,21 +100,21 @@ class StudyTab(QWidget):
 
     def save(self) -> bool:
         """Whether everything is now saved."""
-        items, file = self.questionnaire.draft, self._desk.open.study.questionnaire_file
+        items, file = self.questionnaire.draft, self._context.open.study.questionnaire_file
         if wrong := self._pages_with_mistakes():
             self.show_page(wrong[0])
         if (self.draft.edits and self.draft.mistakes) or (items.edited and items.mistakes()):
-            self._desk.notices.fail(StudyError(_NOT_SAVED))
+            self._context.notices.fail(StudyError(_NOT_SAVED))
             self.refused.emit()
             return False
-        self._desk.notices.withdraw(_NOT_SAVED)
+        self._context.notices.withdraw(_NOT_SAVED)
         if items.edited and items.overtaken and not may_overwrite(self, file):
             return False
         try:
             self.draft.save()
             items.save()
         except (OSError, StudyError) as error:
-            self._desk.notices.fail(error)
+            self._context.notices.fail(error)
         self._reload()
         return not self.edited
 
@@ -132,9 +132,9 @@ class StudyTab(QWidget):
         if name != self._broken_file and not self.settle():
             return
         try:
-            dialog = FileDialog(self, self._desk.open.study.folder / name, _READERS[name])
+            dialog = FileDialog(self, self._context.open.study.folder / name, _READERS[name])
         except (OSError, StudyError) as error:
-            self._desk.notices.fail(error)
+            self._context.notices.fail(error)
             return
         dialog.exec()
         dialog.deleteLater()
@@ -155,7 +155,7 @@ class StudyTab(QWidget):
             form for section, form in self.forms.items() if _page_of(section) == name
         ]
         if name == "Overview":
-            parts += first_steps(self._desk, self.show_page)
+            parts += first_steps(self._context, self.show_page)
         if name == "Kiosk":
             text = "Every word that a participant sees can be changed or translated."
             edit = button("Edit the wording…", lambda: self.edit_file("wording.toml"))
@@ -180,13 +180,13 @@ class StudyTab(QWidget):
         self._reload()
 
     def _study_opened(self) -> None:
-        study = self._desk.open.study
+        study = self._context.open.study
         self.draft, self.questionnaire.draft = SettingsDraft(study), ItemsDraft(study)
         self._seen = None
         self._reload()
 
     def _study_changed(self) -> None:
-        snapshot = self._desk.open.snapshot
+        snapshot = self._context.open.snapshot
         if (snapshot.files, snapshot.clips) != self._seen:
             self._seen = snapshot.files, snapshot.clips
             self._reload()
@@ -196,7 +196,7 @@ class StudyTab(QWidget):
         if not self.questionnaire.draft.edited:
             self.questionnaire.draft.revert()
         try:
-            read_wording(self._desk.open.study.wording_file)
+            read_wording(self._context.open.study.wording_file)
             self._wording_problem = ""
         except StudyError as error:
             self._wording_problem = str(error)
@@ -204,7 +204,7 @@ class StudyTab(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        draft, clips = self.draft, self._desk.open.snapshot.clips
+        draft, clips = self.draft, self._context.open.snapshot.clips
         fixes = {field_of(mistake): mistake.fix for mistake in reversed(draft.mistakes)}
         offered = {
             "visit.tasks": {c.task for c in clips},
@@ -239,9 +239,9 @@ class StudyTab(QWidget):
         self._problem_strip.setVisible(bool(text))
 
     def _show_length(self) -> None:
-        settings, clips = self.draft.settings, self._desk.open.snapshot.clips
+        settings, clips = self.draft.settings, self._context.open.snapshot.clips
         text = "" if settings else "⚠ The kiosk cannot start until the settings are mended."
-        if settings and self._desk.open.loaded:
+        if settings and self._context.open.loaded:
             try:
                 require_enough(clips, settings, "⚠ The kiosk cannot start")
                 seconds = visit_length_s(settings, clips, len(self.questionnaire.draft.entries))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QMenu
 
 from app.analysis.findings import Figure, Table
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.widgets import theme
 from app.lab.widgets.grid import Grid
 from app.lab.widgets.parts import STRETCH, button, column, label, row
@@ -21,10 +21,10 @@ _DATA_HEIGHT = 190
 
 
 class Card(QFrame):
-    def __init__(self, desk: Desk, finding: Figure | Table, simulated: bool) -> None:
+    def __init__(self, context: LabContext, finding: Figure | Table, simulated: bool) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self.finding, self._desk, self._simulated = finding, desk, simulated
+        self.finding, self._context, self._simulated = finding, context, simulated
         self._title, self._reading = label(kind="strong"), label(kind="muted")
         export = button("Export", kind="quiet")
         menu = QMenu(export)
@@ -48,9 +48,9 @@ class Card(QFrame):
         finding, suffix = self.finding, "." + kind.lower()
         words = re.findall(r"\w+", f"{'simulated ' * self._simulated}{finding.title.lower()}")
         name = "-".join(words)[:80] + suffix
-        if file := self._desk.file_to_write(f"Export as {kind}", name):
+        if file := self._context.file_to_write(f"Export as {kind}", name):
             call = partial(jobs.save_finding, finding, file, self._simulated)
-            self._desk.notices.start("Exporting", call)
+            self._context.notices.start("Exporting", call)
 
 
 class FigureCard(Card):
@@ -58,10 +58,12 @@ class FigureCard(Card):
 
     finding: Figure
 
-    def __init__(self, desk: Desk, figure: Figure, simulated: bool, *, large: bool = False) -> None:
-        super().__init__(desk, figure, simulated)
+    def __init__(
+        self, context: LabContext, figure: Figure, simulated: bool, *, large: bool = False
+    ) -> None:
+        super().__init__(context, figure, simulated)
         self.plot = Plot(theme.current_scheme(), simulated=simulated, zoomable=large)
-        self.plot.segment_clicked.connect(desk.watch)
+        self.plot.segment_clicked.connect(context.watch)
         self.plot.arranged.connect(self._fit_height, Qt.ConnectionType.QueuedConnection)
         self.player: Player | None = None
         self._enlarged: FigureCard | None = None
@@ -95,7 +97,7 @@ class FigureCard(Card):
         dialog = QDialog(self)
         dialog.setWindowTitle(self.finding.title)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._enlarged = FigureCard(self._desk, self.finding, self._simulated, large=True)
+        self._enlarged = FigureCard(self._context, self.finding, self._simulated, large=True)
         self._enlarged.display(self.finding)
         hint = label("Scroll to zoom, and drag to pan.", "muted")
         dialog.setLayout(column(self._enlarged, hint, margin=12))
@@ -119,7 +121,7 @@ class FigureCard(Card):
 
     def _load_video(self) -> None:
         segment = self.finding.video
-        clip = self._desk.open.video_of(segment.clip) if segment else None
+        clip = self._context.open.video_of(segment.clip) if segment else None
         if clip and not self.player:
             self.player = Player()
             self.player.stepped.connect(self.plot.set_cursor)
@@ -137,8 +139,8 @@ class FigureCard(Card):
 
 
 class TableCard(Card):
-    def __init__(self, desk: Desk, table: Table, simulated: bool) -> None:
-        super().__init__(desk, table, simulated)
+    def __init__(self, context: LabContext, table: Table, simulated: bool) -> None:
+        super().__init__(context, table, simulated)
         self.grid = Grid()
         self.setLayout(
             column(self._top, self.grid, self._reading, STRETCH, spacing=6, margin=(14, 10))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.widgets.parts import STRETCH, button, card, label, row
 
 CROWD_TEXT = (
@@ -12,17 +12,17 @@ CROWD_TEXT = (
 )
 
 
-def ways_to_try(desk: Desk) -> tuple[QPushButton, QPushButton]:
+def ways_to_try(context: LabContext) -> tuple[QPushButton, QPushButton]:
     return (
-        button("Start a simulated crowd", desk.crowd_wanted.emit, "primary"),
-        button("Take part yourself", lambda: desk.kiosk_wanted.emit("--windowed")),
+        button("Start a simulated crowd", context.crowd_wanted.emit, "primary"),
+        button("Take part yourself", lambda: context.kiosk_wanted.emit("--windowed")),
     )
 
 
-def invitation(desk: Desk, heading: str, text: str) -> QFrame:
+def invitation(context: LabContext, heading: str, text: str) -> QFrame:
     lines = [label(heading, "heading"), label(text, "muted"), label(CROWD_TEXT, "muted")]
     for line in lines:
         line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-    box = card(*lines, row(STRETCH, *ways_to_try(desk), STRETCH, margin=(0, 8)))
+    box = card(*lines, row(STRETCH, *ways_to_try(context), STRETCH, margin=(0, 8)))
     box.layout().setContentsMargins(24, 36, 24, 28)  # type: ignore[union-attr]
     return box

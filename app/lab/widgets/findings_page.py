@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea
 
 from app.analysis.findings import Figure, Role, Statement, Table
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.widgets.cards import Card, FigureCard, TableCard
 from app.lab.widgets.parts import STRETCH, card, column, frame, label
 from study.clips.clip import Segment
@@ -24,11 +24,11 @@ class FindingsPage(QScrollArea):
 
     segment_clicked = Signal(Segment)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: LabContext) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._desk = desk
+        self._context = context
         self.simulated = False
         self._promise = ""
         self.cards: dict[str, Card] = {}
@@ -113,10 +113,10 @@ class FindingsPage(QScrollArea):
             return self.cards[key]
         self._drop_blank()
         if isinstance(finding, Figure):
-            self._blank = FigureCard(self._desk, finding, self.simulated)
+            self._blank = FigureCard(self._context, finding, self.simulated)
             self._blank.plot.segment_clicked.connect(self.segment_clicked)
         else:
-            self._blank = TableCard(self._desk, finding, self.simulated)
+            self._blank = TableCard(self._context, finding, self.simulated)
         self._blank.setParent(self.widget())
         self._blank.hide()
         self._blank.ensurePolished()

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from app.analysis.findings import Finding, Progress
-from app.lab.frame.context import Desk
+from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.widgets.findings_page import FindingsPage
 from app.lab.widgets.parts import Bar, Line, button, column, frame, row
@@ -26,9 +26,9 @@ _MOST_REST_S = 20.0
 class Pane(QWidget):
     """`status` is the strip with the progress, which the owner places."""
 
-    def __init__(self, desk: Desk, niceness: int = 10) -> None:
+    def __init__(self, context: LabContext, niceness: int = 10) -> None:
         super().__init__()
-        self.page = FindingsPage(desk)
+        self.page = FindingsPage(context)
         self.worker = Worker(self, niceness)
         self._details = ""
         self.failure = Notice("failure", "", ("Copy details", self._copy_details))
@@ -92,9 +92,9 @@ class LivePane(Pane):
     proportion to its length. An exclusion, a deletion or a new filter starts over at once.
     """
 
-    def __init__(self, desk: Desk, analysis: str, niceness: int = 10) -> None:
-        super().__init__(desk, niceness)
-        self._open, self._analysis = desk.open, analysis
+    def __init__(self, context: LabContext, analysis: str, niceness: int = 10) -> None:
+        super().__init__(context, niceness)
+        self._open, self._analysis = context.open, analysis
         self._selection = EVERYTHING
         self._stale = self._afresh = True
         self._paused = self._follows_another = False
@@ -103,8 +103,8 @@ class LivePane(Pane):
         self._started_at = 0.0
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._update_if_due)
-        desk.open.opened.connect(self._study_opened)
-        desk.open.changed.connect(self._study_changed)
+        context.open.opened.connect(self._study_opened)
+        context.open.changed.connect(self._study_changed)
 
     @property
     def up_to_date(self) -> bool:

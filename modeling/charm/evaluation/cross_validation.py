@@ -13,7 +13,7 @@ from modeling.charm.ratings import NO_ANSWER, VALUES, Ratings
 from modeling.errors import ModelError
 
 
-class Model(StrEnum):
+class ModelName(StrEnum):
     RANDOM = "random"
     MAJORITY = "majority"
     REPEAT_LAST = "repeat_last"
@@ -25,35 +25,40 @@ class Model(StrEnum):
     ADAPTIVE = "adaptive"
 
 
-BASELINES = (Model.RANDOM, Model.MAJORITY, Model.REPEAT_LAST, Model.NEXT_GIVEN_LAST)
-ORACLES = (Model.SCENE, Model.ADAPTIVE)
+BASELINES = (ModelName.RANDOM, ModelName.MAJORITY, ModelName.REPEAT_LAST, ModelName.NEXT_GIVEN_LAST)
+ORACLES = (ModelName.SCENE, ModelName.ADAPTIVE)
 
 
-def named_model(name: str) -> Model:
+def named_model(name: str) -> ModelName:
     try:
-        return Model(name.lower().replace("-", "_"))
+        return ModelName(name.lower().replace("-", "_"))
     except ValueError:
-        raise ModelError(f"No model is named {name!r}. They are {', '.join(Model)}.") from None
+        raise ModelError(f"No model is named {name!r}. They are {', '.join(ModelName)}.") from None
 
 
 @dataclass(frozen=True)
 class Result:
-    model: Model
+    model: ModelName
     split: Split
     scores: Scores
 
 
 def cross_validate(
-    ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int = 0, *, binary: bool = False
+    ratings: Ratings,
+    model: ModelName,
+    folds: Sequence[Fold],
+    seed: int = 0,
+    *,
+    binary: bool = False,
 ) -> Generator[Step, None, Predictions]:
     """Each row's prediction from its fold. `binary` picks the two-class version of an MLP."""
     if model in BASELINES:
         return _baseline(ratings, model, folds)
     if model in ORACLES:
-        return (yield from _oracle(ratings, folds, seed, adaptive=model is Model.ADAPTIVE))
+        return (yield from _oracle(ratings, folds, seed, adaptive=model is ModelName.ADAPTIVE))
     from modeling.charm.paper.model import Questionnaires, cross_validate_mlp  # Loads torch.
 
-    use = {Model.CHARM: Questionnaires.OWN, Model.CHARM_SHUFFLED: Questionnaires.SHUFFLED}
+    use = {ModelName.CHARM: Questionnaires.OWN, ModelName.CHARM_SHUFFLED: Questionnaires.SHUFFLED}
     questionnaires = use.get(model, Questionnaires.NONE)
     return (yield from cross_validate_mlp(ratings, folds, questionnaires, seed, binary=binary))
 
@@ -75,17 +80,17 @@ def _oracle(
     return predictions
 
 
-def _baseline(ratings: Ratings, model: Model, folds: Sequence[Fold]) -> Predictions:
-    predictions = Predictions.empty(len(ratings), probabilistic=model is not Model.REPEAT_LAST)
+def _baseline(ratings: Ratings, model: ModelName, folds: Sequence[Fold]) -> Predictions:
+    predictions = Predictions.empty(len(ratings), probabilistic=model is not ModelName.REPEAT_LAST)
     for fold in folds:
         known = ratings.showing_only(fold.train)
         # A row for each last answer, and a final one for none, which `NO_ANSWER` indexes.
         table = np.tile(known.shares(), (len(VALUES) + 1, 1))
-        if model is Model.RANDOM:
+        if model is ModelName.RANDOM:
             table[:] = 1
-        elif model is Model.REPEAT_LAST:
+        elif model is ModelName.REPEAT_LAST:
             table[:NO_ANSWER] += np.eye(len(VALUES))
-        elif model is Model.NEXT_GIVEN_LAST:
+        elif model is ModelName.NEXT_GIVEN_LAST:
             np.add.at(table, (known.previous_classes[known.rated], known.classes[known.rated]), 1)
         table /= table.sum(axis=1, keepdims=True)
         predictions.probabilities[fold.test] = table[ratings.previous_classes[fold.test]]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
-from modeling.charm.evaluation.cross_validation import ORACLES, Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ORACLES, ModelName, cross_validate
 from modeling.charm.evaluation.scores import Predictions
 from modeling.charm.evaluation.splits import Fold
 from modeling.charm.fitting import Step, finish, relay
@@ -23,7 +23,7 @@ _Part = tuple[list[Step], Predictions]
 
 
 def cross_validations(
-    ratings: Ratings, wanted: Sequence[tuple[Model, Sequence[Fold]]], seed: int
+    ratings: Ratings, wanted: Sequence[tuple[ModelName, Sequence[Fold]]], seed: int
 ) -> Iterator[Generator[Step, None, Predictions]]:
     """What `cross_validate` gives for each of `wanted`. Run each to its end before the next."""
     # An MLP's folds train as one stack. An oracle's are fitted one by one, on successive seeds.
@@ -60,7 +60,7 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _fit(ratings: Ratings, model: Model, folds: Sequence[Fold], seed: int) -> _Part:
+def _fit(ratings: Ratings, model: ModelName, folds: Sequence[Fold], seed: int) -> _Part:
     steps: list[Step] = []
 
     def keep(step: Step) -> tuple[()]:

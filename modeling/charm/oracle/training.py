@@ -59,10 +59,10 @@ def train_oracle(
         name: torch.tensor(w, requires_grad=name in initial)
         for name, w in (initial | fixed).items()
     }
-    veils, member = _veils(encoder, rng), torch.arange(MEMBERS)[:, None, None]
+    dropout_masks, member = _veils(encoder, rng), torch.arange(MEMBERS)[:, None, None]
 
     def loss(batch: torch.Tensor) -> torch.Tensor:
-        veil, knows_clip = veils[rng.integers(len(veils))]
+        veil, knows_clip = dropout_masks[rng.integers(len(dropout_masks))]
         seen = inputs.index_select(0, batch.flatten()).view(MEMBERS, BATCH, -1).mul_(veil)
         shift: torch.Tensor | int = 0
         if effects:
@@ -125,14 +125,14 @@ def _sharpness(
 
 def _veils(encoder: Encoder, rng: np.random.Generator) -> list[tuple[torch.Tensor, torch.Tensor]]:
     """Masks for a batch's inputs and its clips' effects. Drawing them each step is slow."""
-    veils = []
+    dropout_masks = []
     for _ in range(32):
         tier = rng.choice(len(TIER_SHARES), (BATCH, 1), p=TIER_SHARES)
         kept = (rng.random((BATCH, len(encoder.tiers))) > INPUT_DROPOUT) / (1 - INPUT_DROPOUT)
         kept[:, 0] = kept[:, -RECALLED:] = 1  # The reward and the history.
         veil = torch.tensor(kept * (encoder.tiers <= tier), dtype=torch.float32)
-        veils.append((veil, torch.tensor((tier == 2) & (rng.random((BATCH, 1)) < 0.7))))
-    return veils
+        dropout_masks.append((veil, torch.tensor((tier == 2) & (rng.random((BATCH, 1)) < 0.7))))
+    return dropout_masks
 
 
 def _loss(outputs: network.Outputs, classes: torch.Tensor, delay: torch.Tensor) -> torch.Tensor:

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from study.clips.observations import OBSERVED, THINGS
+from study.clips.observations import OBJECT_LAYOUTS, OBSERVED
 from study.clips.steps import StepData
 from study.errors import StudyError
 
@@ -92,7 +92,7 @@ def read_rollout(folder: Path) -> Rollout | None:
     if not windows:
         return None
     observations["sparse_reward"] = sparse_reward
-    things = THINGS.get(task_name(folder))
+    things = OBJECT_LAYOUTS.get(task_name(folder))
     if things and things.size == observations["object"].shape[1]:
         observations["object_positions"] = things.positions(observations["object"])
     steps = StepData(

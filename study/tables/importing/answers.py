@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from study.records import Choice, TrialStatus
+from study.records import PairSource, TrialStatus
 from study.tables.importing.comparisons import SIDES, clean_comparisons
 from study.tables.importing.exported import members
 from study.tables.importing.items import Items
@@ -42,7 +42,7 @@ def plan_comparisons(table: Table, people: People, items: Items) -> pd.DataFrame
         rows[f"{side}_found"] = found
     rows["task"] = items.tasks(rows["left_found"], rows["task"])
     if is_export(table):
-        rows["chosen_by"] = members(table, table.find("chosen_by"), Choice)
+        rows["chosen_by"] = members(table, table.find("chosen_by"), PairSource)
     numbers = pd.concat([rows[["decision_s", "count", "position"]], features], axis=1)
     if empty := int((rows["count"] == 0).sum()):
         table.notes.append(f"Rows with a count of 0 hold no answer, and stay out: {empty:,}.")

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from app.kiosk.controller import Conductor
+from app.kiosk.controller import KioskController
 from app.kiosk.widgets.buttons import Target
 from app.kiosk.window import KioskWindow
 from study.folder import Study
@@ -35,13 +35,13 @@ class Kiosk:
         self.window.resize(*size)
         self.window.show()
         QTest.qWaitForWindowActive(self.window, round(1000 * PATIENCE_S))
-        self.conductor = Conductor(protocol, self.window)
+        self.controller = KioskController(protocol, self.window)
         self._glass = QTest.createTouchDevice()
 
     def settle(self):
         until = time.monotonic() + PATIENCE_S
         while time.monotonic() < until:
-            self.conductor.pulse()
+            self.controller.pulse()
             QApplication.processEvents()
             if not self.protocol.awaits_paint:
                 return

@@ -26,12 +26,12 @@ def open_window(qapp, tmp_path, until):
         window = LabWindow(study, QSettings(str(tmp_path / "window.ini"), QSettings.IniFormat))
         windows.append(window)
         window.show()
-        until(lambda: window.desk.open.loaded)
+        until(lambda: window.context.open.loaded)
         return window
 
     yield opened
     for window in windows:
-        window.desk.open.close()
+        window.context.open.close()
         end_workers(window)
         window.hide()
         window.deleteLater()
@@ -57,4 +57,4 @@ def answer(monkeypatch):
 
 @pytest.fixture
 def said():
-    return lambda window: " ".join(notice.text.text() for notice in window.desk.notices.shown)
+    return lambda window: " ".join(notice.text.text() for notice in window.context.notices.shown)

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from app.cli.main import root
 from app.robots import training
 from app.robots.jobs import simulation_of
-from app.robots.task_folder import Workshop
+from app.robots.task_folder import TaskFolder
 from modeling.saved import SavedModel
 from study.clips.clip import Clip, read_clips
 from study.clips.playback import pictures, verify
@@ -49,8 +49,8 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def workshop(built, tmp_path):
-    return Workshop(shutil.copytree(built / "work", tmp_path / "work"), TASK)
+def task_folder(built, tmp_path):
+    return TaskFolder(shutil.copytree(built / "work", tmp_path / "work"), TASK)
 
 
 def test_each_agent_gets_a_scored_clip_that_says_what_drove_it(built):
@@ -82,24 +82,30 @@ def test_another_clip_of_the_same_name_is_kept(built):
     assert written(built) == before
 
 
-def test_interrupted_training_ends_with_the_same_agent(built, workshop):
-    shutil.rmtree(workshop.folder / "agents")
-    next(progress for progress in training.train(workshop, (1, 2, 4)) if progress.fraction == 0.5)
-    assert [progress.fraction for progress in training.train(workshop, (1, 2, 4))] == [0, 0.75, 1]
-    resumed = SavedModel.read(workshop.agent_file("well")).arrays
-    whole = SavedModel.read(Workshop(built / "work", TASK).agent_file("well")).arrays
+def test_interrupted_training_ends_with_the_same_agent(built, task_folder):
+    shutil.rmtree(task_folder.folder / "agents")
+    next(
+        progress for progress in training.train(task_folder, (1, 2, 4)) if progress.fraction == 0.5
+    )
+    assert [progress.fraction for progress in training.train(task_folder, (1, 2, 4))] == [
+        0,
+        0.75,
+        1,
+    ]
+    resumed = SavedModel.read(task_folder.agent_file("well")).arrays
+    whole = SavedModel.read(TaskFolder(built / "work", TASK).agent_file("well")).arrays
     assert resumed["head.weight"] == pytest.approx(whole["head.weight"], abs=1e-5)
 
 
-def test_a_retrained_agent_is_not_credited_with_old_rollouts(workshop):
+def test_a_retrained_agent_is_not_credited_with_old_rollouts(task_folder):
     seeds = range(1_000_000, 1_000_001)
-    assert all(path.exists() for path in workshop.rollout_files("well", seeds).values())
-    list(training.train(workshop, (1, 2, 3)))
-    assert not any(path.exists() for path in workshop.rollout_files("well", seeds).values())
+    assert all(path.exists() for path in task_folder.rollout_files("well", seeds).values())
+    list(training.train(task_folder, (1, 2, 3)))
+    assert not any(path.exists() for path in task_folder.rollout_files("well", seeds).values())
 
 
-def test_an_imported_rollout_is_replayed_into_the_study(workshop, study):
-    shown = workshop.demonstrations()[0]
+def test_an_imported_rollout_is_replayed_into_the_study(task_folder, study):
+    shown = task_folder.demonstrations()[0]
     seen = {name: values[:6] for name, values in shown.observations.items()}
     steps = StepData(reward=np.arange(6.0), actions=shown.actions[:6], observations=seen)
     with study.open_store() as store:
@@ -111,14 +117,14 @@ def test_an_imported_rollout_is_replayed_into_the_study(workshop, study):
 
 
 @pytest.fixture
-def robomimic_file(workshop, tmp_path):
+def robomimic_file(task_folder, tmp_path):
     """The last steps of two demonstrations: one with its observations, one as bare states."""
     scene = simulation_of(TASK)._environment.model.get_xml()
     settings = {"robots": ["Sawyer"], "controller_configs": {"type": "OSC_POSE"}}
     with h5py.File(tmp_path / "runs.hdf5", "w") as file:
         data = file.create_group("data")
         data.attrs["env_args"] = json.dumps({"env_name": "NutAssembly", "env_kwargs": settings})
-        for number, shown in enumerate(workshop.demonstrations()):
+        for number, shown in enumerate(task_folder.demonstrations()):
             group = data.create_group(f"demo_{number}")
             group.attrs["model_file"] = scene.replace("site-packages", "another/computer")
             group["actions"] = shown.actions[-20:]
@@ -138,11 +144,11 @@ def test_a_file_with_one_success_is_replayed_with_no_reward_and_says_so(robomimi
     assert StepData.from_bytes(clip.read_step_bytes()).reward is None
 
 
-def test_a_robomimic_file_serves_as_demonstrations(robomimic_file, workshop):
+def test_a_robomimic_file_serves_as_demonstrations(robomimic_file, task_folder):
     task = "NutAssembly-Sawyer"
-    clips("demonstrate", task, "--from", robomimic_file, "--work", workshop.root, "--jobs", 1)
-    taken = Workshop(workshop.root, task).demonstrations()
-    for theirs, ours in zip(taken, workshop.demonstrations(), strict=True):
+    clips("demonstrate", task, "--from", robomimic_file, "--work", task_folder.root, "--jobs", 1)
+    taken = TaskFolder(task_folder.root, task).demonstrations()
+    for theirs, ours in zip(taken, task_folder.demonstrations(), strict=True):
         assert theirs.success
         for name in ("object", "robot0_eef_pos"):
             assert theirs.observations[name] == pytest.approx(

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from app.analysis.charm import CharmAnalysis, reproduce
-from app.analysis.charm.reading import Reading, SceneBook
+from app.analysis.charm.reading import Reading, SceneCache
 from app.analysis.findings import Figure, Progress, Role
 from app.simulation import simulate
-from modeling.charm.evaluation.cross_validation import BASELINES, Model
+from modeling.charm.evaluation.cross_validation import BASELINES, ModelName
 from modeling.errors import ModelError
 from study.clips.steps import StepData
 from study.errors import StudyError
 from study.selection import Selection
 
-BASELINES_ONLY = [Model.MAJORITY]
+BASELINES_ONLY = [ModelName.MAJORITY]
 
 
 def latest(findings):
@@ -29,7 +29,7 @@ def test_an_empty_study_says_how_many_answers_it_needs(study, add_visit):
 
 
 def test_rows_and_the_loss_are_drawn_as_they_finish_on_all_three_splits(simulated):
-    findings = list(CharmAnalysis(simulated.folder, models=[Model.CHARM]).update())
+    findings = list(CharmAnalysis(simulated.folder, models=[ModelName.CHARM]).update())
     tables = [f for f in findings if getattr(f, "key", "") == "charm.models"]
     assert [len(table.rows) for table in tables] == [12, 13, 14, 15]
     assert {row[0] for row in tables[-1].rows} == {"rows", "participants", "unseen"}
@@ -48,7 +48,7 @@ def test_three_people_with_no_questionnaire_or_delays_get_a_result_and_are_told_
 ):
     for values in ([1, 2] * 5, [2, None, 1, 1] * 3, [-1, 1] * 4):
         add_visit(study, values)
-    analysis = CharmAnalysis(study.folder, models=[Model.CHARM, Model.ADAPTIVE])
+    analysis = CharmAnalysis(study.folder, models=[ModelName.CHARM, ModelName.ADAPTIVE])
     found = latest(analysis.update())
     assert "−2 or 0" in found["charm.unused"].text
     assert {
@@ -59,7 +59,7 @@ def test_three_people_with_no_questionnaire_or_delays_get_a_result_and_are_told_
     } <= set(found)
     summary = analysis.summary()
     assert (summary["ratings"], summary["participants"]) == (27, 3)
-    assert {row["model"] for row in summary["results"]} == {*BASELINES, Model.ADAPTIVE}
+    assert {row["model"] for row in summary["results"]} == {*BASELINES, ModelName.ADAPTIVE}
     assert all(row["delay_r2"] is None for row in summary["results"])
     accuracy = {(row["model"], row["split"]): row["accuracy"] for row in summary["results"]}
     assert f"predicts {accuracy['adaptive', 'participants']:.1%} of" in found["charm.result"].text
@@ -71,7 +71,7 @@ def test_skipped_and_reworded_items_are_counted(study, add_visit):
     study.questionnaire_file.write_text(text.replace(study.questionnaire().items[0].text, "Other."))
     for answer in (1, 5):
         add_visit(study, [0, 2] * 5, {"Q1": answer, "Q2": 3})
-    found = latest(CharmAnalysis(study.folder, models=[Model.CHARM]).update())
+    found = latest(CharmAnalysis(study.folder, models=[ModelName.CHARM]).update())
     means = {
         found["charm.items"].x.categories[x]: y
         for s in found["charm.items"].series
@@ -104,8 +104,8 @@ def test_practice_is_never_seen_and_a_filter_is_followed(simulated):
 
 def test_a_window_is_measured_alike_whether_or_not_the_earlier_ones_were_rated():
     steps = StepData(reward=np.arange(100.0), observations={"sparse_reward": np.arange(100) // 40})
-    [*_, after_all] = SceneBook().scenes("a", [(0, 30), (30, 60), (60, 90)], lambda _: steps)
-    [alone] = SceneBook().scenes("a", [(60, 90)], lambda _: steps)
+    [*_, after_all] = SceneCache().scenes("a", [(0, 30), (30, 60), (60, 90)], lambda _: steps)
+    [alone] = SceneCache().scenes("a", [(60, 90)], lambda _: steps)
     assert alone.measures == after_all.measures
     assert (alone.measures["reward"], alone.measures["new_goals"]) == (74.5, 1)
 

@@ -4,7 +4,7 @@ import pytest
 
 from app.analysis.charm import import_charm
 from app.analysis.charm.reading import Reading
-from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import score
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
 from modeling.charm.evaluation.verdict import Answer, judge_questionnaire
@@ -37,13 +37,13 @@ def test_the_papers_data_set_is_what_is_fitted(published):
 def test_the_papers_model_reaches_its_accuracy_though_the_questionnaire_is_not_shown_to_help(
     published,
 ):
-    found = scores(published, Model.CHARM, make_folds(published, Split.ROWS, 0))
+    found = scores(published, ModelName.CHARM, make_folds(published, Split.ROWS, 0))
     assert found.accuracy.value > 0.5583 - 0.03
     assert judge_questionnaire(published).answer is not Answer.HELPS
 
 
 def test_the_oracle_holds_up_on_new_people(published):
-    found = scores(published, Model.ADAPTIVE, make_folds(published, Split.PARTICIPANTS, 0, 5))
+    found = scores(published, ModelName.ADAPTIVE, make_folds(published, Split.PARTICIPANTS, 0, 5))
     assert found.accuracy.value > 0.66 and found.log_loss.value < 0.87
     assert found.delay_r2.value > 0.33 and found.calibration_error < 0.03
 
@@ -51,6 +51,6 @@ def test_the_oracle_holds_up_on_new_people(published):
 def test_the_oracle_holds_up_on_a_new_task(published):
     for fold in task_folds(published):
         ours, table = (
-            scores(published, m, [fold]) for m in (Model.ADAPTIVE, Model.NEXT_GIVEN_LAST)
+            scores(published, m, [fold]) for m in (ModelName.ADAPTIVE, ModelName.NEXT_GIVEN_LAST)
         )
         assert ours.log_loss.value < table.log_loss.value - 0.04

@@ -6,7 +6,7 @@ import pytest
 
 from app.analysis.findings import Mark, Role
 from app.analysis.mobt import MobtAnalysis, analysis
-from study.records import Choice
+from study.records import PairSource
 from study.tables.importing.importing import import_table
 
 
@@ -92,8 +92,8 @@ def test_an_unsettled_number_of_objectives_is_chosen_again_in_each_fold(stage, l
 
 
 def test_shares_of_outcomes_leave_out_actively_chosen_pairs(stage, latest, unvalidated):
-    stage.visit(answers=10, outcome="left", chosen_by=Choice.RANDOM)
-    stage.visit(answers=30, outcome="equal", chosen_by=Choice.ACTIVE)
+    stage.visit(answers=10, outcome="left", chosen_by=PairSource.RANDOM)
+    stage.visit(answers=30, outcome="equal", chosen_by=PairSource.ACTIVE)
     found = latest(MobtAnalysis(stage.study.folder).update())
     assert found["mobt.shares"].rows[0] == ["left", "10", "100.0%"]
     assert found["mobt.shares"].rows[2] == ["equal", "30", "0.0%"]

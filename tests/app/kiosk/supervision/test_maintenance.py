@@ -1,9 +1,9 @@
-from app.kiosk.supervision.maintenance import Upkeep
+from app.kiosk.supervision.maintenance import Maintenance
 from study.store.backups import list_backups
 
 
 def busy_upkeep(study):
-    upkeep = Upkeep(study, "hall", study.settings().kiosk)
+    upkeep = Maintenance(study, "hall", study.settings().kiosk)
     upkeep.note(busy=True)
     return upkeep
 

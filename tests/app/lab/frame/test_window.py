@@ -30,7 +30,7 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     monkeypatch.setattr("app.lab.frame.window.CROWD", 6)
     window.start_crowd()
     pane = window.analysis_tab.mobt
-    until(lambda: len(window.desk.open.snapshot.visits) == 6 and pane.up_to_date)
+    until(lambda: len(window.context.open.snapshot.visits) == 6 and pane.up_to_date)
     assert window.badge.isVisible() and "simulated" in window.windowTitle()
     assert not pane.failure.isVisible()
     card = next(c for c in pane.page.cards.values() if "planted truth" in c.finding.title)
@@ -46,13 +46,13 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     plot.segment_clicked.emit(other)
     until(lambda: pane.up_to_date)
     assert other.clip in clips_beside_plots(pane)
-    monkeypatch.setattr(window.desk, "file_to_write", lambda _, name: tmp_path / name)
+    monkeypatch.setattr(window.context, "file_to_write", lambda _, name: tmp_path / name)
     card.export("SVG")
-    until(lambda: not window.desk.notices.tasks)
+    until(lambda: not window.context.notices.tasks)
     assert "SIMULATED DATA" in next(tmp_path.glob("simulated-*.svg")).read_text()
     window.back.click()
-    until(lambda: window.desk.open.loaded)
-    assert window.desk.open.study == study and not window.desk.open.snapshot.visits
+    until(lambda: window.context.open.loaded)
+    assert window.context.open.study == study and not window.context.open.snapshot.visits
     assert not window.badge.isVisible()
 
 
@@ -61,18 +61,18 @@ def test_the_analysis_tab_says_whom_the_fits_leave_out(study, window, add_visit,
     add_visit(study)
     add_visit(study, repeat=True)
     add_visit(study, repeat=True, excluded_reason="A test")
-    until(lambda: len(window.desk.open.snapshot.visits) == 3)
+    until(lambda: len(window.context.open.snapshot.visits) == 3)
     assert "leave out 1 excluded visit and 1 repeat visit. To fit" in line.text()
     study.change_settings({"analysis.include_repeat_visits": True})
-    until(lambda: window.desk.open.snapshot.fits_repeats)
+    until(lambda: window.context.open.snapshot.fits_repeats)
     assert line.text() == "Of 3 visits, the fits leave out 1 excluded visit."
 
 
 def test_the_published_data_opens_on_its_plots(study, window, monkeypatch, tmp_path, said):
-    monkeypatch.setattr(window.desk, "folder", lambda _: tmp_path)
+    monkeypatch.setattr(window.context, "folder", lambda _: tmp_path)
     monkeypatch.setattr(NewStudyDialog, "exec", lambda _: QDialog.Accepted)
     monkeypatch.setattr(NewStudyDialog, "folder", study.folder)
-    monkeypatch.setattr(window.desk.notices, "start", lambda title, call, then: then("Added."))
+    monkeypatch.setattr(window.context.notices, "start", lambda title, call, then: then("Added."))
     window.commands.import_charm()
     assert (window.tabs.currentIndex(), said(window)) == (ANALYSIS, "Added.")
 
@@ -89,7 +89,7 @@ def test_a_new_study_opens_and_the_window_is_remembered(
     monkeypatch.setattr(NewStudyDialog, "exec", fill_in)
     window.commands.new()
     made = Study(tmp_path / "b-café-b-day-1")
-    until(lambda: window.desk.open.study == made)
+    until(lambda: window.context.open.study == made)
     assert made.settings().comparisons.count == 40
     assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.PlainText}
     window.set_appearance(theme.Appearance.DARK)
@@ -107,16 +107,16 @@ def test_a_dropped_table_is_previewed_imported_and_exported(window, until, monke
     def look_then_agree(dialog):
         until(dialog.go.isEnabled)
         assert "Would add 2 ratings" in dialog.summary.text()
-        assert not window.desk.open.snapshot.visits
+        assert not window.context.open.snapshot.visits
         dialog.accept()
         return QDialog.Accepted
 
     monkeypatch.setattr(ImportDialog, "exec", look_then_agree)
     window.take_files([table])
-    until(lambda: window.desk.open.snapshot.visits)
-    monkeypatch.setattr(window.desk, "folder", lambda _: tmp_path)
+    until(lambda: window.context.open.snapshot.visits)
+    monkeypatch.setattr(window.context, "folder", lambda _: tmp_path)
     window.commands.export()
-    until(lambda: not window.desk.notices.tasks)
+    until(lambda: not window.context.notices.tasks)
     (ratings,) = (tmp_path / "study-export").rglob("*ratings*.csv")
     assert len(ratings.read_text().splitlines()) == 3
 
@@ -130,7 +130,7 @@ def test_a_dropped_video_becomes_a_clip(window, until, monkeypatch, tmp_path):
 
     monkeypatch.setattr(VideosDialog, "exec", name_it)
     window.take_files([write_clip(tmp_path / "film", steps=20).video])
-    until(lambda: any(clip.task == "pouring" for clip in window.desk.open.snapshot.clips))
+    until(lambda: any(clip.task == "pouring" for clip in window.context.open.snapshot.clips))
     assert "pouring" in window.study_tab.forms["visit"].editors["visit.tasks"].boxes
 
 
@@ -140,7 +140,7 @@ def test_failures_are_told_and_the_study_stays_open(study, window, until, said, 
     drop = QDropEvent(QPointF(), Qt.MoveAction | Qt.CopyAction, dragged, Qt.NoButton, Qt.NoModifier)
     window.dropEvent(drop)
     until(lambda: "not a study" in said(window))
-    assert drop.dropAction() == Qt.CopyAction and window.desk.open.study == study
+    assert drop.dropAction() == Qt.CopyAction and window.context.open.study == study
     study.change_settings({"visit.tasks": ["juggling"]})
     window.start_kiosk("--preview")
     until(lambda: "juggling" in said(window))
@@ -153,7 +153,7 @@ def test_the_study_never_changes_under_an_open_dialog(study, window, said, tmp_p
     other, dialog = Study.create(tmp_path / "other"), QDialog(window)
     dialog.open()
     assert not window.open_study(other.folder)
-    assert window.desk.open.study == study and "is ready" in said(window)
+    assert window.context.open.study == study and "is ready" in said(window)
     dialog.reject()
     assert window.open_study(other.folder)
 

@@ -48,8 +48,8 @@ def test_a_visit_is_found_and_deleted_by_its_code_once_confirmed(
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: (code, True))
     answer("Cancel")
     tab.delete_by_code()
-    assert not window.desk.notices.tasks
+    assert not window.context.notices.tasks
     answer("Delete")
     tab.delete_by_code()
-    until(lambda: not tab.model.shown and not window.desk.notices.tasks)
+    until(lambda: not tab.model.shown and not window.context.notices.tasks)
     assert list(stored(study)) == ["stays"] and not tab.visit.visits

@@ -33,9 +33,9 @@ class Counting:
 def pane(window, tmp_path, monkeypatch):
     (tmp_path / "gated.py").write_text(GATED)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    pane = LivePane(window.desk, "gated:Counting", niceness=0)
+    pane = LivePane(window.context, "gated:Counting", niceness=0)
     pane.setParent(window)
-    window.desk.open.changed.emit()
+    window.context.open.changed.emit()
     return pane
 
 
@@ -51,7 +51,7 @@ def test_new_answers_wait_for_the_update_in_hand_and_then_make_one_more(
     until(lambda: pane.state.text() == "At the gate")
     for count in (1, 2):
         add_visit(study)
-        until(lambda count=count: len(window.desk.open.snapshot.visits) == count)
+        until(lambda count=count: len(window.context.open.snapshot.visits) == count)
     (study.folder / "gate").unlink()
     until(lambda: seen(pane))
     assert seen(pane) == "None [0, 2]"
@@ -62,12 +62,12 @@ def test_new_answers_wait_for_the_update_in_hand_and_then_make_one_more(
 
 def test_a_deletion_ends_the_update_that_had_read_the_visit(study, window, pane, add_visit, until):
     add_visit(study)
-    until(lambda: window.desk.open.snapshot.visits)
+    until(lambda: window.context.open.snapshot.visits)
     (study.folder / "gate").touch()
     pane.show()
     until(lambda: pane.state.text() == "At the gate")
-    erasure.delete(study, window.desk.open.snapshot.visits[0].id)
-    until(lambda: window.desk.open.snapshot.deletions)
+    erasure.delete(study, window.context.open.snapshot.visits[0].id)
+    until(lambda: window.context.open.snapshot.deletions)
     (study.folder / "gate").unlink()
     until(lambda: seen(pane))
     assert seen(pane) == "None [0]"
@@ -80,7 +80,7 @@ def test_cancel_is_at_once_and_holds_until_resumed(study, window, pane, add_visi
     pane.switch.click()
     assert not pane.worker.busy and pane.switch.text() == "Resume"
     add_visit(study)
-    until(lambda: window.desk.open.snapshot.visits)
+    until(lambda: window.context.open.snapshot.visits)
     assert not pane.worker.busy
     (study.folder / "gate").unlink()
     pane.switch.click()
@@ -89,7 +89,7 @@ def test_cancel_is_at_once_and_holds_until_resumed(study, window, pane, add_visi
 
 
 def test_a_plot_out_of_sight_follows_a_resize_too(window, until):
-    page = FindingsPage(window.desk)
+    page = FindingsPage(window.context)
     page.setParent(window)
     page.resize(900, 300)
     page.show()
@@ -105,7 +105,7 @@ def test_a_plot_out_of_sight_follows_a_resize_too(window, until):
 def test_a_point_plays_its_clip_and_a_cursor_follows_the_video(study, window, qtbot, until):
     segment = Segment(study.clips()[0].id, 10, 60)
     points = Series("", Mark.POINTS, [10, 60], [0, 1], segments=[segment] * 2)
-    page = FindingsPage(window.desk)
+    page = FindingsPage(window.context)
     page.setParent(window)
     page.resize(1200, 600)
     page.show()
@@ -121,4 +121,4 @@ def test_a_point_plays_its_clip_and_a_cursor_follows_the_video(study, window, qt
     click(30, 0.5)
     until(lambda: card.plot.cursor_line.value() == 30)
     click(60, 1)
-    assert window.desk.clip_window.player.video.stretch.segment == segment
+    assert window.context.clip_window.player.video.stretch.segment == segment

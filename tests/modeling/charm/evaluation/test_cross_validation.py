@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import boxcox_normmax
 
-from modeling.charm.evaluation.cross_validation import Model, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.parallel_folds import cross_validations
 from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
@@ -23,7 +23,7 @@ def scores(ratings, model, split, **options):
 
 
 @pytest.mark.parametrize("split", [Split.ROWS, Split.PARTICIPANTS])
-@pytest.mark.parametrize("model", Model)
+@pytest.mark.parametrize("model", ModelName)
 def test_on_ratings_redrawn_at_random_no_model_beats_the_commonest_answer(model, split):
     ratings, shares = planted(30, 30, clips=10), np.array([0.1, 0.1, 0.15, 0.25, 0.4])
     drawn = np.random.default_rng(1).choice(VALUES, len(ratings), p=shares)
@@ -35,7 +35,7 @@ def test_on_ratings_redrawn_at_random_no_model_beats_the_commonest_answer(model,
 
 
 @pytest.mark.parametrize("split", [Split.ROWS, Split.PARTICIPANTS, Split.UNSEEN])
-@pytest.mark.parametrize("model", [Model.NEXT_GIVEN_LAST, Model.CHARM, Model.ADAPTIVE])
+@pytest.mark.parametrize("model", [ModelName.NEXT_GIVEN_LAST, ModelName.CHARM, ModelName.ADAPTIVE])
 def test_changing_a_held_out_answer_changes_no_prediction_for_it_or_before_it(model, split):
     ratings = planted(12, 12, traits=0.9, clips=4)
     [fold, *_] = make_folds(ratings, split, 0, 3)
@@ -57,23 +57,23 @@ def test_a_meaningless_questionnaire_seems_to_help_on_known_people_and_not_on_ne
     def accuracy(model, split):
         return scores(ratings, model, split).accuracy.value
 
-    unaided = accuracy(Model.REWARD_ONLY, Split.ROWS)
-    assert accuracy(Model.CHARM, Split.ROWS) > unaided + 0.08
-    assert accuracy(Model.CHARM_SHUFFLED, Split.ROWS) > unaided + 0.08
-    assert accuracy(Model.CHARM, Split.PARTICIPANTS) < unaided
+    unaided = accuracy(ModelName.REWARD_ONLY, Split.ROWS)
+    assert accuracy(ModelName.CHARM, Split.ROWS) > unaided + 0.08
+    assert accuracy(ModelName.CHARM_SHUFFLED, Split.ROWS) > unaided + 0.08
+    assert accuracy(ModelName.CHARM, Split.PARTICIPANTS) < unaided
 
 
 def test_a_questionnaire_that_matters_helps_the_oracle_before_any_answer():
     ratings = planted(60, 16, traits=0.95)
     unasked = replace(ratings, questions=())
-    helped, unaided = (scores(r, Model.SCENE, Split.PARTICIPANTS) for r in (ratings, unasked))
+    helped, unaided = (scores(r, ModelName.SCENE, Split.PARTICIPANTS) for r in (ratings, unasked))
     assert helped.log_loss.value < unaided.log_loss.value - 0.08
 
 
 def test_earlier_answers_help_on_new_people_and_the_probabilities_are_calibrated():
     ratings = planted(60, 40)
     adaptive, scene = (
-        scores(ratings, m, Split.PARTICIPANTS) for m in (Model.ADAPTIVE, Model.SCENE)
+        scores(ratings, m, Split.PARTICIPANTS) for m in (ModelName.ADAPTIVE, ModelName.SCENE)
     )
     assert adaptive.log_loss.value < scene.log_loss.value - 0.2
     assert adaptive.calibration_error < 0.04
@@ -82,7 +82,9 @@ def test_earlier_answers_help_on_new_people_and_the_probabilities_are_calibrated
 
 def test_shared_videos_with_no_reward_are_learned_and_the_unseen_split_shows_it():
     ratings = planted(60, 20, clips=6, rewarded=False)
-    known, new = (scores(ratings, Model.ADAPTIVE, s) for s in (Split.PARTICIPANTS, Split.UNSEEN))
+    known, new = (
+        scores(ratings, ModelName.ADAPTIVE, s) for s in (Split.PARTICIPANTS, Split.UNSEEN)
+    )
     assert known.log_loss.value < new.log_loss.value - 0.25
 
 
@@ -92,7 +94,7 @@ def test_on_a_new_task_with_other_objects_and_units_it_beats_next_given_last():
     ratings.scenes.loc[ratings.tasks == "b", rewards] = 50 * ratings.scenes[rewards] - 400
     ours, table = (
         score(ratings, finish(cross_validate(ratings, model, task_folds(ratings)))).log_loss.value
-        for model in (Model.ADAPTIVE, Model.NEXT_GIVEN_LAST)
+        for model in (ModelName.ADAPTIVE, ModelName.NEXT_GIVEN_LAST)
     )
     assert ours < table - 0.04
 
@@ -102,24 +104,24 @@ def test_the_class_weights_do_not_tilt_the_papers_probabilities():
     drawn = np.random.default_rng(0).choice([-2, 1, 2], len(ratings), p=[0.1, 0.2, 0.7])
     ratings = with_values(ratings, drawn.astype(float))
     for binary, expected in ((False, [0.1, 0, 0, 0.2, 0.7]), (True, [0.05, 0.05, 0, 0.45, 0.45])):
-        found = predictions(ratings, Model.REWARD_ONLY, Split.ROWS, binary=binary).probabilities
+        found = predictions(ratings, ModelName.REWARD_ONLY, Split.ROWS, binary=binary).probabilities
         assert found.mean(axis=0) == pytest.approx(expected, abs=0.04)
 
 
 def test_repeat_last_gives_the_persons_previous_answer_across_a_timeout():
     ratings = planted(3, 4)
     ratings = with_values(ratings, [2, -1, np.nan, -1, 0, 0, 0, 0, 0, 1, 1, 0])
-    found = predictions(ratings, Model.REPEAT_LAST, Split.PARTICIPANTS).probabilities
+    found = predictions(ratings, ModelName.REPEAT_LAST, Split.PARTICIPANTS).probabilities
     assert VALUES[found.argmax(axis=1)][:4].tolist() == [0, 2, -1, -1]
 
 
-@pytest.mark.parametrize("model", Model)
+@pytest.mark.parametrize("model", ModelName)
 def test_three_people_who_skip_items_and_use_one_button_give_finite_figures(model):
     ratings = planted(3, 8)
     ratings.answers.iloc[0], ratings.answers.iloc[:, 1] = np.nan, np.nan
     ratings = replace(ratings, prompts=ratings.prompts.assign(value=0.0, delay_s=1.0, missed=False))
     found = scores(ratings, model, Split.PARTICIPANTS)
-    assert model is Model.RANDOM or found.accuracy.value == 1
+    assert model is ModelName.RANDOM or found.accuracy.value == 1
     assert found.binary_accuracy is None and found.delay_r2 is None
 
 
@@ -139,7 +141,7 @@ def test_predicting_the_training_mean_explains_no_delay_in_a_small_study(seed):
 def test_fitting_side_by_side_gives_what_fitting_in_turn_gives():
     ratings = planted(12, 12, traits=0.9, clips=4)
     folds = make_folds(ratings, Split.PARTICIPANTS, 0, 3)
-    wanted = [(Model.ADAPTIVE, folds), (Model.CHARM_SHUFFLED, folds)]
+    wanted = [(ModelName.ADAPTIVE, folds), (ModelName.CHARM_SHUFFLED, folds)]
     for fitting, (model, _) in zip(cross_validations(ratings, wanted, 5), wanted, strict=True):
         together, alone = finish(fitting), finish(cross_validate(ratings, model, folds, 5))
         np.testing.assert_allclose(together.probabilities, alone.probabilities, atol=1e-3)
