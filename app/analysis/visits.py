@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
 from study.clips.clip import Segment
+from study.plurals import counted
 from study.records import RATING_LABELS, TrialStatus, VisitStatus
 from study.store import Store
 
@@ -134,10 +135,6 @@ def _flags(tallies: list[_Tally]) -> tuple[Carelessness, ...]:
 def in_words(name: str | None) -> str:
     """A stored name, such as `in_progress`, for reading."""
     return (name or "").replace("_", " ").capitalize()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def who_is_left_out(visits: Sequence[VisitRow], *, fits_repeats: bool) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from app.report.procedure import Block, Procedure, counted, listed, varying
+from app.report.procedure import Block, Procedure, listed, varying
 from study.design.questionnaire import read_questionnaire
 from study.design.settings import Condition
+from study.plurals import counted
 from study.records import RATING_LABELS
 
 _CHARM_TASKS = {"nut_assembly", "coffee_preparation"}

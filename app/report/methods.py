@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from app.analysis.findings import Table
-from app.report.procedure import Block, Procedure, Version, counted, listed, varying
+from app.report.procedure import Block, Procedure, Version, listed, varying
 from study.design.settings import Condition
+from study.plurals import counted
 from study.protocol.schedule import BlockOrder
 from study.records import PairSource
 

@@ -11,6 +11,7 @@ import pandas as pd
 from study.design.questionnaire import Item
 from study.design.settings import Settings
 from study.frames import Frames
+from study.plurals import counted
 from study.records import RATING_LABELS, Outcome, TrialStatus, VisitStatus
 
 
@@ -112,10 +113,6 @@ def varying(versions: Iterable[Version], describe: Callable[[Version], str]) -> 
     if len(visits) == 1:
         return next(iter(visits))
     return " or ".join(f"{words} ({counted(count, 'visit')})" for words, count in visits.items())
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(names: Iterable[str], last: str = "and", most: int = 8) -> str:

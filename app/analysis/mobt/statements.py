@@ -12,6 +12,7 @@ from modeling.mobt.evaluation.diagnosis import answers_needed, diagnose
 from modeling.mobt.evaluation.held_out import FOLDS
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.mobt.likelihood import Outcome
+from study.plurals import counted
 
 FEWEST_ANSWERS = 10
 
@@ -28,12 +29,10 @@ def too_few(answers: int) -> Statement:
 def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement]:
     answers, objectives = fitted.answers, fitted.model.objectives
     comparisons = answers.comparisons
-    text = (
-        f"MOBT fitted {_count(objectives, 'objective')} to {_count(comparisons.answers, 'answer')}"
-    )
+    text = f"MOBT fitted {counted(objectives, 'objective')} to {counted(comparisons.answers, 'answer')}"
     if answers.participants:
         who = "simulated participant" if answers.simulated else "participant"
-        text += f" from {_count(answers.participants, who)}"
+        text += f" from {counted(answers.participants, who)}"
     elif answers.simulated:
         text += " (simulated)"
     if answers.left_out:
@@ -137,10 +136,6 @@ def method(answers: Answers, is_chosen: bool, learn_mistakes: bool) -> Iterator[
         )
     for key, text in departures.items():
         yield Statement(f"mobt.departure.{key}", Role.DEPARTURE, text)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _listed(names: Sequence[str], most: int = 12) -> str:
