@@ -13,11 +13,13 @@ import pandas as pd
 from study.clips.steps import StepData, segment_sums
 from study.design.questionnaire import Item, Questionnaire
 from study.folder import Study
-from study.records import Comparison, Event, Rating, Record, Response, Visit
+from study.records import Event, Record, Response, Visit
 from study.selection import EVERYTHING, Selection
 from study.store import Store
 from study.store.locks import close_stranded
 from study.store.store import columns
+from study.trials.comparisons import Comparison
+from study.trials.ratings import Rating
 
 _DTYPES = {
     **dict.fromkeys(("practice", "full_window"), "bool"),

@@ -8,13 +8,6 @@ from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar
 
-RATING_LABELS = {
-    -2: "Very Dissatisfied",
-    -1: "Dissatisfied",
-    0: "Neutral",
-    1: "Satisfied",
-    2: "Very Satisfied",
-}
 # No two of these are easily mistaken for each other on a screen or in handwriting.
 _CODE_ALPHABET = "ACDEFHJKMNPRTWXY3469"
 
@@ -67,20 +60,6 @@ class TrialStatus(StrEnum):
     UNPROMPTED = "unprompted"  # A window that passed while another's prompt was open.
     CANT_TELL = "cant_tell"
     SKIPPED = "skipped"  # The clip could not be shown.
-
-
-class Outcome(StrEnum):
-    LEFT = "left"
-    RIGHT = "right"
-    EQUAL = "equal"
-    INCOMPARABLE = "incomparable"
-
-
-class PairSource(StrEnum):
-    """How a pair was chosen."""
-
-    RANDOM = "random"
-    ACTIVE = "active"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,39 +122,6 @@ class Trial(Answer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rating(Trial):
-    """`reward` is the window's, where an import gave one; otherwise the clip's steps give it."""
-
-    table: ClassVar[str] = "ratings"
-    clip: str
-    window: int
-    start: int
-    stop: int
-    full_window: bool = True
-    value: int | None = None
-    delay_s: float | None = None
-    reward: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Comparison(Trial):
-    """`count` is above 1 only in an imported table of counts."""
-
-    table: ClassVar[str] = "comparisons"
-    left_clip: str
-    left_start: int
-    left_stop: int
-    right_clip: str
-    right_start: int
-    right_stop: int
-    outcome: Outcome | None = None
-    decision_s: float | None = None
-    replays: int = 0
-    chosen_by: PairSource | None = None
-    count: int = 1
-
-
-@dataclass(frozen=True, kw_only=True)
 class Event:
     """Something that happened at a kiosk. With a `visit`, it is deleted along with it."""
 
@@ -196,4 +142,4 @@ class Refusal:
     id: str = field(default_factory=random_id)
 
 
-Record = Visit | Response | Rating | Comparison | Event | Refusal
+Record = Visit | Response | Trial | Event | Refusal

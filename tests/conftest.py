@@ -9,7 +9,8 @@ from hypothesis import settings
 from study.clips.clip import Clip
 from study.clips.steps import StepData
 from study.folder import Study
-from study.records import Rating, Response, Source, TrialStatus, Visit, VisitStatus, deletion_code
+from study.records import Response, Source, TrialStatus, Visit, VisitStatus, deletion_code
+from study.trials.ratings import Rating
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from study.folder import Study
 from study.protocol import Button, Device, ManualClock, Setup, VisitMachine
 from study.protocol.screens import Consent, Pair, Question, RepeatQuestion, Rollout
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 from tests.films import write_clip
 
 TASKS = "nut_assembly", "coffee_preparation"

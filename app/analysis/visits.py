@@ -10,8 +10,9 @@ from typing import NamedTuple
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
 from study.clips.clip import Segment
 from study.plurals import counted
-from study.records import RATING_LABELS, TrialStatus, VisitStatus
+from study.records import TrialStatus, VisitStatus
 from study.store import Store
+from study.trials.ratings import RATING_LABELS
 
 # Seeing a prompt and choosing among several buttons takes a person longer than this.
 FASTEST_S = 0.25

@@ -6,7 +6,7 @@ from app.report.procedure import Block, Procedure, listed, varying
 from study.design.questionnaire import read_questionnaire
 from study.design.settings import Condition
 from study.plurals import counted
-from study.records import RATING_LABELS
+from study.trials.ratings import RATING_LABELS
 
 _CHARM_TASKS = {"nut_assembly", "coffee_preparation"}
 _CHARM_AGENTS = 3

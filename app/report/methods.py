@@ -10,7 +10,7 @@ from app.report.procedure import Block, Procedure, Version, listed, varying
 from study.design.settings import Condition
 from study.plurals import counted
 from study.protocol.schedule import BlockOrder
-from study.records import PairSource
+from study.trials.comparisons import PairSource
 
 _DURING_A_PROMPT = {Condition.PAUSED: "paused", Condition.UNPAUSED: "kept moving"}
 _FIRST = {BlockOrder.RATINGS_FIRST: "ratings", BlockOrder.COMPARISONS_FIRST: "comparisons"}

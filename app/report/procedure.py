@@ -12,7 +12,9 @@ from study.design.questionnaire import Item
 from study.design.settings import Settings
 from study.frames import Frames
 from study.plurals import counted
-from study.records import RATING_LABELS, Outcome, TrialStatus, VisitStatus
+from study.records import TrialStatus, VisitStatus
+from study.trials.comparisons import Outcome
+from study.trials.ratings import RATING_LABELS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from app.simulation.truth import Truth
 from modeling.mobt.likelihood import OUTCOMES, probabilities
 from study.design.questionnaire import Item
 from study.protocol.screens import Stretch
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 
 # Thresholds on a latent impression between neighbouring ratings. People lean to the positive.
 _CUTS = np.array([-1.6, -0.95, -0.3, 0.65])

@@ -7,7 +7,8 @@ from study.clips.clip import Clip
 from study.protocol.clock import Flag
 from study.protocol.screens import Button, Pair, Stretch
 from study.protocol.stage import ActiveVisit, Press, TrialStage
-from study.records import Comparison, Outcome, PairSource, TrialStatus
+from study.records import TrialStatus
+from study.trials.comparisons import Comparison, Outcome, PairSource
 
 
 class PairStage(TrialStage):

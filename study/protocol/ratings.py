@@ -8,7 +8,8 @@ from study.protocol.clock import Flag
 from study.protocol.length import rating_length_s
 from study.protocol.screens import Rollout, Stretch
 from study.protocol.stage import ActiveVisit, Press, TrialStage
-from study.records import RATING_LABELS, Rating, TrialStatus
+from study.records import TrialStatus
+from study.trials.ratings import RATING_LABELS, Rating
 
 
 class RolloutStage(TrialStage):

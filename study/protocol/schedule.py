@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 from study.clips.clip import Clip, Segment
 from study.design.settings import Condition, Settings
 from study.errors import StudyError
-from study.records import PairSource
 from study.store import Store
+from study.trials.comparisons import PairSource
 
 T = TypeVar("T")
 Pair = tuple[Segment, Segment]

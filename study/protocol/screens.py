@@ -5,7 +5,7 @@ from enum import Enum, StrEnum, auto
 
 from study.clips.clip import Clip, Segment
 from study.design.questionnaire import Item
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 
 
 class Device(StrEnum):

@@ -9,13 +9,15 @@ from typing import Any
 
 from study.errors import StudyError
 from study.folder import Study
-from study.records import Comparison, Event, Rating, Refusal, Response, Visit, VisitStatus
+from study.records import Event, Refusal, Response, Visit, VisitStatus
 from study.store import Store
 from study.store.backups import back_up
 from study.store.erasure import scrub
 from study.store.locks import room_to_write
 from study.store.pseudonyms import adopt_keys
 from study.store.store import PLANTED_TRUTH, columns
+from study.trials.comparisons import Comparison
+from study.trials.ratings import Rating
 
 _SHOWN_CHARACTERS = 40
 # Somebody who was merged in mid-visit may since have gone back and changed an answer.

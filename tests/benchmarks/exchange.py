@@ -19,11 +19,13 @@ import pandas as pd
 
 from app.simulation import simulate
 from study.folder import Study
-from study.records import Comparison, Rating, Response, Visit
+from study.records import Response, Visit
 from study.store.store import columns
 from study.tables.export import export, layout
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.importing.importing import KINDS, import_table
+from study.trials.comparisons import Comparison
+from study.trials.ratings import Rating
 
 VISITS = (50, 5000)
 TABLE_ROWS = (20_000, 200_000)

@@ -3,8 +3,9 @@ import shutil
 import numpy as np
 
 from study.frames import fitted, read_frames
-from study.records import Rating, TrialStatus
+from study.records import TrialStatus
 from study.selection import Selection
+from study.trials.ratings import Rating
 
 
 def test_an_empty_study_gives_empty_frames_with_their_columns(study):

@@ -14,10 +14,10 @@ from study.clips.clip import Clip
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
-from study.records import PairSource
 from study.selection import EVERYTHING, Selection
 from study.store.store import PLANTED_TRUTH
 from study.tables.importing.comparisons import feature_names, read_comparisons
+from study.trials.comparisons import PairSource
 
 
 @dataclass(frozen=True)

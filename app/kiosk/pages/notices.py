@@ -24,7 +24,7 @@ from study.protocol.screens import (
     Thanks,
     Topic,
 )
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 
 
 @dataclass(frozen=True)

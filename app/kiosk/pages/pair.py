@@ -9,7 +9,7 @@ from app.kiosk.widgets.buttons import Target, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
 from study.protocol import Button
 from study.protocol.screens import Pair, Screen
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 
 _ORDER = Outcome.LEFT, Outcome.EQUAL, Outcome.INCOMPARABLE, Outcome.RIGHT
 

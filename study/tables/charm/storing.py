@@ -8,19 +8,11 @@ from zoneinfo import ZoneInfo
 
 from study.clips.clip import Clip
 from study.design.settings import Condition
-from study.records import (
-    Rating,
-    Response,
-    Source,
-    TrialStatus,
-    Visit,
-    VisitStatus,
-    derived_id,
-    timestamp,
-)
+from study.records import Response, Source, TrialStatus, Visit, VisitStatus, derived_id, timestamp
 from study.store import Store
 from study.tables.charm.checkout import Participant, published_questionnaire
 from study.tables.charm.rollouts import Rollout
+from study.trials.ratings import Rating
 
 WINDOW_STEPS = 30
 _AGENTS = {"dummy": "minimal", "optimal": "well"}

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from study.records import PairSource, TrialStatus
+from study.records import TrialStatus
 from study.tables.importing.comparisons import SIDES, clean_comparisons
 from study.tables.importing.exported import members
 from study.tables.importing.items import Items
@@ -12,6 +12,7 @@ from study.tables.importing.repeats import is_later_session, refuse_partial_repe
 from study.tables.importing.row_keys import row_keys
 from study.tables.importing.trials import distinct_names, is_export, name_key
 from study.tables.reading.table import Table
+from study.trials.comparisons import PairSource
 
 _REASONS_KEPT = ("excluded", "repeat_visit", "practice", "short_window", "zero_count", *TrialStatus)
 

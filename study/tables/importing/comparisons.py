@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from study.errors import StudyError
-from study.records import Outcome, TrialStatus
+from study.records import TrialStatus
 from study.tables.importing.trials import (
     PARTICIPANT_NAMES,
     UNANSWERED_LABELS,
@@ -23,6 +23,7 @@ from study.tables.importing.trials import (
 from study.tables.reading.numbers import readings
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table, label_reader, listing
+from study.trials.comparisons import Outcome
 
 _OUTCOME_NAMES = ("outcome", "choice", "preference", "winner")
 COLUMNS = "|".join((*PARTICIPANT_NAMES, *_OUTCOME_NAMES, "count|(left|right)(_.+)?"))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from study.errors import StudyError
 from study.folder import Study
-from study.records import Comparison, Rating, Response
+from study.records import Response
 from study.store import Store
 from study.store.locks import room_to_write
 from study.tables.importing import comparisons, questionnaire, ratings
@@ -22,6 +22,8 @@ from study.tables.importing.plan import Answers, Plan, plain_rows
 from study.tables.importing.trials import PARTICIPANT_NAMES, is_export
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table, column_key
+from study.trials.comparisons import Comparison
+from study.trials.ratings import Rating
 
 PREVIEW_ROWS = 20
 

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from study.clips.clip import Clip
-from study.records import Comparison, Rating, Response, Visit
+from study.records import Response, Visit
 from study.store import Store
 from study.store.store import PLANTED_TRUTH
+from study.trials.comparisons import Comparison
+from study.trials.ratings import Rating
 
 Answers = type[Rating] | type[Comparison] | type[Response]
 _ROWS_AT_ONCE = 20_000

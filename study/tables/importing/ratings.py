@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.records import RATING_LABELS, TrialStatus
+from study.records import TrialStatus
 from study.tables.importing.trials import (
     PARTICIPANT_NAMES,
     UNANSWERED_LABELS,
@@ -18,6 +18,7 @@ from study.tables.importing.trials import (
 )
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table
+from study.trials.ratings import RATING_LABELS
 
 COLUMNS = "|".join((*PARTICIPANT_NAMES, "value|rating|delay(_m?s)?|reward|clip|window|timed_out"))
 _VALUES = {

@@ -13,7 +13,7 @@ import pandas as pd
 
 from study.errors import StudyError
 from study.frames import Frames
-from study.records import Rating, TrialStatus, derived_id
+from study.records import TrialStatus, derived_id
 from study.selection import EVERYTHING
 from study.store import Store
 from study.tables.importing.echoes import (
@@ -28,6 +28,7 @@ from study.tables.importing.echoes import (
 from study.tables.importing.plan import Answers, plain_rows
 from study.tables.importing.trials import name_key
 from study.tables.reading.table import Table
+from study.trials.ratings import Rating
 
 _UNNAMED = "t"  # Starts the id of the visit that stands for a table with no participants.
 _MOST_EQUAL_BY_CHANCE = 0.05

@@ -17,7 +17,7 @@ from study.clips.playback import pictures
 from study.pin import read_pin, set_pin
 from study.protocol import Button
 from study.protocol.screens import Attract, Consent, Instructions, Question, Thanks
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 from tests.visits import PAIRS_ONLY, RATINGS_ONLY, asking
 
 BRIEF = {"ratings.rollouts": 1, "ratings.max_windows": 2, "comparisons.count": 1}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from study.protocol import Button
 from study.protocol.screens import Attract, Pair, Question, Rollout, Thanks, Trouble
-from study.records import Outcome
+from study.trials.comparisons import Outcome
 from tests.visits import BARE, PAIRS_ONLY, RATINGS_ONLY, asking, press, walk
 
 UNPAUSED = RATINGS_ONLY | {"ratings.conditions": ["unpaused"]}

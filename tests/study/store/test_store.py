@@ -4,8 +4,9 @@ from contextlib import closing
 import pytest
 
 from study.errors import StudyError
-from study.records import Event, Rating, Source, TrialStatus, Visit
+from study.records import Event, Source, TrialStatus, Visit
 from study.store import StoreError
+from study.trials.ratings import Rating
 
 
 def test_adding_a_record_again_changes_nothing(study):

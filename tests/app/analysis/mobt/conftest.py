@@ -8,8 +8,9 @@ from modeling.mobt import OUTCOMES, probabilities
 from study.clips.clip import STEPS_FILE, clip_folders
 from study.clips.steps import StepData
 from study.folder import Study
-from study.records import Comparison, Source, TrialStatus, Visit
+from study.records import Source, TrialStatus, Visit
 from study.store.store import PLANTED_TRUTH
+from study.trials.comparisons import Comparison
 from tests.films import write_clip
 
 FEATURES = ("speed", "care")

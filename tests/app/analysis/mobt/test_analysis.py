@@ -6,8 +6,8 @@ import pytest
 
 from app.analysis.findings import Mark, Role
 from app.analysis.mobt import MobtAnalysis, analysis
-from study.records import PairSource
 from study.tables.importing.importing import import_table
+from study.trials.comparisons import PairSource
 
 
 @pytest.fixture
