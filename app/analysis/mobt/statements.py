@@ -29,7 +29,8 @@ def too_few(answers: int) -> Statement:
 def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement]:
     answers, objectives = fitted.answers, fitted.model.objectives
     comparisons = answers.comparisons
-    text = f"MOBT fitted {counted(objectives, 'objective')} to {counted(comparisons.answers, 'answer')}"
+    fitted_to = counted(comparisons.answers, "answer")
+    text = f"MOBT fitted {counted(objectives, 'objective')} to {fitted_to}"
     if answers.participants:
         who = "simulated participant" if answers.simulated else "participant"
         text += f" from {counted(answers.participants, who)}"
