@@ -14,12 +14,12 @@ from app.analysis.visits import (
     LEFT_EARLY,
     Carelessness,
     VisitRow,
-    counted,
     in_words,
     visit_rows,
 )
 from study.folder import Study
 from study.frames import read_frames
+from study.plurals import counted
 from study.records import VisitStatus
 from study.selection import EVERYTHING, Selection
 

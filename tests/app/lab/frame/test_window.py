@@ -15,7 +15,9 @@ from tests.films import write_clip
 
 
 def test_the_window_imports_no_heavy_library():
-    code = "import sys, app.lab.launch; print({'pandas', 'scipy', 'torch'} & set(sys.modules))"
+    code = (
+        "import sys, app.lab.frame.launch; print({'pandas', 'scipy', 'torch'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
