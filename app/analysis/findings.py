@@ -1,6 +1,7 @@
 """What an analysis yields, as plain data: the window, the report and the terminal all draw it.
 
-A finding replaces any earlier one with the same `key`, which is how plots grow during a fit.
+A finding replaces any earlier one with the same `key`, which is how plots grow during a fit. One
+marked `detail` stands behind "Details", so that a page opens with what the researcher asked.
 """
 
 from __future__ import annotations
@@ -17,6 +18,8 @@ NEUTRAL = -1  # A `colour` for what is only there to compare with: chance, a flo
 
 
 class Mark(StrEnum):
+    """How a series is drawn."""
+
     LINE = "line"
     DASHED = "dashed"
     POINTS = "points"
@@ -25,7 +28,7 @@ class Mark(StrEnum):
 
 @dataclass(frozen=True)
 class Axis:
-    """`label` includes the unit. With `categories`, position i is labelled `categories[i]`."""
+    """An axis, whose `label` includes the unit. Position i may be labelled `categories[i]`."""
 
     label: str
     categories: Sequence[str] = ()
@@ -35,10 +38,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
-    """`low` and `high` bound an interval on y. Bars of several series at one x stand side by side.
+    """A line, points or bars. Bars of several series at one x stand side by side.
 
-    `colour` indexes the palette, so that one thing keeps one colour across figures. `segments`,
-    one for each point, are what a click on that point plays.
+    `low` and `high` bound an interval on y. `colour` indexes the palette, so that one thing keeps
+    one colour across figures. `segments`, one for each point, are what a click on it plays.
     """
 
     label: str
@@ -53,9 +56,10 @@ class Series:
 
 @dataclass(frozen=True)
 class Heatmap:
-    """`values[row][column]`, row 0 at the bottom, spread over `extent` (left, right, bottom, top).
+    """A grid of colours: `values[row][column]`, with row 0 at the bottom.
 
-    With `categories`, value i is a region named `categories[i]`, tinted with palette colour i.
+    `extent` is (left, right, bottom, top). With `categories`, value i is a region named
+    `categories[i]`, tinted with palette colour i.
     """
 
     label: str
@@ -67,7 +71,10 @@ class Heatmap:
 
 @dataclass(frozen=True)
 class Figure:
-    """`reading` says how to read it. A `video` plays beside it, and x is then its step."""
+    """A plot. `reading` says how to read it, and `hint` what a click does, in the window alone.
+
+    A `video` plays beside it, and x is then its step.
+    """
 
     key: str
     title: str
@@ -77,20 +84,25 @@ class Figure:
     series: Sequence[Series] = ()
     heatmap: Heatmap | None = None
     video: Segment | None = None
+    hint: str = ""
+    detail: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are worded and rounded for reading."""
+    """A table whose cells are worded and rounded for reading."""
 
     key: str
     title: str
     reading: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    detail: bool = False
 
 
 class Role(StrEnum):
+    """What a statement is for, which decides where it stands."""
+
     RESULT = "result"
     SHORTFALL = "shortfall"  # What the study lacks, such as how many more answers it needs.
     LIMIT = "limit"
@@ -100,22 +112,32 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Statement:
+    """Sentences, a paragraph to a line.
+
+    With a `title` it is a passage of its own, in its place among the figures and tables.
+    """
+
     key: str
     role: Role
     text: str
+    title: str = ""
+    detail: bool = False
 
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a long task has come, from 0 to 1."""
+
     fraction: float
     text: str
 
 
-Finding = Figure | Table | Statement | Progress
+Shown = Figure | Table | Statement
+Finding = Shown | Progress
 
 
 class Analysis(Protocol):
-    """Lives in a worker, and may keep what it learned to make the next update quick."""
+    """A source of findings. It lives in a worker, and may keep what it learned between updates."""
 
     def update(self) -> Iterator[Finding]:
         """Read the study as it now is and yield every finding, the quickest first."""

@@ -53,20 +53,43 @@ def follow(findings: Iterable[Finding]) -> list[Finding]:
     return list(latest.values())
 
 
-def show(findings: Iterable[Finding]) -> None:
-    """Print the tables and statements. Figures and methods are for the window and the report."""
+def show(findings: Iterable[Finding], *, details: bool = True) -> None:
+    """Print the tables and statements, with any details last.
+
+    Figures and methods are for the window and the report.
+    """
     console = _console(stderr=False)
-    for finding in findings:
-        if isinstance(finding, Table):
-            table = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
-            for column in finding.columns:
-                table.add_column(Text(column), overflow="fold")
-            for row in finding.rows:
-                table.add_row(*map(Text, row))
-            console.print(Text(finding.title, style="bold"), table, Text(finding.reading, "dim"))
-            console.print()
-        elif isinstance(finding, Statement) and finding.role not in (Role.METHOD, Role.DEPARTURE):
-            console.print(finding.text, end="\n\n")
+    printed = [
+        finding
+        for finding in findings
+        if isinstance(finding, Table)
+        or (isinstance(finding, Statement) and finding.role not in (Role.METHOD, Role.DEPARTURE))
+    ]
+    for finding in printed:
+        if not finding.detail:
+            _print(console, finding)
+    behind = [finding for finding in printed if finding.detail]
+    if behind and details:
+        console.print(Text("Details", style="bold underline"), end="\n\n")
+        for finding in behind:
+            _print(console, finding)
+    elif behind:
+        console.print(Text("--details shows more.", "dim"))
+
+
+def _print(console: Console, finding: Table | Statement) -> None:
+    if finding.title:
+        console.print(Text(finding.title, style="bold"))
+    if isinstance(finding, Statement):
+        console.print(finding.text, end="\n\n")
+        return
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
+    for column in finding.columns:
+        table.add_column(Text(column), overflow="fold")
+    for row in finding.rows:
+        table.add_row(*map(Text, row))
+    console.print(table, Text(finding.reading, "dim"))
+    console.print()
 
 
 def print_json(value: object) -> None:

@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from app.analysis.charm import CharmAnalysis
-from app.analysis.findings import Analysis, Figure, Finding, Progress, Role, Statement, Table
+from app.analysis.findings import Analysis, Figure, Progress, Role, Shown, Statement, Table
 from app.analysis.mobt import MobtAnalysis
 from app.analysis.participants import ParticipantsAnalysis
 from app.plots.export import svg
@@ -31,9 +31,10 @@ _HALF_PAGE_CHARACTERS = 72
 
 @dataclass(frozen=True)
 class _Part:
-    """`share` is of the whole time. `paper` is what its `departures` are from.
+    """A part of the report, and the analysis that fills it.
 
-    `limit` holds for any study, where the analysis gives those of this one.
+    `share` is of the whole time, and `paper` is what its `departures` are from. `limit` holds for
+    any study, where the analysis gives those of this one.
     """
 
     key: str
@@ -72,24 +73,46 @@ _PARTS = (
 
 
 @dataclass(frozen=True)
+class _Findings:
+    """Opening statements, and then the figures, tables and passages in their order."""
+
+    statements: Sequence[Statement]
+    exhibits: Sequence[Shown]
+
+
+@dataclass(frozen=True)
 class _Section:
+    """A part of the report with what its analysis found."""
+
     part: _Part
-    findings: Sequence[Finding]
+    findings: Sequence[Shown]
 
     @property
-    def figures(self) -> list[Figure]:
-        return [finding for finding in self.findings if isinstance(finding, Figure)]
+    def main(self) -> _Findings:
+        return self._laid_out(detail=False)
 
     @property
-    def tables(self) -> list[Table]:
-        return [finding for finding in self.findings if isinstance(finding, Table)]
+    def details(self) -> _Findings:
+        return self._laid_out(detail=True)
 
     @property
     def limits(self) -> list[str]:
-        return [self.part.limit] * bool(self.part.limit and self.figures) + self.says(Role.LIMIT)
+        is_fitted = any(isinstance(finding, Figure) for finding in self.findings)
+        return [self.part.limit] * bool(self.part.limit and is_fitted) + self.says(Role.LIMIT)
 
     def says(self, role: Role) -> list[str]:
-        return [f.text for f in self.findings if isinstance(f, Statement) and f.role == role]
+        return [statement.text for statement in self._untitled(role)]
+
+    def _untitled(self, role: Role) -> list[Statement]:
+        statements = (finding for finding in self.findings if isinstance(finding, Statement))
+        return [s for s in statements if s.role == role and not s.title]
+
+    def _laid_out(self, *, detail: bool) -> _Findings:
+        opening = self._untitled(Role.RESULT) + self._untitled(Role.SHORTFALL)
+        return _Findings(
+            [statement for statement in opening if statement.detail == detail],
+            [finding for finding in self.findings if finding.title and finding.detail == detail],
+        )
 
 
 def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progress]:
@@ -124,7 +147,7 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
 
 
 def _analysed(part: _Part, study: Study, done: float) -> Generator[Progress, None, _Section]:
-    latest: dict[str, Finding] = {}
+    latest: dict[str, Shown] = {}
     yield Progress(done, part.title)
     try:
         for finding in part.analysis(study.folder).update():
@@ -153,6 +176,8 @@ def _template(simulated: bool) -> jinja2.Template:
     )
     environment.filters.update(picture=picture, prose=_prose, numeric_columns=_numeric_columns)
     environment.tests["wide"] = _is_wide
+    environment.tests["figure"] = lambda finding: isinstance(finding, Figure)
+    environment.tests["table"] = lambda finding: isinstance(finding, Table)
     return environment.get_template("report.html", globals={"Role": Role})
 
 

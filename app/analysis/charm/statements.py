@@ -16,6 +16,14 @@ from modeling.charm.ratings import Ratings
 FEWEST_RATINGS = 20
 FEWEST_PEOPLE = 3
 _PEOPLE_FOR_INTERVALS = 10
+_MODELS = {
+    ModelName.REWARD_ONLY: "is the paper's two-headed MLP on the window's reward alone",
+    ModelName.CHARM: "is the paper's two-headed MLP with the questionnaire",
+    ModelName.CHARM_SHUFFLED: "has the questionnaires dealt to the wrong people",
+    ModelName.SCENE: "is an ensemble of small networks on the reward and motion of the rollout so "
+    "far and the habits that the questionnaire predicts",
+    ModelName.ADAPTIVE: "is the same kind of ensemble with the person's earlier answers too",
+}
 
 
 def raters(ratings: Ratings) -> int:
@@ -95,12 +103,9 @@ def method(comparison: ModelComparison) -> Iterator[Statement]:
         f"Oracles were cross-validated on {comparison.ratings.rated.sum():,} ratings of full "
         f"windows from {raters(comparison.ratings):,} people (seed {comparison.seed}), with "
         f"{' and '.join(f'{count} {splits[split]}' for split, count in folds.items())}. Scaling "
-        "and the delays' Box-Cox transform were fitted to training folds alone. “reward_only” and "
-        "“charm” are the paper's two-headed MLP on the window's reward, without and with the "
-        "questionnaire; “charm_shuffled” has the questionnaires dealt to the wrong people. “scene” "
-        "is an ensemble of small networks on the reward and motion of the rollout so far and the "
-        "habits that the questionnaire predicts, and “adaptive” adds the person's earlier answers. "
-        f"Intervals are percentiles of {RESAMPLES:,} resamplings of people, with the fits fixed.",
+        "and the delays' Box-Cox transform were fitted to training folds alone. "
+        + "".join(f"“{m}” {words}. " for m, words in _MODELS.items() if m in comparison.models)
+        + f"Intervals are percentiles of {RESAMPLES:,} resamplings of people, with the fits fixed.",
     )
     if ModelName.CHARM in comparison.models:
         yield Statement(
@@ -114,14 +119,15 @@ def method(comparison: ModelComparison) -> Iterator[Statement]:
             "The test is linear, so it "
             "can miss an effect that exists only in combinations of items.",
         )
-    yield Statement(
-        "charm.mlp",
-        Role.DEPARTURE,
-        "The paper does not give its MLP's size or training. Here it has 128 and 64 hidden units "
-        "and is trained with Adam, and the logarithms of the class weights are taken off its "
-        "outputs before it predicts. Binary accuracy comes from the five probabilities, where the "
-        "paper fits a separate model.",
-    )
+    if {ModelName.REWARD_ONLY, ModelName.CHARM} & set(comparison.models):
+        yield Statement(
+            "charm.mlp",
+            Role.DEPARTURE,
+            "The paper does not give its MLP's size or training. Here it has 128 and 64 hidden "
+            "units and is trained with Adam, and the logarithms of the class weights are taken off "
+            "its outputs before it predicts. Binary accuracy comes from the five probabilities, "
+            "where the paper fits a separate model.",
+        )
     if ModelName.REWARD_ONLY in comparison.models:
         yield Statement(
             "charm.levels",

@@ -30,8 +30,8 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
     tasks = np.array([shelved.clip.task.replace("_", " ") for shelved in clips])
     also = "" if model.itemised else ", and to draw the reward along it"
     reading = (
-        f"Each point is a clip, placed against the average one: click it to watch{also}. No clip "
-        "of its task beats one on the front"
+        "Each point is a clip, placed against the average one. No clip of its task beats one on "
+        "the front"
     )
     if model.objectives == 1:
         x, y = np.argsort(np.argsort(utilities[:, 0])) + 1.0, utilities[:, 0]
@@ -80,7 +80,8 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
                 series.append(Series(label, mark, across, up, colour=len(set(tasks)) + colour))
     series.append(points("Other clips", np.flatnonzero(~on_front), NEUTRAL))
     title = "The clips, and their Pareto front"
-    return Figure("mobt.front", title, reading, Axis(labels[0]), Axis(labels[1]), series)
+    hint = f"Click a clip to watch it{also}."
+    return Figure("mobt.front", title, reading, Axis(labels[0]), Axis(labels[1]), series, hint=hint)
 
 
 def along_figures(fitted: Fitted, followed: list[str]) -> Iterator[Figure]:

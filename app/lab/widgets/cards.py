@@ -1,13 +1,13 @@
-"""One figure or table with its title, its reading and its export button."""
+"""One figure, table or passage, with its title and its buttons."""
 
 import re
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QDialog, QFrame, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QMenu
 
-from app.analysis.findings import Figure, Table
+from app.analysis.findings import Figure, Role, Shown, Statement, Table
 from app.lab.frame.context import LabContext
 from app.lab.widgets import theme
 from app.lab.widgets.grid import Grid
@@ -21,11 +21,52 @@ _DATA_HEIGHT = 190
 
 
 class Card(QFrame):
-    def __init__(self, context: LabContext, finding: Figure | Table, simulated: bool) -> None:
+    """A framed finding under its title."""
+
+    def __init__(self, finding: Shown) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self.finding, self._context, self._simulated = finding, context, simulated
-        self._title, self._reading = label(kind="strong"), label(kind="muted")
+        self.finding = finding
+        self._title = label(kind="strong")
+
+    @property
+    def wide(self) -> bool:
+        """Whether it takes a whole row of the page."""
+        return False
+
+    def display(self, finding: Shown) -> None:
+        self.finding = finding
+        self._title.setText(finding.title)
+
+
+class PassageCard(Card):
+    """A statement that has a title, with a button that copies it."""
+
+    def __init__(self, statement: Statement) -> None:
+        super().__init__(statement)
+        self.words = label(kind="shortfall" if statement.role is Role.SHORTFALL else "")
+        top = row(self._title, button("Copy", self._copy, "quiet"), spacing=0)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.words, STRETCH, spacing=6, margin=(14, 10)))
+
+    def display(self, finding: Shown) -> None:
+        assert isinstance(finding, Statement)
+        super().display(finding)
+        self.words.setText(finding.text.replace("\n", "\n\n"))
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self.words.text())
+
+
+class _ExportableCard(Card):
+    """A figure's or table's card, with its reading and an Export button."""
+
+    finding: Figure | Table
+
+    def __init__(self, context: LabContext, finding: Figure | Table, simulated: bool) -> None:
+        super().__init__(finding)
+        self._context, self._simulated = context, simulated
+        self._reading = label(kind="muted")
         export = button("Export", kind="quiet")
         menu = QMenu(export)
         for kind in ("CSV",) if isinstance(finding, Table) else ("PNG", "SVG", "CSV"):
@@ -34,15 +75,11 @@ class Card(QFrame):
         self._top = row(self._title, export, spacing=0)
         self._top.setStretch(0, 1)
 
-    @property
-    def wide(self) -> bool:
-        """Whether it takes a whole row of the page."""
-        return False
-
-    def display(self, finding: Figure | Table) -> None:
-        self.finding = finding
-        self._title.setText(finding.title)
-        self._reading.setText(finding.reading)
+    def display(self, finding: Shown) -> None:
+        assert not isinstance(finding, Statement)
+        super().display(finding)
+        hint = finding.hint if isinstance(finding, Figure) else ""
+        self._reading.setText(f"{finding.reading} {hint}".strip())
 
     def export(self, kind: str) -> None:
         finding, suffix = self.finding, "." + kind.lower()
@@ -53,8 +90,8 @@ class Card(QFrame):
             self._context.notices.start("Exporting", call)
 
 
-class FigureCard(Card):
-    """A figure about one clip has the clip beside it, and a cursor at the step on screen."""
+class FigureCard(_ExportableCard):
+    """A figure's card. One about a clip plays it beside the plot, with a cursor at its step."""
 
     finding: Figure
 
@@ -82,7 +119,7 @@ class FigureCard(Card):
     def wide(self) -> bool:
         return self.player is not None or len(self.finding.x.categories) > 14
 
-    def display(self, finding: Figure | Table) -> None:
+    def display(self, finding: Shown) -> None:
         assert isinstance(finding, Figure)
         video_before = self.finding.video if self.player else None
         super().display(finding)
@@ -138,7 +175,9 @@ class FigureCard(Card):
             self.player.video.seek(round(step))
 
 
-class TableCard(Card):
+class TableCard(_ExportableCard):
+    """A table's card."""
+
     def __init__(self, context: LabContext, table: Table, simulated: bool) -> None:
         super().__init__(context, table, simulated)
         self.grid = Grid()
@@ -150,7 +189,7 @@ class TableCard(Card):
     def wide(self) -> bool:
         return self.grid.natural_width > 520
 
-    def display(self, finding: Figure | Table) -> None:
+    def display(self, finding: Shown) -> None:
         assert isinstance(finding, Table)
         super().display(finding)
         self.grid.fill(finding.columns, finding.rows)

@@ -1,26 +1,29 @@
 """A scrolling page of findings, each of which keeps its place as it is updated."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea
 
-from app.analysis.findings import Figure, Role, Statement, Table
+from app.analysis.findings import Figure, Role, Shown, Statement, Table
 from app.lab.frame.context import LabContext
-from app.lab.widgets.cards import Card, FigureCard, TableCard
-from app.lab.widgets.parts import STRETCH, card, column, frame, label
+from app.lab.widgets.cards import Card, FigureCard, PassageCard, TableCard
+from app.lab.widgets.parts import STRETCH, button, card, column, frame, label, row
 from study.clips.clip import Segment
 
-Shown = Figure | Table | Statement
 _REST_MS = 4
 _COLUMN_WIDTH = 520
 _MOST_COLUMNS = 2  # Analyses yield an estimate right after its truth, to stand side by side.
 _NOTES = {Role.LIMIT: "Limits", Role.METHOD: "Method", Role.DEPARTURE: "Departures from the paper"}
+_Place = tuple[QGridLayout, Card, int, int, int]  # With its row, its column and its span.
 
 
 class FindingsPage(QScrollArea):
-    """Makes one card or draws one finding at each turn of the event loop, and none while hidden."""
+    """A summary, cards and limits, and under them a button that opens the details.
+
+    It makes one card or draws one finding at each turn of the event loop, and none while hidden.
+    """
 
     segment_clicked = Signal(Segment)
 
@@ -35,19 +38,26 @@ class FindingsPage(QScrollArea):
         self.statements: dict[str, Statement] = {}
         self._blank: Card | None = None
         self._waiting: dict[str, Shown] = {}
-        self._places: list[tuple[Card, int, int, int]] = []
+        self._places: list[_Place] = []
         self._shortfall, self._results = label(kind="shortfall"), label()
         self._summary = frame(
             column(self._results, self._shortfall, spacing=3, margin=(14, 9)), "card"
         )
-        self._grid = QGridLayout()
-        self._grid.setSpacing(12)
+        self._grid, self._detail_grid = QGridLayout(), QGridLayout()
+        for grid in (self._grid, self._detail_grid):
+            grid.setSpacing(12)
         self._notes: dict[Role, tuple[QFrame, QLabel]] = {}
         for role, title in _NOTES.items():
             text = label(kind="muted")
             self._notes[role] = (card(label(title, "strong"), text), text)
-        notes = [box for box, _ in self._notes.values()]
-        page = column(self._summary, self._grid, *notes, STRETCH, spacing=12)
+        limits, *methods = [box for box, _ in self._notes.values()]
+        self._detail_words = label()
+        self._detail_summary = card(self._detail_words)
+        self._details = frame(column(self._detail_summary, self._detail_grid, *methods, spacing=12))
+        self.details_button = button("", self._toggle_details)
+        self._show_details(False)
+        opener = row(self.details_button, STRETCH)
+        page = column(self._summary, self._grid, limits, opener, self._details, STRETCH, spacing=12)
         page.setContentsMargins(0, 0, 4, 12)
         self.setWidget(frame(page))
         self._turn = QTimer(self, singleShot=True, interval=_REST_MS)
@@ -91,7 +101,7 @@ class FindingsPage(QScrollArea):
         if not (self._waiting and self.isVisible()):
             return
         finding = next(iter(self._waiting.values()))
-        if isinstance(finding, Statement):
+        if isinstance(finding, Statement) and not finding.title:
             del self._waiting[finding.key]
             self.statements[finding.key] = finding
             self._write_statements()
@@ -101,7 +111,7 @@ class FindingsPage(QScrollArea):
             self._arrange()
         self._turn.start()
 
-    def _card_for(self, finding: Figure | Table) -> Card | None:
+    def _card_for(self, finding: Shown) -> Card | None:
         """None if it has only just been made, which is enough for one turn."""
         key = finding.key
         if key in self.cards and type(self.cards[key].finding) is not type(finding):
@@ -115,8 +125,10 @@ class FindingsPage(QScrollArea):
         if isinstance(finding, Figure):
             self._blank = FigureCard(self._context, finding, self.simulated)
             self._blank.plot.segment_clicked.connect(self.segment_clicked)
-        else:
+        elif isinstance(finding, Table):
             self._blank = TableCard(self._context, finding, self.simulated)
+        else:
+            self._blank = PassageCard(finding)
         self._blank.setParent(self.widget())
         self._blank.hide()
         self._blank.ensurePolished()
@@ -129,12 +141,36 @@ class FindingsPage(QScrollArea):
 
     def _drop(self, key: str) -> None:
         gone = self.cards.pop(key)
-        self._grid.removeWidget(gone)
+        self._take_out(gone)
         gone.hide()
         gone.deleteLater()
 
+    def _take_out(self, shown: Card) -> None:
+        for grid in (self._grid, self._detail_grid):
+            grid.removeWidget(shown)
+
+    def _toggle_details(self) -> None:
+        self._show_details(self._details.isHidden())
+
+    def _show_details(self, is_open: bool) -> None:
+        self._details.setVisible(is_open)
+        self.details_button.setText("Hide details" if is_open else "Details")
+
+    def _offer_details(self) -> None:
+        has_cards = any(shown.finding.detail for shown in self.cards.values())
+        has_words = any(
+            s.text and (s.detail or s.role in (Role.METHOD, Role.DEPARTURE))
+            for s in self.statements.values()
+        )
+        self.details_button.setVisible(has_cards or has_words)
+
     def _write_statements(self) -> None:
         said = [statement for statement in self.statements.values() if statement.text]
+        behind = [s for s in said if s.detail and s.role not in (Role.METHOD, Role.DEPARTURE)]
+        said = [statement for statement in said if statement not in behind]
+        self._detail_words.setText("\n".join(statement.text for statement in behind))
+        self._detail_summary.setVisible(bool(behind))
+        self._offer_details()
         texts = {role: "\n".join(s.text for s in said if s.role is role) for role in Role}
         if not texts[Role.SHORTFALL]:
             texts[Role.RESULT] = texts[Role.RESULT] or self._promise
@@ -152,23 +188,32 @@ class FindingsPage(QScrollArea):
             box.setVisible(bool(texts[role]))
 
     def _arrange(self) -> None:
-        """Fill rows in order. A narrow card goes back to fill a gap left before a wide one."""
         columns = min(max(self.viewport().width() // _COLUMN_WIDTH, 1), _MOST_COLUMNS)
-        free: list[int] = []
         places = []
-        for shown in self.cards.values():
-            span = columns if shown.wide else 1
-            line = next((i for i, room in enumerate(free) if room >= span), len(free))
-            if line == len(free):
-                free.append(columns)
-            places.append((shown, line, columns - free[line], span))
-            free[line] -= span
-        for i in range(_MOST_COLUMNS):
-            self._grid.setColumnStretch(i, i < columns)
+        for grid, detail in ((self._grid, False), (self._detail_grid, True)):
+            cards = (shown for shown in self.cards.values() if shown.finding.detail == detail)
+            places += _fill_rows(grid, cards, columns)
+            for i in range(_MOST_COLUMNS):
+                grid.setColumnStretch(i, i < columns)
         for place in places:
             if place not in self._places:
-                shown, line, first, span = place
-                self._grid.removeWidget(shown)
-                self._grid.addWidget(shown, line, first, 1, span)
+                grid, shown, line, first, span = place
+                self._take_out(shown)
+                grid.addWidget(shown, line, first, 1, span)
                 shown.show()
         self._places = places
+        self._offer_details()
+
+
+def _fill_rows(grid: QGridLayout, cards: Iterable[Card], columns: int) -> list[_Place]:
+    """In order, except that a narrow card goes back to fill a gap left before a wide one."""
+    free: list[int] = []
+    places = []
+    for shown in cards:
+        span = columns if shown.wide else 1
+        line = next((i for i, room in enumerate(free) if room >= span), len(free))
+        if line == len(free):
+            free.append(columns)
+        places.append((grid, shown, line, columns - free[line], span))
+        free[line] -= span
+    return places

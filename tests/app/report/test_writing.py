@@ -62,7 +62,8 @@ def test_a_report_has_both_models_needs_no_network_and_keeps_text_as_text(study,
     assert report.text.count(MARKUP) == 3
     for words in ("Simulated data.", "1 excluded participant", "Limits", "Every 30 steps"):
         assert words in report.text
-    assert "changed while" not in report.text
+    for untrue in ("changed while", "to watch", "two-headed MLP", "“adaptive” is"):
+        assert untrue not in report.text
 
 
 def test_an_empty_study_says_what_it_needs(page):

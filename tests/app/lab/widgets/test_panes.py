@@ -3,7 +3,7 @@ import os
 import pytest
 from PySide6.QtCore import Qt
 
-from app.analysis.findings import Axis, Figure, Mark, Series
+from app.analysis.findings import Axis, Figure, Mark, Role, Series, Statement, Table
 from app.lab.widgets.findings_page import FindingsPage
 from app.lab.widgets.panes import LivePane
 from study.clips.clip import Segment
@@ -122,3 +122,18 @@ def test_a_point_plays_its_clip_and_a_cursor_follows_the_video(study, window, qt
     until(lambda: card.plot.cursor_line.value() == 30)
     click(60, 1)
     assert window.context.clip_window.player.video.stretch.segment == segment
+
+
+def test_details_stay_out_of_sight_until_they_are_asked_for(window, until):
+    page = FindingsPage(window.context)
+    page.setParent(window)
+    page.show()
+    page.add(Statement("answer", Role.RESULT, "A beat B.", title="The answer"))
+    until(lambda: not page.drawing)
+    assert not page.details_button.isVisible()
+    page.add(Table("loss", "Losses", "", ["Loss"], [["0.3"]], detail=True))
+    until(lambda: not page.drawing)
+    assert page.cards["answer"].isVisible()
+    assert not page.cards["loss"].isVisible()
+    page.details_button.click()
+    assert page.cards["loss"].isVisible()
