@@ -18,3 +18,31 @@ reproduce = typer.Typer(name="reproduce", help="Run a paper's experiments.", no_
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 SaveTo = Annotated[Path | None, typer.Option("--save", metavar="FILE", help="Save the model.")]
+
+# Wherever a table is read. `TableOptions.from_flags` takes them in this order.
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="OURS=THEIRS",
+        help="Read the file's column THEIRS as Atrium's OURS. OURS= reads none. Can be repeated.",
+    ),
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label",
+        metavar="THEIRS=OURS",
+        help="Read the answer THEIRS as OURS. THEIRS= means no answer. Can be repeated.",
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The file's, such as mac-roman or cp1250."),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where", metavar="COLUMN=CELL", help="Read only the rows with CELL in the file's COLUMN."
+    ),
+]

@@ -21,6 +21,7 @@ from study.tables.importing.trials import (
     seconds,
 )
 from study.tables.reading.numbers import readings
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table, label_reader, listing
 from study.trials.comparisons import Outcome
@@ -45,14 +46,16 @@ _OUTCOMES = {
 }
 
 
-def read_comparisons(path: Path, *, need_outcome: bool = True) -> pd.DataFrame:
+def read_comparisons(
+    path: Path, options: TableOptions = NO_OPTIONS, *, need_outcome: bool = True
+) -> pd.DataFrame:
     """A row for each of the file's, in its order. `attrs["notes"]` says how it was read.
 
     Always there: `outcome`, `count`, `participant` (missing if not given), `simulated`, and
     `left_out`, which marks timeouts and the like: see `study.frames.fitted`. `left` and `right`
     are there if the file names items, and `left_X` and `right_X` for each X in `feature_names`.
     """
-    table = read_table(path, COLUMNS)
+    table = read_table(path, COLUMNS, options)
     comparisons, features = clean_comparisons(table, need_outcome=need_outcome)
     steps = [f"{side}_{end}" for side in SIDES for end in ("start", "stop")]
     named = set(distinct_names(comparisons["left"])) - {PACKED["left"]}

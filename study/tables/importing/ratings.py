@@ -16,6 +16,7 @@ from study.tables.importing.trials import (
     require_rows,
     seconds,
 )
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table
 from study.trials.ratings import RATING_LABELS
@@ -29,12 +30,12 @@ _VALUES = {
 }
 
 
-def read_ratings(path: Path) -> pd.DataFrame:
+def read_ratings(path: Path, options: TableOptions = NO_OPTIONS) -> pd.DataFrame:
     """A row for each of the file's, in its order, with the columns of `Frames.ratings`.
 
     What the file does not give is missing. `attrs["notes"]` says how it was read.
     """
-    table = read_table(path, COLUMNS)
+    table = read_table(path, COLUMNS, options)
     ratings = clean_ratings(table).reset_index(drop=True)
     if not is_export(table):
         table.note_unread()

@@ -7,7 +7,9 @@ import pandas as pd
 
 from study.errors import StudyError
 from study.records import TrialStatus
-from study.tables.reading.table import Table, label_key, listing
+from study.tables.reading.columns import listing
+from study.tables.reading.labels import label_key
+from study.tables.reading.table import Table
 
 PARTICIPANT_NAMES = ("participant", "participant_id", "subject", "subject_id", "pid")
 _STATUSES = {

@@ -12,9 +12,13 @@ import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
+from study.plurals import counted
+from study.tables.reading import qualtrics
+from study.tables.reading.columns import Column, column_key, keyed_columns, listing
 from study.tables.reading.numbers import readings
-from study.tables.reading.sheets import Sheet, open_sheets
-from study.tables.reading.table import CELL_END, Table, column_key, listing
+from study.tables.reading.options import NO_OPTIONS, TableOptions
+from study.tables.reading.sheets import ABSENT, Sheet, open_sheets
+from study.tables.reading.table import CELL_END, Table
 from study.tables.spreadsheet import unguarded
 
 MAX_ROWS = 5_000_000
@@ -29,7 +33,10 @@ _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECAS
 
 @dataclass(frozen=True)
 class _Header:
-    """`row` counts from 1. `known` and `worded` count the names expected, and those not numbers."""
+    """A row that may hold the columns' names.
+
+    `row` counts from 1. `known` and `worded` count the names expected, and those not numbers.
+    """
 
     sheet: Sheet
     row: int
@@ -38,26 +45,39 @@ class _Header:
     worded: int
 
 
-def read_table(path: Path, expected: str = "") -> Table:
+def read_table(path: Path, expected: str = "", options: TableOptions = NO_OPTIONS) -> Table:
     """Read a table, passing over a title, empty rows and Qualtrics' extra header rows.
 
     `expected` is a regular expression for the `column_key` of columns that the caller hopes for.
     The header is the early row with most of these or, failing that, with most words.
     """
-    with open_sheets(path) as sheets:
-        header = _find_header(path, sheets, re.compile(expected or "(?!)"))
-        headings = _headings(path, header)
-        qualtrics = _qualtrics_rows(header)
-        rows, columns = _body(path, header, header.row + qualtrics)
-    named = dict(zip(headings, compress(columns, header.names), strict=True))
-    table = Table(path, rows, named, headings, header.sheet.separator, bool(qualtrics))
+    named = [re.escape(column_key(name)) for name in options.columns.values() if name]
+    hoped_for = re.compile("|".join([expected or "(?!)", *named]))
+    with open_sheets(path, options.encoding) as sheets:
+        header = _find_header(path, sheets, hoped_for)
+        if len(header.names) > MAX_COLUMNS:
+            raise StudyError(f"{path}: has more than the limit of {MAX_COLUMNS:,} columns.")
+        questions, last_row = _qualtrics_rows(header)
+        rows, columns = _body(path, header, last_row)
+    names = qualtrics.column_names(header.names, questions)
+    found = map(Column, names, columns, questions or repeat(""))
+    table = Table(
+        path,
+        rows,
+        keyed_columns(path, [column for column in found if column.heading], options.columns),
+        options,
+        header.sheet.separator,
+        header.sheet.encoding,
+        qualtrics=last_row > header.row,
+    )
     if header.sheet.name and len(sheets) > 1:
         table.notes.append(f"Only the sheet {header.sheet.name!r} was read.")
     if header.row > 1:
         table.notes.append(f"The header is row {header.row}, and what is above it was not read.")
     for index, name in enumerate(header.names):
-        if not name and columns[index].strip(CELL_END):
+        if not name and columns[index].strip(CELL_END + ABSENT):
             table.notes.append(f"Column {index + 1} has no name, and was not read.")
+    _keep_chosen_rows(table)
     _refuse_summary(table)
     return table
 
@@ -88,34 +108,18 @@ def _find_header(path: Path, sheets: list[Sheet], expected: re.Pattern[str]) -> 
 
 def _candidates(sheet: Sheet, expected: re.Pattern[str]) -> list[_Header]:
     found: list[_Header] = []
-    try:
-        for number, row in enumerate(islice(sheet.rows(), _HEADER_WITHIN), 1):
-            names = [_clean(cell) for cell in row]
-            while names and not names[-1]:
-                names.pop()
-            short = [name[:200] for name in names[: MAX_COLUMNS + 1]]
-            words = [n for n in short if re.search(r"[^\W\d_eE]|^[eE]", n) and not readings(n)]
-            known = {key for key in map(column_key, words) if expected.fullmatch(key)}
-            if words:
-                found.append(_Header(sheet, number, names, len(known), len(words)))
-    except StudyError:
-        if not sheet.separator:
-            raise  # Under a wrong separator, though, a sound file may well fail to parse.
+    for number, row in enumerate(islice(sheet.rows(), _HEADER_WITHIN), 1):
+        names = [_clean(cell) for cell in row]
+        while names and not names[-1]:
+            names.pop()
+        if found and qualtrics.is_question_row(found[-1].names, names):
+            break
+        short = [name[:200] for name in names[: MAX_COLUMNS + 1]]
+        words = [n for n in short if re.search(r"[^\W\d_eE]|^[eE]", n) and not readings(n)]
+        known = {key for key in map(column_key, words) if expected.fullmatch(key)}
+        if words:
+            found.append(_Header(sheet, number, names, len(known), len(words)))
     return found
-
-
-def _headings(path: Path, header: _Header) -> dict[str, str]:
-    if len(header.names) > MAX_COLUMNS:
-        raise StudyError(f"{path}: has more than the limit of {MAX_COLUMNS:,} columns.")
-    headings: dict[str, str] = {}
-    for name in filter(None, header.names):
-        if (key := column_key(name)) in headings:
-            raise StudyError(
-                f"{path}: row {header.row}: the columns {headings[key]!r} and {name!r} have the "
-                "same name. Rename or remove one."
-            )
-        headings[key] = name
-    return headings
 
 
 def _body(path: Path, header: _Header, done: int) -> tuple[pd.Index, list[str]]:
@@ -184,19 +188,17 @@ def _fitted_row(path: Path, header: _Header, row: list[str], number: int) -> lis
     width = len(header.names)
     if len(row) == width:
         return row
-    too_long = any(map(_clean, row[width:]))
-    too_short = header.sheet.separator and len(row) < width and any(map(_clean, row))
-    if too_long or too_short:
-        hint = (
-            "Name every column, and put quotes around a cell that holds the separator."
-            if too_long
-            else "Is it a note or cut short, or is a closing quote missing?"
-        )
-        raise StudyError(
-            f"{path}: row {number}: has {len(row)} cell{'s' * (len(row) != 1)}, but the header "
-            f"in row {header.row} has {width}. {hint}"
-        )
-    return row[:width] + [""] * (width - len(row))
+    short = bool(header.sheet.separator) and len(row) < width and any(map(_clean, row))
+    if any(map(_clean, row[width:])):
+        hint = "Name every column, and put quotes around a cell that holds the separator."
+    elif short and len(row[-1].splitlines()) > 1 and header.sheet.separator in row[-1]:
+        hint = "Is a closing quote missing?"
+    else:
+        return row[:width] + [ABSENT if short else ""] * (width - len(row))
+    raise StudyError(
+        f"{path}: row {number}: has {counted(len(row), 'cell')}, but the header in row "
+        f"{header.row} has {width}. {hint}"
+    )
 
 
 def _refuse_swallowed_rows(
@@ -220,26 +222,40 @@ def _refuse_swallowed_rows(
                 )
 
 
-def _qualtrics_rows(header: _Header) -> int:
-    """How many rows under the header belong to it: the questions' text, then their import ids.
+def _qualtrics_rows(header: _Header) -> tuple[list[str], int]:
+    """The questions' text, if the file has it, and the number of the header's last row."""
+    below = islice(enumerate(header.sheet.rows(), 1), header.row, header.row + _HEADER_WITHIN)
+    cleaned = ((number, list(map(_clean, row))) for number, row in below)
+    first_two = list(islice(((number, row) for number, row in cleaned if any(row)), 2))
+    has_ids = [qualtrics.is_import_id_row(row) for _, row in first_two]
+    if not first_two or has_ids[0]:
+        return [], first_two[0][0] if first_two else header.row
+    number, questions = first_two[0]
+    if not has_ids[-1] and not qualtrics.is_question_row(header.names, questions):
+        return [], header.row
+    width = len(header.names)
+    return (questions + [""] * width)[:width], first_two[1][0] if has_ids[-1] else number
 
-    Qualtrics' workbooks have no import ids.
-    """
-    below = enumerate(islice(header.sheet.rows(), header.row, header.row + _HEADER_WITHIN), 1)
-    found = 0
-    for number, row in islice(((n, row) for n, row in below if any(map(_clean, row))), 2):
-        for name, cell in zip(header.names, map(_clean, row), strict=False):
-            if cell.startswith('{"ImportId"') or (
-                column_key(name) == "response_id" and cell.casefold() == "response id"
-            ):
-                found = number
-    return found
+
+def _keep_chosen_rows(table: Table) -> None:
+    for name, wanted in table.options.where.items():
+        column = table.named_in_file(name)
+        if column is None:
+            raise StudyError(f"{table.path}: --where: {table.no_such_column(name)}")
+        chosen = [cell for cell in table.distinct(column) if cell.casefold() == wanted.casefold()]
+        if not chosen:
+            raise StudyError(
+                f"{table.path}: --where: no row has {wanted!r} in the column {name!r}, which "
+                f"holds {listing(table.distinct(column))}."
+            )
+        table.keep_rows(table.cells(column).isin(chosen), f"have another {name} than {wanted!r}")
 
 
 def _refuse_summary(table: Table) -> None:
     if len(table) < 2:
         return
     filled = [(column, last) for column in table.headings if (last := table.last_cell(column))]
+    filled = [(column, last) for column, last in filled if last != ABSENT]
     if not filled or not all(readings(cell) for _, cell in filled[1:]):
         return
     column, label = filled[0]

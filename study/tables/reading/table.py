@@ -1,9 +1,9 @@
 """A table of a user's file, whose cells are asked for as text, numbers or labels."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,21 @@ import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
+from study.plurals import counted
+from study.tables.reading.columns import (
+    Column,
+    column_key,
+    listing,
+    matching,
+    no_such_column,
+    run_together,
+)
+from study.tables.reading.labels import MISSING, label_reader
 from study.tables.reading.numbers import marks_shown, readings
+from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
+from study.tables.reading.sheets import ABSENT, UNCALCULATED
 
 CELL_END = "\0"  # No cell holds one.
-MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "<na>"))
 _LARGEST_WHOLE = 2**53
 _GLANCE = 2_000  # Characters, or about a screenful of cells.
 _SETTLE_IT = "Write it without a thousands separator, or with a fourth decimal"
@@ -22,74 +33,135 @@ _TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "falsch", "faux", "falso"), False),
 }
-
-
-def column_key(name: str) -> str:
-    """`Delay (s)`, `delay s` and `delayS` are all `delay_s`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))
-    return re.sub(r"[\W_]+", "_", words.casefold()).strip("_") or name
-
-
-def _run_together(key: str) -> str:
-    """`timedout` is `timed_out`, but Qualtrics' `q1_1` is not `q11`."""
-    return re.sub(r"(?<![0-9])_|_(?![0-9])", "", key)
-
-
-def label_key(text: str) -> str:
-    """A label without its letter case, spacing, full stop and style of apostrophe."""
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    return " ".join(re.sub(r"_|(?<=\w)-|(?<=\w)\.$", " ", plain).split())
+_FLAWS = {
+    ABSENT: "the row ends before this column. It may be a note, or cut short",
+    UNCALCULATED: "holds a formula but not its result. Open and save the workbook, then try again",
+}
 
 
 @dataclass
 class Table:
-    """Trimmed cells under each `column_key`, in `rows` numbered as a spreadsheet's are.
+    """A user's table: trimmed cells under each column's key, in rows numbered as in a spreadsheet.
 
-    `headings` gives each column's name as the file spells it, and `notes` what a person should
-    know about how the file was read. `separator` is empty for a workbook. A column is one string
-    with `CELL_END` after each cell, which takes far less time and memory than a string a cell.
+    A column's key is its `column_key`, or the name that `options.columns` gives it. `notes` is what
+    a person should know about how the file was read. A workbook has no `separator` or `encoding`.
+    Whatever is wrong with a column stops nothing until one of the getters reads it.
     """
 
     path: Path
     rows: pd.Index
-    _columns: dict[str, str]
-    headings: dict[str, str]
+    columns: dict[str, Column]
+    options: TableOptions = NO_OPTIONS
     separator: str = ""
+    encoding: str = ""
     qualtrics: bool = False
     notes: list[str] = field(default_factory=list)
     _read: set[str] = field(default_factory=set)
+    _roles: dict[str, str] = field(default_factory=dict)
     _pools: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __contains__(self, column: str) -> bool:
-        return column in self.headings
+        return column in self.columns
+
+    @property
+    def headings(self) -> dict[str, str]:
+        """Each column's name as the file spells it."""
+        return {key: column.heading for key, column in self.columns.items()}
+
+    @cached_property
+    def chosen(self) -> dict[str, str]:
+        """`options.columns`, by key."""
+        return {column_key(ours): theirs for ours, theirs in self.options.columns.items()}
 
     def find(self, *names: str) -> str | None:
-        """The column under the first name or, failing that, under just one of the others."""
-        spelt = {_run_together(key): key for key in self.headings}
+        """The column that the user chose, or that has the first name, or just one of the others."""
         keys = [column_key(name) for name in names]
-        found = [key if key in self else spelt.get(_run_together(key)) for key in keys]
+        if chosen := [key for key in keys if self.chosen.get(key)]:
+            keys = chosen
+        elif keys[0] in self.chosen:
+            return None
+        spelt = {run_together(key): key for key in self.columns}
+        found = [key if key in self else spelt.get(run_together(key)) for key in keys]
         others = list(dict.fromkeys(filter(None, found)))
         if not found[0] and len(others) > 1:
-            listed = " and ".join(repr(self.headings[key]) for key in others)
-            raise StudyError(
-                f"{self.path}: {listed} could each be {names[0]}. Name one {names[0]}."
-            )
+            headings = [self.columns[key].heading for key in others]
+            flags = " or ".join(flag("column", names[0], heading) for heading in headings)
+            listed = " and ".join(map(repr, headings))
+            raise StudyError(f"{self.path}: {listed} could each be {names[0]}. Add {flags}.")
+        if others:
+            self._roles.setdefault(others[0], names[0])
         return others[0] if others else None
 
     def require(self, *names: str) -> str:
         if column := self.find(*names):
             return column
         raise StudyError(
-            f"{self.path}: no column is named {names[0]}. "
-            f"The header has {listing(self.headings.values())}."
+            f"{self.path}: {self.no_such_column(names[0])} "
+            f"Say which it is with {flag('column', names[0], 'NAME')}."
         )
 
+    def named_in_file(self, name: str) -> str | None:
+        """The column that has this name in the file, whatever `--column` has made of it."""
+        places = matching(name, list(self.columns.values()))
+        return list(self.columns)[places[0]] if places else None
+
+    def no_such_column(self, name: str) -> str:
+        return no_such_column(name, self.columns.values())
+
+    def rename(self, keys: Mapping[str, str]) -> None:
+        """Give columns new keys, unless the user chose the old one, or the new one is in use."""
+        free = {old: new for old, new in keys.items() if old not in self.chosen}
+        for old, new in free.items():
+            if old in self and new not in self and new not in self.chosen:
+                self.columns = {new if k == old else k: c for k, c in self.columns.items()}
+                self._pools.pop(old, None)
+
+    def keep_rows(self, kept: pd.Series | np.ndarray, others: str) -> None:
+        """Drop the other rows, with a note that they `others`, as in "have no clip"."""
+        kept = np.asarray(kept, dtype=bool)
+        if kept.all():
+            return
+        self.notes.append(
+            f"Rows that {others} were not read: {counted(int((~kept).sum()), 'row')}, "
+            f"from row {self.rows[kept.argmin()]}."
+        )
+        self.rows, flags = self.rows[kept], kept.tolist()
+        for key, column in self.columns.items():
+            cells = compress(column.cells.split(CELL_END), flags)
+            self.columns[key] = replace(column, cells=CELL_END.join([*cells, ""]))
+        self._pools.clear()
+
+    def use_as(self, column: str, role: str) -> None:
+        """Say what a column became, where that is not the name under which it was found."""
+        self._roles[column] = role
+        self._read.add(column)
+
+    def roles(self) -> list[tuple[str, str | None]]:
+        """Each column's heading in the file's order, with what it became: None if not read."""
+        return [
+            (column.heading, self._roles.get(key, key) if key in self._read else None)
+            for key, column in self.columns.items()
+        ]
+
+    def note_roles(self) -> None:
+        """Tell what each column became. Call it last, in place of `note_unread`."""
+        roles = [(name, role) for name, role in self.roles() if role]
+        read = (name if name == role else f"{name!r} as {role}" for name, role in roles)
+        self.notes.append(f"Columns read: {', '.join(read)}.")
+        self.note_unread()
+
     def note_unread(self) -> None:
-        """Tell of the columns that nothing has asked for."""
-        if unread := [heading for key, heading in self.headings.items() if key not in self._read]:
+        """Tell of the columns that nothing has asked for, and refuse any that `--column` names."""
+        for key, theirs in self.chosen.items():
+            if theirs and key not in self._read:
+                raise StudyError(
+                    f"{self.path}: {flag('column', key, theirs)}: Atrium reads no column "
+                    f"{key} from a table like this one."
+                )
+        if unread := [heading for heading, role in self.roles() if role is None]:
             self.notes.append(f"These columns were not read: {listing(unread, 20)}.")
 
     def cells(self, column: str) -> pd.Series:
@@ -101,17 +173,17 @@ class Table:
         return self._pool(column)[1]
 
     def first_cells(self, column: str) -> list[str]:
-        return self._columns[column][:_GLANCE].split(CELL_END)[:-1]
+        return self.columns[column].cells[:_GLANCE].split(CELL_END)[:-1]
 
     def last_cell(self, column: str) -> str:
-        packed = self._columns[column]
+        packed = self.columns[column].cells
         return packed[packed.rfind(CELL_END, 0, -1) + 1 : -1]
 
     def text(self, column: str | None, *, required: bool = False) -> pd.Series:
         """Like every getter, it gives missing values for the column None. R writes one as NA."""
         if column is None:
             return pd.Series(None, index=self.rows, dtype=object)
-        self._read.add(column)
+        self._start_reading(column)
         codes, distinct = self._pool(column)
         empty = distinct == ""
         if required:
@@ -126,7 +198,7 @@ class Table:
         """Finite floats, NaN where a cell is empty or says NA. `whole` ones have no decimals."""
         if column is None:
             return pd.Series(np.nan, index=self.rows)
-        self._read.add(column)
+        self._start_reading(column)
         values = self._plain_numbers(column)
         if values is None:
             codes, distinct = self._pool(column)
@@ -159,22 +231,30 @@ class Table:
         read: Callable[[str], Any],
         cause: str,
         rows: pd.Index | None = None,
+        advise: Callable[[list[str]], str] | None = None,
     ) -> pd.Series:
-        """Each cell, or those in `rows`, through `read`: KeyError or ValueError refuses one."""
+        """Each cell, or those in `rows`, through `read`: KeyError or ValueError refuses one.
+
+        `advise` gives the message its last sentence, from the distinct cells that were refused.
+        """
         if column is None:
             return self.text(None)
-        self._read.add(column)
+        self._start_reading(column)
         codes, distinct = self._pool(column)
         if rows is None:
             rows = self.rows
         else:
             codes = codes[self.rows.get_indexer(rows)]
         values = np.full(len(distinct), None, dtype=object)
+        wrong = np.zeros(len(distinct), dtype=bool)
         for code in pd.unique(codes):
             try:
                 values[code] = read(distinct[code])
             except (KeyError, ValueError):
-                self.refuse(pd.Series(codes == code, index=rows), column, cause)
+                wrong[code] = True
+        if wrong.any():
+            advice = advise(list(distinct[wrong])) if advise else ""
+            self.refuse(pd.Series(wrong[codes], index=rows), column, cause, advice)
         return pd.Series(values[codes], index=rows, dtype=object, copy=False)
 
     def truths(self, column: str | None) -> pd.Series:
@@ -184,7 +264,7 @@ class Table:
             return pd.Series(pd.arrays.BooleanArray(~unknown, unknown), index=self.rows)
         return self.labelled(column, _TRUTHS, "true or false").astype("boolean")
 
-    def refuse(self, wrong: Any, column: str | None, cause: str) -> None:
+    def refuse(self, wrong: Any, column: str | None, cause: str, advice: str = "") -> None:
         """Stop at the first row where `wrong` is true, if any is, naming it and the cell.
 
         `wrong` is an array over all rows, or a series over any of them.
@@ -197,23 +277,35 @@ class Table:
         place, subject = f"row {self.rows[rows[0]]}", ""
         if column is not None:
             cell = self.cells(column).iloc[rows[0]]
-            place += f", column {self.headings[column]!r}"
-            subject = f"{cell[:60]!r} " if cell else "the cell "
+            place += f", column {self.columns[column].heading!r}"
+            subject = "" if cell in _FLAWS else f"{cell[:60]!r} " if cell else "the cell "
             if cell:
                 cause = cause.replace("is empty", "is a missing value", 1)
         more = f" The same goes for {len(rows) - 1:,} more." if len(rows) > 1 else ""
-        raise StudyError(f"{self.path}: {place}: {subject}{cause}.{more}")
+        raise StudyError(f"{self.path}: {place}: {subject}{cause}.{more} {advice}".rstrip())
+
+    def _start_reading(self, column: str) -> None:
+        found = self.columns[column]
+        if found.twin:
+            raise StudyError(
+                f"{self.path}: the columns {found.heading!r} and {found.twin!r} have the same "
+                "name. Rename or remove one."
+            )
+        for stand_in, cause in _FLAWS.items():
+            if stand_in in found.cells:
+                self.refuse(self.cells(column) == stand_in, column, cause)
+        self._read.add(column)
 
     def _pool(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """A column's distinct cells, after each row's place among them."""
         if column not in self._pools:
-            cells = np.array(self._columns[column].split(CELL_END)[:-1], dtype=object)
+            cells = np.array(self.columns[column].cells.split(CELL_END)[:-1], dtype=object)
             self._pools[column] = pd.factorize(cells)
         return self._pools[column]
 
     def _plain_numbers(self, column: str) -> np.ndarray | None:
         """The quick way, for a column that only has numbers as programs write them."""
-        packed = self._columns[column]
+        packed = self.columns[column].cells
         mark = "," if "," in packed else "."
         settled = mark not in packed or (mark == "." and self.separator in ("", ","))
         if not settled and marks_shown(self.first_cells(column)) != {mark}:
@@ -230,6 +322,7 @@ class Table:
 
     def _written_numbers(self, column: str, texts: np.ndarray, whole: bool) -> np.ndarray:
         values = np.full(len(texts), np.nan)
+        wrong = np.zeros(len(texts), dtype=bool)
         marks: set[str] | None = None
         for index, text in enumerate(texts):
             found = readings(text)
@@ -241,8 +334,9 @@ class Table:
                 found = {mark: found[mark] for mark in marks}
             if found:
                 values[index] = next(iter(found.values()))
-            elif text.casefold() not in MISSING:
-                self.refuse(self.cells(column) == text, column, "is not a number")
+            else:
+                wrong[index] = text.casefold() not in MISSING
+        self.refuse(wrong[self._pool(column)[0]], column, "is not a number")
         return values
 
     def _decimal_marks(self, texts: np.ndarray, whole: bool) -> set[str]:
@@ -255,23 +349,3 @@ class Table:
             return {usual} if self.separator in ("", ",", ";") else set()
         other = "." if usual == "," else ","
         return set() if any(other in text for text in texts) else {usual}
-
-
-def label_reader(meanings: Mapping[str, Any]) -> Callable[[str], Any]:
-    """A function from a cell to its meaning: None if it is missing, KeyError if it has none."""
-    known = {label_key(label): meaning for label, meaning in meanings.items()}
-
-    def read(text: str) -> Any:
-        key = label_key(text)
-        if key in known or key in MISSING:
-            return known.get(key)
-        number = min(readings(text).values(), key=abs, default=np.nan)
-        return known[f"{number + 0.0:.17g}"]
-
-    return read
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    names = list(names)
-    shown = ", ".join(repr(name[:40]) for name in names[:most])
-    return shown + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -81,7 +81,7 @@ def test_short_utf8_is_never_taken_for_the_windows_encoding(read, name):
         ("a;x\np;1.250\n", r"row 2, column 'x': '1.250' could be 1.25 or 1250"),
         ('a,x\np,"1,250"\n', "could be 1250 or 1.25"),
         ("a,x\np,1,5\n", "row 2: has 3 cells, but the header in row 1 has 2"),
-        ("a,x\np,1\nq", "row 3: has 1 cell,"),
+        ("a,x\np,1\nq", "row 3, column 'x': the row ends before this column"),
         ('x,a\n1,"p\n2,q\n3,r\n', "row 2, column 'a': a quote opens here"),
         ("a,x,X\np,1,2\n", "'x' and 'X' have the same name"),
         ("a,x\np,1\nq,2\nTotal,3\n", "row 4, column 'a': 'Total' looks like a summary"),
