@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from study.frames import Frames
-from study.tables.importing.comparisons import NOT_FEATURES, SIDES
+from study.tables.sides import NOT_FEATURES, SIDES
 
 _WHERE = ("device", "at", "kiosk", "answer_id")
 _MARKS = ("status", "timed_out", "practice", "flag", "left_out", "visit_status", "condition")

@@ -19,7 +19,7 @@ _REASONS_KEPT = ("excluded", "repeat_visit", "practice", "short_window", "zero_c
 
 def plan_ratings(table: Table, people: People, items: Items) -> pd.DataFrame:
     """Every rating in the table that the study may take, with `new` true if it lacks it."""
-    rows = clean_ratings(table, people.names)
+    rows = clean_ratings(table, table.require(*people.names))
     gist = _gist(table, rows, ["task", "agent", "clip"], ["window", "start", "stop", "value"])
     ids = rows["clip"] if is_export(table) else None
     rows["found"] = items.find(rows["clip"], ids)
@@ -32,7 +32,7 @@ def plan_ratings(table: Table, people: People, items: Items) -> pd.DataFrame:
 
 def plan_comparisons(table: Table, people: People, items: Items) -> pd.DataFrame:
     """Every comparison in the table that the study may take, with `new` true if it lacks it."""
-    rows, features = clean_comparisons(table, people.names)
+    rows, features = clean_comparisons(table, table.find(*people.names))
     steps = [f"{side}_{end}" for side in SIDES for end in ("start", "stop")]
     gist = _gist(table, rows, ["task", *SIDES], [*steps, "outcome"])
     for side in SIDES:

@@ -1,17 +1,18 @@
 """What tables of ratings and of comparisons have in common: who answered, and whether it counts."""
 
-import unicodedata
-
 import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
 from study.records import TrialStatus
+from study.tables.importing.names import distinct_names, name_key, one_spelling  # noqa: F401
+from study.tables.importing.respondents import PARTICIPANT_NAMES, read_people  # noqa: F401
 from study.tables.reading.columns import listing
 from study.tables.reading.labels import label_key
+from study.tables.reading.options import flag
 from study.tables.reading.table import Table
 
-PARTICIPANT_NAMES = ("participant", "participant_id", "subject", "subject_id", "pid")
+MAX_STEPS = 1_000_000  # Over nine hours at 30 steps a second, and far below any clock time.
 _STATUSES = {
     **{status.value: status.value for status in TrialStatus},
     **dict.fromkeys(("timeout", "time out"), TrialStatus.TIMED_OUT.value),
@@ -29,49 +30,9 @@ def is_export(table: Table) -> bool:
     return "answer_id" in table and "simulated" in table
 
 
-def name_key(name: str) -> str:
-    """Spreadsheets change letter case and drop leading zeros, so neither tells two names apart."""
-    name = unicodedata.normalize("NFKC", name)
-    return name.lstrip("0") or "0" if name.isdecimal() else " ".join(name.casefold().split())
-
-
-def distinct_names(names: pd.Series) -> list[str]:
-    """In order of appearance, without the missing ones."""
-    return [name for name in pd.unique(names.to_numpy()) if isinstance(name, str)]
-
-
-def one_spelling(table: Table, names: pd.Series) -> pd.Series:
-    """The names, each as it was first spelt."""
-    first: dict[str, str] = {}
-    spelt = {name: first.setdefault(name_key(name), name) for name in distinct_names(names)}
-    if changed := [name for name, spelling in spelt.items() if name != spelling]:
-        table.notes.append(
-            f"Names that differ only in case, spacing or leading zeros are one: {listing(changed)}."
-        )
-        return names.map(spelt).astype(object)
-    return names
-
-
 def require_rows(table: Table) -> None:
     if not len(table) and not is_export(table):
         raise StudyError(f"{table.path}: has a header, but no rows under it.")
-
-
-def read_people(table: Table, column: str | None) -> pd.DataFrame:
-    """A row for each of the table's: `participant`, `condition`, `simulated` and `left_out`."""
-    conditions = table.text(table.find("condition"))
-    people = pd.DataFrame(
-        {
-            "participant": one_spelling(table, table.text(column, required=True)),
-            "condition": one_spelling(table, conditions),
-            "simulated": table.truths(table.find("simulated")).fillna(False).astype(bool),
-            "left_out": table.text(table.find("left_out")),
-        }
-    )
-    people.loc[table.truths(table.find("excluded")).fillna(False), "left_out"] = "excluded"
-    mixed = people["simulated"] != people["simulated"].any()
-    table.refuse(mixed, table.find("simulated"), "is in a table that also has simulated rows")
-    return people
 
 
 def read_trials(
@@ -99,7 +60,10 @@ def read_steps(table: Table, prefix: str = "") -> tuple[pd.Series, pd.Series]:
     given = prefix + "start" in table and prefix + "stop" in table
     first, last = (prefix + "start", prefix + "stop") if given else (None, None)
     start, stop = (table.whole_numbers(column, required=True) for column in (first, last))
-    table.refuse(stop <= start, last, f"should be above {first}")
+    leave_out = f"If these are times and not steps, add --column {first}= --column {last}=."
+    table.refuse(stop <= start, last, f"should be above {first}", leave_out)
+    if not is_export(table):
+        table.refuse(stop > MAX_STEPS, last, f"is past the limit of {MAX_STEPS:,} steps", leave_out)
     return start, stop
 
 
@@ -108,19 +72,20 @@ def seconds(table: Table, *names: str) -> pd.Series:
     spellings = [name + unit for name in names for unit in ("_s", "", "_sec", "_seconds", "_ms")]
     column = table.find(*spellings)
     values = table.numbers(column)
+    if column:
+        table.use_as(column, f"{names[0]}_{'ms' if column.endswith('ms') else 's'}")
     table.refuse(values < 0, column, "is a negative time")
     if column and column.endswith("ms"):
         return values / 1000
     if column and not column.endswith(("s", "sec")) and (values.dropna() > 100).mean() > 0.5:
-        cause = f"may be in milliseconds. Name the column {names[0]}_s or {names[0]}_ms"
-        table.refuse(values > 100, column, cause)
+        flags = (flag("column", names[0] + unit, table.headings[column]) for unit in ("_ms", "_s"))
+        table.refuse(values > 100, column, "may be in milliseconds", f"Add {' or '.join(flags)}.")
     return values
 
 
 def _trial_numbers(table: Table) -> str | None:
-    return (
-        "trial" if "trial" in table and all(map(str.isdecimal, table.distinct("trial"))) else None
-    )
+    numbered = "trial" in table and all(map(str.isdecimal, table.distinct("trial")))
+    return table.find("position", "trial") if numbered else None
 
 
 def _statuses(table: Table, answers: pd.Series, column: str | None) -> pd.Series:
@@ -159,7 +124,7 @@ def _places(cells: pd.Series) -> np.ndarray:
 
 def _status_column(table: Table) -> str | None:
     """Other programs have a `status` too, which means something else."""
-    if "status" not in table:
-        return None
+    if "status" not in table or table.chosen.get("status"):
+        return table.find("status")
     ours = set(map(label_key, _STATUSES))
     return "status" if ours & set(map(label_key, table.distinct("status"))) else None

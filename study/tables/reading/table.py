@@ -58,6 +58,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     _read: set[str] = field(default_factory=set)
     _roles: dict[str, str] = field(default_factory=dict)
+    _optional: dict[str, str] = field(default_factory=dict)
     _pools: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -93,10 +94,13 @@ class Table:
             raise StudyError(f"{self.path}: {listed} could each be {names[0]}. Add {flags}.")
         if others:
             self._roles.setdefault(others[0], names[0])
+            if not chosen:
+                self._optional[others[0]] = names[0]
         return others[0] if others else None
 
     def require(self, *names: str) -> str:
         if column := self.find(*names):
+            self._optional.pop(column, None)
             return column
         raise StudyError(
             f"{self.path}: {self.no_such_column(names[0])} "
@@ -112,12 +116,13 @@ class Table:
         return no_such_column(name, self.columns.values())
 
     def rename(self, keys: Mapping[str, str]) -> None:
-        """Give columns new keys, unless the user chose the old one, or the new one is in use."""
-        free = {old: new for old, new in keys.items() if old not in self.chosen}
-        for old, new in free.items():
+        """Give columns new keys, unless the new one is in use, or the user spoke of it."""
+        for old, new in keys.items():
             if old in self and new not in self and new not in self.chosen:
                 self.columns = {new if k == old else k: c for k, c in self.columns.items()}
                 self._pools.pop(old, None)
+                if old in self.chosen:
+                    self.chosen[new] = self.chosen.pop(old)
 
     def keep_rows(self, kept: pd.Series | np.ndarray, others: str) -> None:
         """Drop the other rows, with a note that they `others`, as in "have no clip"."""
@@ -149,7 +154,10 @@ class Table:
     def note_roles(self) -> None:
         """Tell what each column became. Call it last, in place of `note_unread`."""
         roles = [(name, role) for name, role in self.roles() if role]
-        read = (name if name == role else f"{name!r} as {role}" for name, role in roles)
+        read = (
+            role if role.partition(" (")[0] == name else f"{name!r} as {role}"
+            for name, role in roles
+        )
         self.notes.append(f"Columns read: {', '.join(read)}.")
         self.note_unread()
 
@@ -281,6 +289,10 @@ class Table:
             subject = "" if cell in _FLAWS else f"{cell[:60]!r} " if cell else "the cell "
             if cell:
                 cause = cause.replace("is empty", "is a missing value", 1)
+            if column in self._optional and not advice and self._optional[column] != "participant":
+                advice = (
+                    f"To leave the column out, add {flag('column', self._optional[column], '')}."
+                )
         more = f" The same goes for {len(rows) - 1:,} more." if len(rows) > 1 else ""
         raise StudyError(f"{self.path}: {place}: {subject}{cause}.{more} {advice}".rstrip())
 
