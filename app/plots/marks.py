@@ -134,8 +134,9 @@ def _interval(layer: Layer, figure: Figure, scheme: Scheme) -> Iterator[QGraphic
         yield band
     else:
         colour = scheme.ink if series.mark is Mark.BARS else scheme.colour(series.colour)
+        pen = pg.mkPen(colour, width=1.2)
         whiskers = pg.ErrorBarItem(
-            x=x, y=low, top=high - low, beam=layer.width * 0.2, pen=pg.mkPen(colour, width=1.2)
+            x=x, y=(low + high) / 2, height=high - low, beam=layer.width * 0.2, pen=pen
         )
         whiskers.setZValue(1)
         yield whiskers

@@ -72,3 +72,12 @@ def test_degenerate_data_draws_within_finite_axes(shown, mark, values):
     plot = shown(figure(Series("s", mark, values, values, values, values)))
     plot.grab()
     assert all(math.isfinite(low) and low < high for low, high in plot.box.viewRange())
+
+
+def test_an_error_bar_has_a_cap_at_each_end(shown):
+    plot = shown(figure(Series("", Mark.BARS, [0, 1], [1, 9], low=[3, 8], high=[6, 10])))
+    image = plot.grab().toImage()
+    for end in (3, 6):
+        at = plot.pixel_of(0.06, end).toPoint()
+        shades = [image.pixelColor(at.x(), at.y() + dy).lightness() for dy in (-1, 0, 1)]
+        assert min(shades) < 150
