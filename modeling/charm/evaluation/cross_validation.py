@@ -55,7 +55,7 @@ def cross_validate(
     if model in BASELINES:
         return _baseline(ratings, model, folds)
     if model in ORACLES:
-        return (yield from _oracle(ratings, folds, seed, adaptive=model is ModelName.ADAPTIVE))
+        return (yield from _oracle(ratings, folds, seed, model))
     from modeling.charm.paper.model import Questionnaires, cross_validate_mlp  # Loads torch.
 
     use = {ModelName.CHARM: Questionnaires.OWN, ModelName.CHARM_SHUFFLED: Questionnaires.SHUFFLED}
@@ -63,14 +63,27 @@ def cross_validate(
     return (yield from cross_validate_mlp(ratings, folds, questionnaires, seed, binary=binary))
 
 
+def separate_fits(
+    model: ModelName, folds: Sequence[Fold], seed: int
+) -> list[tuple[Sequence[Fold], int]]:
+    """The folds that are fitted together, with their seed.
+
+    An MLP's folds train as one stack. An oracle's are fitted one by one, on successive seeds.
+    """
+    if model in ORACLES:
+        return [([fold], seed + number) for number, fold in enumerate(folds)]
+    return [(folds, seed)]
+
+
 def _oracle(
-    ratings: Ratings, folds: Sequence[Fold], seed: int, *, adaptive: bool
+    ratings: Ratings, folds: Sequence[Fold], seed: int, model: ModelName
 ) -> Generator[Step, None, Predictions]:
     from modeling.charm.oracle.training import train_oracle  # Loads torch.
 
     predictions = Predictions.empty(len(ratings))
-    for number, fold in enumerate(folds):
-        fitting = train_oracle(ratings.showing_only(fold.train), seed + number, adaptive=adaptive)
+    adaptive = model is ModelName.ADAPTIVE
+    for number, ([fold], own_seed) in enumerate(separate_fits(model, folds, seed)):
+        fitting = train_oracle(ratings.showing_only(fold.train), own_seed, adaptive=adaptive)
         oracle = yield from as_part(fitting, number, len(folds))
         tested = fold.test & ratings.rated
         theirs, rows = ratings.of_people(tested)

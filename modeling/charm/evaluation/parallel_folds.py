@@ -1,6 +1,7 @@
 """Cross-validating several models at once, on several cores."""
 
 import os
+import pickle
 import sys
 import threading
 import time
@@ -10,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
-from modeling.charm.evaluation.cross_validation import ORACLES, ModelName, cross_validate
+from modeling.charm.evaluation.cross_validation import ModelName, cross_validate, separate_fits
 from modeling.charm.evaluation.scores import Predictions
 from modeling.charm.evaluation.splits import Fold
 from modeling.charm.fitting import Step, finish, relay
@@ -26,8 +27,9 @@ def cross_validations(
     ratings: Ratings, wanted: Sequence[tuple[ModelName, Sequence[Fold]]], seed: int
 ) -> Iterator[Generator[Step, None, Predictions]]:
     """What `cross_validate` gives for each of `wanted`. Run each to its end before the next."""
-    # An MLP's folds train as one stack. An oracle's are fitted one by one, on successive seeds.
-    parts = [[[fold] for fold in folds] if model in ORACLES else [folds] for model, folds in wanted]
+    parts = [separate_fits(model, folds, seed) for model, folds in wanted]
+    # joblib pickles a job later, in a thread of its own, while this one fills the ratings' caches.
+    pickled = pickle.dumps(ratings)
     workers = Parallel(
         min(cpu_count(), _MOST_WORKERS, max(sum(map(len, parts)), 1)),
         return_as="generator",
@@ -38,9 +40,9 @@ def cross_validations(
         idle_worker_timeout=_IDLE_S,
     )
     done = workers(
-        delayed(_fit)(ratings, model, folds, seed + number)
+        delayed(_fit)(pickled, model, folds, own_seed)
         for (model, _), own in zip(wanted, parts, strict=True)
-        for number, folds in enumerate(own)
+        for folds, own_seed in own
     )
     for own in parts:
         yield _joined(done, len(own), len(ratings))
@@ -60,7 +62,8 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _fit(ratings: Ratings, model: ModelName, folds: Sequence[Fold], seed: int) -> _Part:
+def _fit(pickled: bytes, model: ModelName, folds: Sequence[Fold], seed: int) -> _Part:
+    ratings = pickle.loads(pickled)
     steps: list[Step] = []
 
     def keep(step: Step) -> tuple[()]:

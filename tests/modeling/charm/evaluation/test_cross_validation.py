@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -153,3 +154,18 @@ def test_the_box_cox_power_agrees_with_scipy(shape):
     delays_s = 0.2 + np.random.default_rng(0).gamma(shape, 1 / shape, 500)
     expected = boxcox_normmax(delays_s, method="mle")
     assert DelayScale.fit(delays_s).power == pytest.approx(expected, abs=1e-4)
+
+
+def test_workers_get_the_ratings_as_they_were_when_the_fit_began(monkeypatch):
+    ratings, threads = planted(6, 6), []
+    folds = make_folds(ratings, Split.PARTICIPANTS, 0, 3)
+
+    def state(self):
+        threads.append(threading.current_thread())
+        return self.__dict__
+
+    monkeypatch.setattr(type(ratings), "__getstate__", state, raising=False)
+    wanted = [(ModelName.MAJORITY, folds), (ModelName.RANDOM, folds)]
+    for fitting in cross_validations(ratings, wanted, 0):
+        finish(fitting)
+    assert threads == [threading.current_thread()]
