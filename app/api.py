@@ -1,10 +1,12 @@
 """Atrium from Python: open a study, get data frames, fit, predict and save."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from app.analysis import charm
 from app.analysis.mobt import predictions
@@ -13,11 +15,15 @@ from app.simulation import simulate
 from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
+from study.clips.adding import add_video
+from study.clips.clip import Clip
+from study.clips.episodes import add_episode
 from study.errors import StudyError
 from study.folder import Study as Folder
 from study.frames import fitted, read_frames
 from study.selection import Selection
 from study.tables.export.exporting import export
+from study.tables.reading.options import TableOptions
 
 __all__ = ["Model", "ModelError", "Oracle", "Study", "StudyError", "fitted", "predict"]
 
@@ -58,6 +64,47 @@ class Study:
         """Participants × items. Scoring turns the reversed items round."""
         with read_frames(Folder.open(self.folder)) as frames:
             return frames.questionnaire("score" if scored else "value")
+
+    def add_clip(
+        self,
+        name: str,
+        *,
+        task: str,
+        agent: str,
+        frames: Iterable[ArrayLike] | None = None,
+        fps: float = 20,
+        observations: ArrayLike | Mapping[str, ArrayLike] | None = None,
+        actions: ArrayLike | None = None,
+        features: Mapping[str, ArrayLike] | None = None,
+        reward: ArrayLike | None = None,
+        terminated: bool = False,
+        success: bool | None = None,
+    ) -> Clip:
+        """Add an episode. Row t of `observations` is the one in which action t was taken.
+
+        `frames` are RGB bytes, one a step. With none, the clip is fitted, but never shown.
+        """
+        return add_episode(
+            Folder.open(self.folder),
+            name,
+            task=task,
+            agent=agent,
+            frames=frames,
+            fps=fps,
+            observations=observations,
+            actions=actions,
+            features=features,
+            reward=reward,
+            terminated=terminated,
+            success=success,
+        )
+
+    def add_video(self, video: str | Path, *, task: str, **details: Any) -> Clip:
+        """What `atrium clips add` does. `details` are its options, such as `sound=True`."""
+        reading = {
+            key: details.pop(key) for key in ("columns", "encoding", "where") & details.keys()
+        }
+        return add_video(self.folder, video, task=task, options=TableOptions(**reading), **details)
 
     def simulate(self, participants: int, *, seed: int = 0, traits_matter: bool = False) -> None:
         list(simulate(Folder.open(self.folder), participants, seed, traits_matter))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.groups import AsJson, StudyPath, root
+from app.cli.groups import AsJson, Columns, Encoding, StudyPath, Where, root
 from app.robots import recipe
 from study.errors import StudyError
 
@@ -56,10 +56,18 @@ def add(
     success: Annotated[
         bool | None, typer.Option("--success/--failure", help="How it ends, if known.")
     ] = None,
+    sound: Annotated[bool, typer.Option("--sound", help="Keep the videos' sound.")] = False,
+    column: Columns = None,
+    encoding: Encoding = None,
+    where: Where = None,
 ) -> None:
     """Add your own videos to a study."""
     from study.clips.adding import add_video
+    from study.tables.reading.options import TableOptions
 
+    options = TableOptions.from_flags(column, None, encoding, where)
+    if options and not table:
+        raise StudyError("--column, --encoding and --where say how to read a --table.")
     if table and len(videos) > 1:
         raise StudyError(f"{table}: a table belongs to one video. Add the videos one at a time.")
     for video in videos:
@@ -67,8 +75,10 @@ def add(
             study,
             video,
             task=task,
-            agent=video.stem if agent is None else agent,
+            agent=agent,
             table=table,
+            options=options,
+            sound=sound,
             driver=driver,
             success=success,
             on_note=lambda note: typer.echo(note, err=True),
@@ -97,7 +107,7 @@ def demonstrate(
     from app.cli.terminal import follow
     from app.robots import demonstrating
 
-    task_folder = _workshop(work, task, jobs)
+    task_folder = _task_folder(work, task, jobs)
     if source:
         follow(demonstrating.take_demonstrations(task_folder, source, count))
     else:
@@ -117,7 +127,7 @@ def train(task: TaskName, epochs: Epochs = None, work: Work = recipe.WORK_FOLDER
     from app.cli.terminal import follow
     from app.robots import training
 
-    task_folder = _workshop(work, task)
+    task_folder = _task_folder(work, task)
     follow(training.train(task_folder, epochs or recipe.usual_epochs(task)))
     print(f"{task}: the agents are in {task_folder.agent_file('well').parent}.")
 
@@ -134,7 +144,7 @@ def evaluate(
     from app.cli.terminal import follow, print_json, show
     from app.robots import evaluating
 
-    task_folder = _workshop(work, task, jobs)
+    task_folder = _task_folder(work, task, jobs)
     follow(evaluating.roll_out(task_folder, seeds))
     records = evaluating.records(task_folder, seeds)
     if as_json:
@@ -158,7 +168,7 @@ def render(
     from app.cli.terminal import follow
     from app.robots.publishing import publish
 
-    folder, task_folder = _clips_folder(destination), _workshop(work, task, jobs)
+    folder, task_folder = _clips_folder(destination), _task_folder(work, task, jobs)
     follow(publish(task_folder, folder, per_agent, per_style, _pixels(size), replace))
     print(f"{task}: the clips are in {folder}.")
 
@@ -188,7 +198,7 @@ def build(
         check_epochs(epochs)
     _pixels(size)
     _clips_folder(destination)
-    for task in [_workshop(work, name).task for name in tasks or recipe.TASKS]:
+    for task in [_task_folder(work, name).task for name in tasks or recipe.TASKS]:
         demonstrate(task, demonstrations, None, work, jobs)
         train(task, epochs, work)
         evaluate(task, seeds, work, jobs)
@@ -236,7 +246,7 @@ def replay(
     print(f"The clips are in {folder}.")
 
 
-def _workshop(work: Path, task: str, jobs: int = 0) -> "TaskFolder":
+def _task_folder(work: Path, task: str, jobs: int = 0) -> "TaskFolder":
     from app.robots.task_folder import TaskFolder
     from study.robots.tasks import find_task
 

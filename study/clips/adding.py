@@ -2,34 +2,38 @@
 
 import filecmp
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+import av
+import numpy as np
+
+from study.clips.alignment import Alignment, align
 from study.clips.clip import (
+    SOUND_FILE,
     STEPS_FILE,
     VIDEO_FILE,
     Clip,
     clip_folders,
     read_clip,
+    read_description,
     write_description,
 )
 from study.clips.footage import at_rate, stills
+from study.clips.sound_extraction import extract_sound, has_sound
 from study.clips.step_tables import StepTable, read_step_table
-from study.clips.writing import folder_name, new_clip_folder, write_video
+from study.clips.writing import checked_label, folder_name, new_clip_folder, write_video
 from study.errors import StudyError
 from study.folder import Study
+from study.tables.reading.columns import listing
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 
-STEPS_PER_SECOND = 20.0
-MAX_FPS = 240
 # The hash of the file that a clip was made from, whose encoding depends on the table given with it.
 SOURCE_FILE = "source.sha256"
-
-
-class _AlreadyThereError(Exception):
-    """Leaves the block that drafts a clip, which discards the draft."""
 
 
 def add_video(
@@ -37,8 +41,10 @@ def add_video(
     video: str | Path,
     *,
     task: str,
-    agent: str,
+    agent: str | None = None,
     table: str | Path | None = None,
+    options: TableOptions = NO_OPTIONS,
+    sound: bool = False,
     driver: str = "",
     success: bool | None = None,
     on_note: Callable[[str], object] = lambda note: None,
@@ -47,54 +53,75 @@ def add_video(
     or is refused if the details differ: people would compare the video with itself.
 
     With a table of one row a frame, each frame is a step. Otherwise a step is a twentieth of a
-    second, as in the bundled clips. `on_note` is told how the table was read.
+    second, as in the bundled clips. The agent is the file's name unless given. `on_note` is told
+    what each column became, and what a researcher should know of the new clip.
     """
     study, video = Study.open(study_folder), Path(video)
-    if not task.strip() or not agent.strip():
-        raise StudyError(f"{video}: needs the names of a task and of an agent.")
-    rows = None if table is None else read_step_table(Path(table))
-    for note in rows.notes if rows else ():
-        on_note(note)
-    own_fps = _rate_if_row_a_frame(video, rows) if rows else None
-    fps = own_fps or STEPS_PER_SECOND
-    frames = (
-        (still.upright() for still in stills(video)) if own_fps else at_rate(stills(video), fps)
-    )
-    folder = _free_folder(study.clips_folder, folder_name(video.stem))
-    with suppress(_AlreadyThereError), new_clip_folder(folder) as draft:
-        steps = write_video(draft / VIDEO_FILE, frames, fps)
+    stem = os.fsencode(video.stem).decode(errors="backslashreplace")
+    task = checked_label(task, "task")
+    agent = checked_label(stem if agent is None else agent, "agent")
+    rows = None if table is None else read_step_table(Path(table), options)
+    alignment = Alignment()
+    if rows:
+        edges_s = np.array([0.0, *(still.end_s for still in stills(video))])
+        alignment = align(rows, video.name, edges_s)
+    notes = [*table_notes(rows), alignment.note] if rows else []
+    if sound != (audible := has_sound(video)):
+        notes.append(f"{stem}: {'has no sound to keep' if sound else 'its sound was not kept'}.")
+    folder = _free_folder(study.clips_folder, folder_name(stem))
+    with suppress(FileExistsError), new_clip_folder(folder) as draft:
+        steps = write_video(draft / VIDEO_FILE, _frames(video, alignment), alignment.fps)
         if not steps:
             raise StudyError(f"{video}: is too short to play.")
         if rows:
-            data = rows.by_frame() if own_fps else rows.by_time(video, steps, fps)
-            (draft / STEPS_FILE).write_bytes(data.to_bytes())
-        described = Clip(folder.name, task.strip(), agent.strip(), steps, fps, driver, success)
-        write_description(draft, described)
+            (draft / STEPS_FILE).write_bytes(alignment.step_data(rows, steps).to_bytes())
+        clip = Clip(folder.name, task, agent, steps, alignment.fps, driver, success)
+        if sound and audible:
+            extract_sound(video, draft / SOUND_FILE, alignment.start_s, clip.seconds)
+        write_description(draft, replace(clip, sound=sound and audible))
         clip = replace(read_clip(draft), folder=folder)
         with video.open("rb") as source:
             (draft / SOURCE_FILE).write_text(hashlib.file_digest(source, "sha256").hexdigest())
-        if twin := _twin(study, draft):
+        if twin := _twin(study, draft, clip):
             _require_same_details(video, replace(clip, folder=draft), twin)
             clip = twin
-            raise _AlreadyThereError
+            raise FileExistsError  # Discards the draft.
+    for note in filter(None, [*notes, _unlike_its_task(study, clip)]):
+        on_note(note)
     return clip
 
 
-def _rate_if_row_a_frame(video: Path, rows: StepTable) -> float | None:
-    """The video's mean frame rate, or None where the table must be matched to it by time."""
-    ends_s = [still.end_s for still in stills(video)]
-    if len(ends_s) == len(rows):
-        fps = round(len(ends_s) / ends_s[-1], 2)
-        if not 0 < fps <= MAX_FPS:
-            raise StudyError(f"{video}: has {fps:g} frames a second. The most is {MAX_FPS}.")
-        rows.require_span(video, [0.0, *ends_s][-2])
-        return fps
-    if rows.times_s is None:
-        raise StudyError(
-            f"{rows.path}: has {len(rows):,} rows, but {video.name} has {len(ends_s):,} frames. "
-            "Give a row for each frame, or a column `time_s` of seconds into the video."
-        )
-    return None
+def table_notes(rows: StepTable) -> list[str]:
+    """What each column became, a line for each role, and how the file was read."""
+    roles = dict.fromkeys(rows.roles.values())
+    headings = {role: [h for h, own in rows.roles.items() if own is role] for role in roles}
+    lines = [f"  {listing(names, len(names))}: {role}" for role, names in headings.items()]
+    return ["\n".join(["The table's columns:", *lines]), *rows.notes]
+
+
+def _frames(video: Path, alignment: Alignment) -> Iterator[av.VideoFrame]:
+    if alignment.steps_per_frame is None:
+        yield from at_rate(stills(video), alignment.fps)
+    else:
+        for still, steps in zip(stills(video), alignment.steps_per_frame, strict=True):
+            yield from [still.upright()] * steps
+
+
+def _unlike_its_task(study: Study, clip: Clip) -> str:
+    """One compared clip with no table leaves the whole fit without features."""
+    tabled: dict[bool, list[str]] = {True: [], False: []}
+    for folder in clip_folders(study.clips_folder):
+        with suppress(StudyError):  # `check` reports a damaged clip.
+            if read_description(folder).task == clip.task:
+                tabled[(folder / STEPS_FILE).exists()].append(folder.name)
+    if not (tabled[True] and tabled[False]):
+        return ""
+    bare = [clip.name] if clip.name in tabled[False] else tabled[False]
+    return (
+        f"{listing(bare, 5)} {'has' if len(bare) == 1 else 'have'} no table, while other clips of "
+        f"{clip.task} do. Once a clip with none is compared, the fit can use no features: it "
+        "learns a utility for each clip instead."
+    )
 
 
 def _free_folder(clips_folder: Path, name: str) -> Path:
@@ -102,13 +129,19 @@ def _free_folder(clips_folder: Path, name: str) -> Path:
     return next(clips_folder / name for name in names if not (clips_folder / name).exists())
 
 
-def _twin(study: Study, draft: Path) -> Clip | None:
-    """The study's clip that was made from the same file, or has the same pictures."""
+def _twin(study: Study, draft: Path, clip: Clip) -> Clip | None:
+    """The study's clip that was made from the same file, or has the same pictures and sound."""
+    content = [VIDEO_FILE, SOUND_FILE] if clip.sound else [VIDEO_FILE]
     for folder in clip_folders(study.clips_folder):
-        if filecmp.cmpfiles(draft, folder, [SOURCE_FILE, VIDEO_FILE], shallow=False)[0]:
+        same = filecmp.cmpfiles(draft, folder, [SOURCE_FILE, *content], shallow=False)[0]
+        if SOURCE_FILE in same or (same == content and clip.sound == _has_track(folder)):
             with suppress(StudyError):  # `check` reports a damaged clip.
                 return read_clip(folder)
     return None
+
+
+def _has_track(folder: Path) -> bool:
+    return (folder / SOUND_FILE).exists()
 
 
 def _require_same_details(video: Path, clip: Clip, twin: Clip) -> None:
@@ -117,6 +150,7 @@ def _require_same_details(video: Path, clip: Clip, twin: Clip) -> None:
         "agent": clip.agent != twin.agent,
         "driver": clip.driver != twin.driver,
         "outcome": clip.success != twin.success,
+        "choice of sound": clip.sound != twin.sound,
         "table": clip.read_step_bytes() != twin.read_step_bytes(),
     }
     if details := " and ".join(name for name, is_other in differs.items() if is_other):

@@ -1,4 +1,4 @@
-"""Clips on disk: a folder each, with `clip.toml`, `video.mp4` and, optionally, `steps.npz`."""
+"""Clips on disk: a folder each, with `clip.toml`, `video.mp4` and any steps and sound."""
 
 import hashlib
 import json
@@ -12,6 +12,7 @@ from study.errors import StudyError
 DESCRIPTION_FILE = "clip.toml"
 VIDEO_FILE = "video.mp4"
 STEPS_FILE = "steps.npz"
+SOUND_FILE = "sound.wav"
 _STAGES = 10
 
 
@@ -22,6 +23,7 @@ class Clip:
     `agent` is the short name that clips are balanced over, and `driver` says in words what moved
     the robot. `id` is a hash of the content, so an edited clip is a new clip. `folder` is None
     for a clip that is known only to the store, such as an imported item with no video.
+    `sound` says that the folder holds a sound track, which starts with step 0.
     """
 
     name: str
@@ -33,6 +35,11 @@ class Clip:
     success: bool | None = None
     id: str = ""
     folder: Path | None = None
+    sound: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.steps / self.fps
 
     @property
     def video(self) -> Path | None:
@@ -78,11 +85,12 @@ class Segment:
 
 
 _DESCRIBED = [field for field in fields(Clip) if field.name not in ("name", "id", "folder")]
-_TOML_TYPES = {"steps": (int,), "fps": (int, float), "success": (bool,)}
+_TOML_TYPES = {"steps": (int,), "fps": (int, float), "success": (bool,), "sound": (bool,)}
 
 
 def _description(clip: Clip) -> dict[str, object]:
-    values = asdict(replace(clip, fps=float(clip.fps)))
+    """It is hashed into the id, so a silent clip's must never gain the key `sound`."""
+    values = asdict(replace(clip, fps=float(clip.fps))) | {"sound": clip.sound or None}
     return {f.name: values[f.name] for f in _DESCRIBED if values[f.name] is not None}
 
 
@@ -93,8 +101,8 @@ def write_description(folder: Path, clip: Clip) -> None:
     (folder / DESCRIPTION_FILE).write_text(tomlkit.dumps(_description(clip)), encoding="utf-8")
 
 
-def read_clip(folder: Path) -> Clip:
-    """Read a clip's folder and hash its content."""
+def read_description(folder: Path) -> Clip:
+    """The clip with no id, which takes reading its video."""
     path = folder / DESCRIPTION_FILE
     description = read_toml(path)
     for key, value in description.items():
@@ -107,10 +115,17 @@ def read_clip(folder: Path) -> Clip:
     clip = Clip(name=folder.name, folder=folder, **description)
     if clip.steps < 1 or not 0 < clip.fps <= 1000:
         raise StudyError(f"{path}: steps and fps must be positive, and fps at most 1000.")
+    return clip
+
+
+def read_clip(folder: Path) -> Clip:
+    """Read a clip's folder and hash its content."""
+    clip = read_description(folder)
     digest = hashlib.sha256(json.dumps(_description(clip), sort_keys=True).encode())
     try:
-        with (folder / VIDEO_FILE).open("rb") as video:
-            digest.update(hashlib.file_digest(video, "sha256").digest())
+        for name in (VIDEO_FILE, SOUND_FILE) if clip.sound else (VIDEO_FILE,):
+            with (folder / name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
         digest.update(clip.read_step_bytes() or b"")
     except OSError as error:
         raise StudyError(f"{error.filename}: cannot be read: {error.strerror}.") from error

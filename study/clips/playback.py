@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from study.clips.clip import DESCRIPTION_FILE, STEPS_FILE, VIDEO_FILE, Clip
+from study.clips.sound import open_sound
 from study.errors import StudyError
 from study.folder import BUNDLED_CLIPS
 
@@ -52,9 +53,9 @@ def pictures(
 
 
 def verify(clip: Clip) -> None:
-    """Raise a `StudyError` unless every step has its frame and its data.
+    """Raise a `StudyError` unless every step has its frame, its data and any sound.
 
-    A copy of a bundled clip is known to be sound.
+    A copy of a bundled clip is known to be whole.
     """
     if _is_bundled(clip):
         return
@@ -62,25 +63,22 @@ def verify(clip: Clip) -> None:
         for _ in zip(range(clip.steps), _frames(container, clip, 0), strict=False):
             pass
     _verify_steps(clip)
+    if clip.sound:
+        open_sound(clip).close()
 
 
 def _verify_steps(clip: Clip) -> None:
-    import numpy as np  # Most starts of the kiosk have no new clip, and so need no numpy.
-
-    from study.clips.steps import StepData
+    from study.clips.steps import StepData  # Most starts of the kiosk need no numpy.
 
     if not (clip.folder and (packed := clip.read_step_bytes())):
         return
     path = clip.folder / STEPS_FILE
     try:
-        arrays = StepData.from_bytes(packed).arrays()
+        steps = StepData.from_bytes(packed).checked_length()
     except StudyError as error:
         raise StudyError(f"{path}: {error}") from error
-    for name, values in arrays.items():
-        if values.shape[:1] != (clip.steps,):
-            raise StudyError(f"{path}: {name} does not have a row for each of {clip.steps} steps.")
-        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-            raise StudyError(f"{path}: {name} holds something other than finite numbers.")
+    if steps not in (None, clip.steps):
+        raise StudyError(f"{path}: does not have a row for each of {clip.steps} steps.")
 
 
 def _is_bundled(clip: Clip) -> bool:

@@ -1,98 +1,149 @@
-"""A table of the rewards and features that go with a video."""
+"""Reading the table of rewards and features that goes with a video."""
 
+import re
 from dataclasses import dataclass
+from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from study.clips.steps import StepData
 from study.errors import StudyError
+from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table
 
-_COUNTERS = ("step", "frame", "timestep", "index", "steps", "frame_index", "frame_number")
-_TIMES = ("time_s", "time", "seconds", "time_sec", "time_seconds", "timestamp", "t")
-_TIMES_MS = ("time_ms", "t_ms", "ms", "milliseconds", "timestamp_ms")
-# How far a timed table may end from its video's end, beyond the gap between two of its rows.
-_SLACK_S = 0.25
+
+class Role(StrEnum):
+    """What a column of a step table becomes, in the words that a researcher is told."""
+
+    REWARD = "the reward"
+    FEATURE = "a feature"
+    STEP = "the step's number"
+    TIME_S = "the time, in seconds"
+    TIME_MS = "the time, in milliseconds"
+    TERMINATED = "whether the episode ends"
+    EPISODE = "left out: the episode's number"
+    COUNTER = "left out: a counter or a clock"
+    END_MARK = "left out: it marks where the recording starts or stops"
+    OTHER_REWARD = "left out: the reward again, or its total"
+    NO_NUMBERS = "left out: it has no single numbers"
+    IGNORED = "left out, as asked"
+
+
+# The roles that one column has, under the name that `--column` gives them, and their other names.
+_NAMED = {
+    Role.REWARD: ("reward", "rewards", "next_reward", "true_reward", "env_reward", "rew"),
+    Role.TIME_S: ("time_s", "time", "seconds", "time_sec", "time_seconds", "timestamp", "t"),
+    Role.TIME_MS: ("time_ms", "t_ms", "ms", "milliseconds", "timestamp_ms"),
+    Role.STEP: ("step", "frame", "timestep", "time_step", "steps", "frame_index", "frame_number"),
+    Role.TERMINATED: ("terminated", "terminal", "is_terminal", "terminations"),
+    Role.EPISODE: ("episode", "episode_index", "episode_id", "episode_number", "ep"),
+}
+COLUMN_NAMES = {names[0]: role for role, names in _NAMED.items()}
+_LEFT_OUT = {
+    Role.OTHER_REWARD: r"(episode_|total_|cum_|cumulative_)(rewards?|returns?)|returns?",
+    Role.END_MARK: r"(next_)?(dones?|truncated|truncations)|is_first|is_last",
+    Role.COUNTER: r"index|unnamed_\d+",
+}
+# `task_index` counts, but `comfort_index` and `cost_per_step` may not: the values decide.
+_MAY_COUNT = re.compile(
+    r"(\w+_)?(?<!per_)(index|idx|id|i|n|no|nr|num|number|steps?|timesteps?|frames?|ticks?|row"
+    r"|sample|episode|trial|run|seed|iter|iteration|epoch|counter)|(step|frame)_count"
+)
 
 
 @dataclass(frozen=True)
 class StepTable:
-    """`columns` are `reward` and the features. `times_s` counts from the video's start."""
+    """A table of one episode. `columns` are `reward` and the features, with a number a row.
+
+    `roles` is by the file's own headings.
+    """
 
     path: Path
     columns: dict[str, np.ndarray]
     times_s: np.ndarray | None
+    terminated: bool | None
+    roles: dict[str, Role]
     notes: list[str]
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def require_span(self, video: Path, span_s: float) -> None:
-        """Any times must take as long, from first row to last, as the frames that they go with."""
-        if self.times_s is not None and abs((own_s := np.ptp(self.times_s)) - span_s) > _SLACK_S:
-            raise StudyError(
-                f"{self.path}: its times span {own_s:g} s, but the frames of {video.name} span "
-                f"{span_s:g} s. If each row is a frame even so, remove the column of times."
-            )
 
-    def by_frame(self) -> StepData:
-        return _step_data(self.columns)
-
-    def by_time(self, video: Path, steps: int, fps: float) -> StepData:
-        """Each row is shared among the steps that pass before the next row, so sums are kept."""
-        assert self.times_s is not None
-        gap_s = float(np.median(np.diff(self.times_s)))
-        first_s, last_s, length_s = self.times_s[0], self.times_s[-1] + gap_s, steps / fps
-        if max(abs(first_s), abs(last_s - length_s)) > gap_s + _SLACK_S:
-            raise StudyError(
-                f"{self.path}: runs from {first_s:g} s to {last_s:g} s, but {video.name} runs "
-                f"from 0 s to {length_s:g} s."
-            )
-        row_edges = np.append(self.times_s, last_s)
-        step_edges = np.concatenate([[-np.inf], np.arange(1, steps) / fps, [np.inf]])
-        return _step_data(
-            {
-                name: np.diff(np.interp(step_edges, row_edges, np.append(0, values.cumsum())))
-                for name, values in self.columns.items()
-            }
-        )
-
-
-def read_step_table(path: Path) -> StepTable:
-    """Any column of numbers but a step counter, a time and `reward` is a feature."""
-    table = read_table(path, "|".join(("rewards?", *_COUNTERS, *_TIMES, *_TIMES_MS)))
-    counters = [name for name in _COUNTERS if name in table]
-    clock, reward = table.find(*_TIMES) or table.find(*_TIMES_MS), table.find("reward", "rewards")
-    for counter in counters:
-        numbers = table.whole_numbers(counter, required=True).astype(int)
-        expected = np.arange(len(table)) + (numbers.iloc[:1].sum() == 1)
-        table.refuse(numbers != expected, counter, "is out of turn: count by ones, from 0 or 1")
-    wordy = [
-        key
-        for key in table.headings
-        if key not in (reward, clock) and not table.text(key).dropna().str.match(r"\W*\d").any()
-    ]
-    notes = [f"{path}: left out {table.headings[key]!r}, which has no numbers." for key in wordy]
+def read_step_table(path: Path, options: TableOptions = NO_OPTIONS) -> StepTable:
+    """Any column of numbers with no other role is a feature, as is one that `options` so names."""
+    table = read_table(path, "|".join(chain(*_NAMED.values())), options)
+    roles = _roles(table)
+    column_of = {role: key for key, role in roles.items()}
+    _require_one_episode(table, column_of.get(Role.EPISODE), column_of.get(Role.STEP))
     columns = {
-        "reward" if key == reward else key: table.numbers(key, required=True).to_numpy()
-        for key in table.headings
-        if key not in (clock, *_TIMES_MS, *counters, *wordy)
+        "reward" if role is Role.REWARD else key: table.numbers(key, required=True).to_numpy()
+        for key, role in roles.items()
+        if role in (Role.REWARD, Role.FEATURE)
     }
     if not columns or not len(table):
         raise StudyError(f"{path}: has no rewards and no features.")
-    return StepTable(path, columns, _times(table, clock), table.notes + notes)
+    return StepTable(
+        path,
+        columns,
+        _times_s(table, column_of),
+        _terminated(table, column_of.get(Role.TERMINATED)),
+        {table.headings[key]: role for key, role in roles.items()},
+        table.notes,
+    )
 
 
-def _times(table: Table, clock: str | None) -> np.ndarray | None:
+def _roles(table: Table) -> dict[str, Role]:
+    roles = {key: COLUMN_NAMES.get(key, Role.FEATURE) for key in table.chosen if key in table}
+    for key, column in table.columns.items():
+        if column.twin:
+            table.text(key)  # Refuses two columns of one name.
+        if key.startswith(" "):
+            roles[key] = Role.IGNORED
+    for role, names in _NAMED.items():
+        found = [key for key in dict.fromkeys(map(table.find, names)) if key and key not in roles]
+        if found and role not in roles.values() and names[0] not in table.chosen:
+            is_read = role in (Role.REWARD, Role.TIME_S, Role.TIME_MS)
+            roles[table.require(*names) if is_read else found[0]] = role  # It refuses to guess.
+        spare = {Role.REWARD: Role.OTHER_REWARD, Role.TERMINATED: Role.END_MARK}
+        roles = dict.fromkeys(found, spare.get(role, Role.COUNTER)) | roles
+    return {key: roles.get(key) or _plain_role(table, key) for key in table.columns}
+
+
+def _plain_role(table: Table, key: str) -> Role:
+    for role, pattern in _LEFT_OUT.items():
+        if re.fullmatch(pattern, key):
+            return role
+    cells = table.text(key).dropna()
+    if not cells.str.match(r"[^\w\[{]*\d").any():
+        return Role.NO_NUMBERS
+    if _MAY_COUNT.fullmatch(key) and cells.str.fullmatch(r"\d+([.,]0+)?").all():
+        rises = np.diff(table.numbers(key).dropna())
+        if (rises == rises[:1]).all() and (rises >= 0).all():
+            return Role.COUNTER
+    return Role.FEATURE
+
+
+def _require_one_episode(table: Table, episode: str | None, step: str | None) -> None:
+    if episode and len(table):
+        cells = table.cells(episode)
+        pick = flag("where", table.headings[episode], cells.iloc[0])
+        cause = f"starts another episode. Pick this video's, as in {pick}"
+        table.refuse(cells != cells.iloc[0], episode, cause)
+    if step:
+        numbers = table.whole_numbers(step, required=True).astype(int)
+        table.refuse(numbers.diff().fillna(1) != 1, step, "is out of turn: count by ones")
+
+
+def _times_s(table: Table, column_of: dict[Role, str]) -> np.ndarray | None:
+    clock = column_of.get(Role.TIME_S) or column_of.get(Role.TIME_MS)
     if clock is None or len(table) < 2:
         return None
     times = table.numbers(clock, required=True)
     table.refuse(times.diff() <= 0, clock, "is not later than the row above")
-    return times.to_numpy() / (1000 if clock in _TIMES_MS else 1)
+    return times.to_numpy() / (1 if Role.TIME_S in column_of else 1000)
 
 
-def _step_data(columns: dict[str, np.ndarray]) -> StepData:
-    features = {name: values for name, values in columns.items() if name != "reward"}
-    return StepData(features=features, reward=columns.get("reward"))
+def _terminated(table: Table, column: str | None) -> bool | None:
+    return bool(table.truths(column).fillna(False).iloc[-1]) if column else None

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -9,15 +10,25 @@ from pathlib import Path
 
 import av
 
+from study.errors import StudyError
 from study.folder import Study
 
 KEYFRAME_INTERVAL = 30
+_BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M.
 _HIDDEN = ".unfinished-"
 
 
 def folder_name(text: str) -> str:
     """`text`, without whatever a file system might refuse or take for a path."""
     return re.sub(r"[^\w-]+", "_", text)[:60].strip("_") or "clip"
+
+
+def checked_label(text: str, what: str) -> str:
+    """A clip's name, task or agent, trimmed."""
+    label = unicodedata.normalize("NFC", text).strip() if isinstance(text, str) else ""
+    if not label or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in label):
+        raise StudyError(f"A clip's {what} must be one line of text, not {text!r}.")
+    return label
 
 
 @contextmanager
@@ -51,6 +62,7 @@ def write_video(
     with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", rate=rate)
         stream.pix_fmt = "yuv420p"
+        stream.codec_context.colorspace = _BT601  # Or other players take a large video for BT.709.
         stream.options = {
             "crf": "26" if compact else "21",
             "preset": "medium" if compact else "veryfast",

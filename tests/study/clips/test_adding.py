@@ -1,64 +1,16 @@
+import os
+import sys
 from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from study.clips.adding import add_video
+from study.clips.clip import read_clip
 from study.clips.playback import verify
-from study.clips.step_tables import StepTable
 from study.clips.steps import StepData
 from study.errors import StudyError
-from study.folder import Study
-
-
-@pytest.fixture
-def empty(tmp_path):
-    study = Study(tmp_path / "study")
-    study.clips_folder.mkdir(parents=True)
-    study.settings_file.touch()
-    return study
-
-
-def record(path, frames=60, fps=30, size=(64, 48), codec="libx264", times_ms=None, prepare=None):
-    """Frame i has the grey 4i, and a white patch at its top left."""
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, fps)
-        stream.width, stream.height = size
-        stream.pix_fmt = {"gif": "rgb8", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
-        if times_ms:
-            stream.codec_context.time_base = Fraction(1, 1000)
-        if prepare:
-            prepare(stream)
-        for number in range(frames):
-            pixels = np.full((size[1], size[0], 3), 4 * number % 240, np.uint8)
-            pixels[:12, :12] = 255
-            frame = av.VideoFrame.from_ndarray(pixels)
-            if times_ms:
-                frame.pts, frame.time_base = times_ms[number], Fraction(1, 1000)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
-
-
-def add(study, video, **options):
-    return add_video(study.folder, video, task="stack", agent="mine", **options)
-
-
-def greys(clip):
-    with av.open(str(clip.video)) as container:
-        return np.array([frame.to_ndarray(format="rgb24")[..., 1] for frame in container.decode()])
-
-
-def numbers_shown(clip):
-    return np.round(greys(clip)[:, 20:, 20:].mean(axis=(1, 2)) / 4 + 0.1)
-
-
-def table(folder, text):
-    (folder / "steps.csv").write_text(text)
-    return folder / "steps.csv"
+from tests.videos import add, greys, numbers_shown, record, table
 
 
 @pytest.mark.parametrize(
@@ -130,20 +82,13 @@ def test_a_column_of_remarks_is_left_out_with_a_note(empty, tmp_path):
     steps, notes = table(tmp_path, "speed,Remarks\n1,take 2\n2,\n"), []
     clip = add(empty, record(tmp_path / "a.mp4", 2), table=steps, on_note=notes.append)
     assert list(StepData.from_bytes(clip.read_step_bytes()).features) == ["speed"]
-    assert "'Remarks'" in notes[-1]
-
-
-@given(st.lists(st.floats(-100, 100), min_size=2, max_size=80), st.integers(1, 90))
-def test_matching_by_time_keeps_the_sum(values, steps):
-    times_s = np.linspace(0, steps / 20, len(values), endpoint=False)
-    rows = StepTable("t.csv", {"reward": np.array(values)}, times_s, [])
-    assert rows.by_time("v.mp4", steps, 20).reward.sum() == pytest.approx(sum(values), abs=1e-6)
+    assert "'Remarks': left out" in notes[0]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("reward\n" + "1\n" * 59, "59 rows, but a.mp4 has 60 frames"),
+        ("reward\n" + "1\n" * 58, "58 rows, but a.mp4 has 60 frames"),
         ("time_s,reward\n0,1\n5,1\n10,1\n", "runs from 0 s to 15 s, but a.mp4 runs from 0 s to 2"),
         ("step,reward\n0,1\n2,1\n", "row 3.*out of turn"),
         ("step,reward\n0,1\n1,much\n", "row 3.*not a number"),
@@ -158,8 +103,9 @@ def test_a_table_that_does_not_match_is_refused(empty, tmp_path, text, cause):
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
-def test_half_a_video_is_refused(empty, tmp_path, name):
-    video = record(tmp_path / name, 300)
+@pytest.mark.parametrize("beep_s", [None, 1])
+def test_half_a_video_is_refused(empty, tmp_path, name, beep_s):
+    video = record(tmp_path / name, 300, beep_s=beep_s)
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     with pytest.raises(StudyError, match=r"damaged|cut short"):
         add(empty, video)
@@ -209,3 +155,47 @@ def test_a_video_added_again_with_other_details_is_refused(empty, tmp_path, deta
     assert empty.clips() == [first]
     first.folder.rename(tmp_path / "removed")
     assert add(empty, video, **options[detail]).name == "run"
+
+
+def test_sound_that_outlasts_the_picture_is_no_sign_of_a_cut(empty, tmp_path):
+    assert add(empty, record(tmp_path / "a.mkv", 30, beep_s=3, sound_s=4)).steps == 20
+
+
+def test_time_stamps_may_start_at_two_hours(empty, tmp_path):
+    times_ms = [7_200_000 + 50 * n for n in range(20)]
+    assert add(empty, record(tmp_path / "a.mkv", 20, 20, times_ms=times_ms)).steps == 20
+
+
+@pytest.mark.parametrize(
+    ("size", "yuv"), [((1280, 720), (63, 102, 240)), ((64, 48), (81, 90, 240))], ids=["709", "601"]
+)
+def test_untagged_red_stays_red_in_the_standard_of_its_size(empty, tmp_path, size, yuv):
+    """`yuv` is pure red, by each standard's own table."""
+    width, height = size
+    planes = np.repeat(np.uint8(yuv), [width * height, width * height // 4, width * height // 4])
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", Fraction(20), width=width, height=height)
+        frame = av.VideoFrame.from_ndarray(planes.reshape(-1, width), format="yuv420p")
+        container.mux([*stream.encode(frame), *stream.encode()])
+    with av.open(str(add(empty, tmp_path / "a.mp4").video)) as container:
+        pixel = next(container.decode()).to_ndarray(format="rgb24")[20, 20]
+    assert pixel == pytest.approx([255, 0, 0], abs=5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
+def test_a_file_name_that_is_not_utf8_still_names_a_clip(empty, tmp_path):
+    video = record(tmp_path / "a.mp4", 6).rename(tmp_path / os.fsdecode(b"caf\xe9.mp4"))
+    assert read_clip(add(empty, video, agent=None).folder).agent == r"caf\xe9"
+
+
+@pytest.mark.parametrize("tabled_first", [True, False])
+def test_a_clip_with_no_table_among_others_is_pointed_out(empty, tmp_path, tabled_first):
+    notes = []
+    videos = [
+        (record(tmp_path / "full.mp4", 2), table(tmp_path, "speed\n1\n2\n")),
+        (record(tmp_path / "bare.mp4", 6), None),
+    ]
+    for video, steps in videos if tabled_first else videos[::-1]:
+        assert not any("no table" in note for note in notes)
+        add(empty, video, table=steps, on_note=notes.append)
+    assert notes[-1].startswith("'bare' has no table, while other clips of stack do.")
