@@ -2,11 +2,11 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from assets import ASSETS
 from study.clips.clip import Clip, clip_folders, read_clip, read_clips
@@ -20,6 +20,7 @@ from study.store.store import LINEAGE
 
 BUNDLED_CLIPS = ASSETS / "clips"
 BUNDLED_WORDING = ASSETS / "wording.toml"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class Study:
 
     def all_clips(self) -> dict[str, Clip]:
         """By id, every stored clip and every sound one in `clips/`; only the latter have video."""
-        with self.open_store() as store:
+        with self.read_store() as store:
             clips = {clip.id: clip for clip in store.clips()}
         for folder in clip_folders(self.clips_folder):
             try:
@@ -132,22 +133,37 @@ class Study:
         return clips
 
     def open_store(self) -> Store:
+        """The store, to write to. One of an older format is backed up and migrated first."""
+        store = Store(self._existing_store_file())
+        if not store.outdated:
+            return store
+        store.close()
+        from study.store.backups import upgrade  # It builds on this module.
+
+        upgrade(self)
+        return Store(self.store_file)
+
+    def read_store(self) -> Store:
+        """The store, only to read. An older format reads as the new one, and stays as it is."""
+        return Store(self._existing_store_file(), read_only=True)
+
+    def _existing_store_file(self) -> Path:
         if not self.store_file.is_file():
             raise StudyError(
                 f"{self.store_file}: missing. `atrium restore` brings back the latest backup."
             )
-        return Store(self.store_file)
+        return self.store_file
 
     def backup_files(self) -> list[Path]:
         """Every copy of the answers in `backups/`, whatever made it, sound or not."""
         return sorted(self.backups_folder.glob("*.sqlite"))
 
-    def ask_every_copy(self, sql: str, parameters: Sequence[object] = ()) -> set[Any]:
-        """The values that a query of one column finds in the store or in any readable backup."""
-        found: set[Any] = set()
+    def ask_every_copy(self, question: Callable[[Store], Iterable[T]]) -> set[T]:
+        """All that the question finds, in the store or in any backup that can be read."""
+        found: set[T] = set()
         for path in filter(Path.is_file, (self.store_file, *self.backup_files())):
-            with suppress(DamageError), Store(path) as store:
-                found.update(value for (value,) in store.query(sql, parameters))
+            with suppress(DamageError), Store(path, read_only=True) as store:
+                found.update(question(store))
         return found
 
 

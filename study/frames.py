@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,23 +11,25 @@ import numpy as np
 import pandas as pd
 
 from study.clips.steps import StepData, segment_sums
+from study.declarations import Record, declared_columns
 from study.design.questionnaire import Item, Questionnaire
 from study.folder import Study
-from study.records import Event, Record, Response, Visit
+from study.records import Deletion, Event, Refusal, Response, StoredClip, Visit
 from study.selection import EVERYTHING, Selection
 from study.store import Store
 from study.store.locks import close_stranded
-from study.store.store import columns
-from study.trials.comparisons import Comparison
-from study.trials.ratings import Rating
+from study.trials import TrialKind
+from study.trials.comparisons import COMPARISONS
+from study.trials.ratings import RATINGS
 
+# By a column's type, and whether it may be missing.
 _DTYPES = {
-    **dict.fromkeys(("practice", "full_window"), "bool"),
-    **dict.fromkeys(("repeat", "success"), "boolean"),
-    **dict.fromkeys(("value", "seed", "planned_trials"), "Int64"),
-    **dict.fromkeys(("delay_s", "decision_s", "reward", "fps"), "float64"),
-    **dict.fromkeys(("position", "window", "replays", "count", "steps"), "int64"),
-    **{side + end: "int64" for side in ("", "left_", "right_") for end in ("start", "stop")},
+    (bool, False): "bool",
+    (bool, True): "boolean",
+    (int, False): "int64",
+    (int, True): "Int64",
+    (float, False): "float64",
+    (float, True): "float64",
 }
 
 
@@ -56,6 +58,7 @@ class Frames:
     store: Store
     selection: Selection
     include_repeats: bool
+    _trial_frames: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @cached_property
     def simulated(self) -> bool:
@@ -63,11 +66,11 @@ class Frames:
 
     @cached_property
     def refusals(self) -> int:
-        return int(self.store.scalar("SELECT count(*) FROM refusals"))
+        return self.store.count(Refusal)
 
     @cached_property
     def deletions(self) -> int:
-        return int(self.store.scalar("SELECT count(*) FROM deletions"))
+        return self.store.count(Deletion)
 
     @cached_property
     def configurations(self) -> dict[str, dict[str, Any]]:
@@ -88,23 +91,25 @@ class Frames:
 
     @cached_property
     def clips(self) -> pd.DataFrame:
-        names = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
-        return self._read("clips", names).rename(columns={"id": "clip"})
+        return self._records(StoredClip).drop(columns="had_video").rename(columns={"id": "clip"})
 
-    @cached_property
+    def trials(self, kind: TrialKind) -> pd.DataFrame:
+        """The trials of one kind, each person's in order.
+
+        They have `task`, `condition`, `timed_out`, each clip's agent, and what the kind derives.
+        """
+        if kind.name not in self._trial_frames:
+            trials = self._trials(kind)
+            self._trial_frames[kind.name] = kind.derive(self, trials) if kind.derive else trials
+        return self._trial_frames[kind.name]
+
+    @property
     def ratings(self) -> pd.DataFrame:
-        """Each person's in order, with `task`, `agent`, `condition`, `timed_out` and `reward`."""
-        ratings = self._trials(Rating, "clip")
-        ratings["agent"] = self._of_clip(ratings["clip"], "agent")
-        short = ratings["left_out"].isna() & ~ratings["full_window"]
-        ratings.loc[short, "left_out"] = "short_window"
-        ratings["reward"] = ratings["reward"].fillna(self._window_rewards(ratings))
-        return ratings
+        return self.trials(RATINGS)
 
-    @cached_property
+    @property
     def comparisons(self) -> pd.DataFrame:
-        """Each person's in order, with `task`, `condition` and `timed_out`."""
-        return self._trials(Comparison, "left_clip")
+        return self.trials(COMPARISONS)
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -184,11 +189,11 @@ class Frames:
                     names[item] = item.id if version == 1 else f"{item.id}_v{version}"
         return names
 
-    def _trials(self, kind: type[Record], clip_column: str) -> pd.DataFrame:
-        trials = self._records(kind)
+    def _trials(self, kind: TrialKind) -> pd.DataFrame:
+        trials = self._records(kind.record)
         arrival = pd.Index(self.participants["participant"]).get_indexer(trials["participant"])
         trials = trials.iloc[np.lexsort((trials["position"], arrival))].reset_index(drop=True)
-        trials["task"] = self._of_clip(trials[clip_column], "task")
+        trials["task"] = self._of_clip(trials[kind.clip_columns[0]], "task")
         trials["condition"] = self._of_participant(trials, "condition")
         trials["timed_out"] = trials["status"] == "timed_out"
         own_reason = _first_reason(
@@ -202,9 +207,12 @@ class Frames:
         trials["left_out"] = (
             self._of_participant(trials, "left_out").fillna(own_reason).fillna(unanswered)
         )
+        for clip, agent in kind.agent_columns.items():
+            trials[agent] = self._of_clip(trials[clip], "agent")
         return trials
 
-    def _window_rewards(self, ratings: pd.DataFrame) -> pd.Series:
+    def segment_rewards(self, ratings: pd.DataFrame) -> pd.Series:
+        """Each row's reward, summed from `start` to `stop` of its `clip`; NaN where absent."""
         rewards = np.full(len(ratings), np.nan)
         start, stop = ratings["start"].to_numpy(), ratings["stop"].to_numpy()
         for clip, rows in ratings.groupby("clip").indices.items():
@@ -222,12 +230,9 @@ class Frames:
         return clips.map(self.clips.set_index("clip")[column]).astype("str")
 
     def _records(self, kind: type[Record]) -> pd.DataFrame:
-        return self._read(kind.table, columns(kind)).rename(columns={"visit": "participant"})
-
-    def _read(self, table: str, names: tuple[str, ...]) -> pd.DataFrame:
-        rows = self.store.query(f"SELECT {', '.join(names)} FROM {table} ORDER BY rowid")
-        frame = pd.DataFrame(rows, columns=list(names), dtype=object)
-        return frame.astype({name: _DTYPES.get(name, "str") for name in names})
+        dtypes = {c.name: _DTYPES.get((c.type, c.nullable), "str") for c in declared_columns(kind)}
+        frame = pd.DataFrame(self.store.rows(kind), columns=list(dtypes), dtype=object)
+        return frame.astype(dtypes).rename(columns={"visit": "participant"})
 
 
 def fitted(rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,9 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import ClassVar
+from typing import Annotated
+
+from study.declarations import ClipId, Holds, Index, Record, References, VisitId
 
 # No two of these are easily mistaken for each other on a screen or in handwriting.
 _CODE_ALPHABET = "ACDEFHJKMNPRTWXY3469"
@@ -20,6 +22,11 @@ def random_id() -> str:
 def derived_id(*source: object) -> str:
     """The same for the same source, so that a second import adds nothing."""
     return "d" + hashlib.sha256(json.dumps(source, default=str).encode()).hexdigest()[:20]
+
+
+def deletion_digest(visit: str) -> str:
+    """What is kept of a deleted visit: enough to refuse it if a merge or import offers it again."""
+    return hashlib.sha256(visit.encode()).hexdigest()[:32]
 
 
 def deletion_code() -> str:
@@ -62,19 +69,27 @@ class TrialStatus(StrEnum):
     SKIPPED = "skipped"  # The clip could not be shown.
 
 
+class DeletionReason(StrEnum):
+    """Why a visit was deleted."""
+
+    WITHDRAWN = "withdrawn"  # The participant asked for it: at the kiosk, or by their code.
+    OTHER = "other"
+
+
 @dataclass(frozen=True, kw_only=True)
-class Visit:
+class Visit(Record):
     """One participant's time at a kiosk. Its id is the participant's id.
 
     `label` is an imported participant's name in the source, `stage` the last screen reached, and
     `configuration` the id that `Store.add_configuration` gave.
     """
 
-    table: ClassVar[str] = "visits"
+    table = "visits"
+    indexes = (Index(("source",)),)
     id: str = field(default_factory=random_id)
     source: Source
     status: VisitStatus = VisitStatus.IN_PROGRESS
-    configuration: str | None = None
+    configuration: Annotated[str, References("configurations")] | None = None
     label: str | None = None
     code: str | None = None
     stage: str | None = None
@@ -92,11 +107,11 @@ class Visit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class Answer(Record):
     """What every answer records. `device` is touch, mouse or keyboard."""
 
     id: str = field(default_factory=random_id)
-    visit: str
+    visit: VisitId
     at: str | None = None
     kiosk: str | None = None
     device: str | None = None
@@ -106,15 +121,21 @@ class Answer:
 class Response(Answer):
     """An answer to an item of the visit's questionnaire; `value` is None if it was skipped."""
 
-    table: ClassVar[str] = "responses"
+    table = "responses"
+    # Somebody who was merged in mid-visit may since have gone back and changed an answer.
+    indexes = (Index(("visit", "item"), unique=True, latest="at"),)
     item: str
     value: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trial(Answer):
-    """`position` orders a visit's trials. `flag` names what made the timing untrustworthy."""
+    """What every kind of trial records.
 
+    `position` orders a visit's trials. `flag` names what made the timing untrustworthy.
+    """
+
+    indexes = (Index(("visit", "position")),)
     position: int
     status: TrialStatus
     practice: bool = False
@@ -122,24 +143,98 @@ class Trial(Answer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class Event(Record):
     """Something that happened at a kiosk. With a `visit`, it is deleted along with it."""
 
-    table: ClassVar[str] = "events"
+    table = "events"
+    indexes = (Index(("visit",)),)
     id: str = field(default_factory=random_id)
     kind: str
-    visit: str | None = None
+    visit: VisitId | None = None
     at: str | None = field(default_factory=timestamp)
     kiosk: str | None = None
     detail: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Refusal:
+class Refusal(Record):
     """Somebody declined consent. The id lets merged kiosks count it once; nothing else is kept."""
 
-    table: ClassVar[str] = "refusals"
+    table = "refusals"
+    holds = Holds.SHARED
+    ordered = False
     id: str = field(default_factory=random_id)
 
 
-Record = Visit | Response | Trial | Event | Refusal
+@dataclass(frozen=True, kw_only=True)
+class Deletion(Record):
+    """A deleted visit, by its `deletion_digest`. Of a withdrawal, the condition is kept too."""
+
+    table = "deletions"
+    holds = Holds.LOCAL
+    ordered = False
+    digest: str
+    reason: DeletionReason = DeletionReason.OTHER
+    condition: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note(Record):
+    """A fact about the whole study."""
+
+    table = "notes"
+    holds = Holds.LOCAL
+    key: str
+    json: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredConfiguration(Record):
+    """The settings, questionnaire and wording that some visits ran with."""
+
+    table = "configurations"
+    holds = Holds.SHARED
+    id: str
+    json: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredClip(Record):
+    """A clip's description, as it was when the clip was first shown or imported."""
+
+    table = "clips"
+    holds = Holds.SHARED
+    id: str
+    name: str
+    task: str
+    agent: str
+    steps: int
+    fps: float
+    driver: str
+    success: bool | None
+    had_video: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClipSteps(Record):
+    """A clip's `steps.npz`."""
+
+    table = "clip_steps"
+    holds = Holds.SHARED
+    id: ClipId
+    npz: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(Record):
+    """A pair that the model would like to have compared. The lowest `rank` is the best."""
+
+    table = "suggestions"
+    holds = Holds.DERIVED
+    rank: int
+    left_clip: str
+    left_start: int
+    left_stop: int
+    right_clip: str
+    right_start: int
+    right_stop: int

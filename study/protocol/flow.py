@@ -20,7 +20,15 @@ from study.protocol.screens import (
 from study.protocol.script import script
 from study.protocol.setup import Setup
 from study.protocol.stage import ActiveVisit, Stage
-from study.records import Refusal, Source, Visit, VisitStatus, deletion_code, random_id
+from study.records import (
+    DeletionReason,
+    Refusal,
+    Source,
+    Visit,
+    VisitStatus,
+    deletion_code,
+    random_id,
+)
 
 RETRY_S = 30.0
 _FAREWELL_S = 5.0
@@ -133,7 +141,9 @@ class VisitFlow:
         if status:
             self._update(status=status, ended_at=self._writes.timestamp())
         elif self.active_visit:
-            self._writes.later(self._writes.store.delete_visit, self.active_visit.id)
+            self._writes.later(
+                self._writes.store.delete_visit, self.active_visit.id, DeletionReason.WITHDRAWN
+            )
         self.active_visit = self.covered = None
         self.ahead.clear()
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from study.declarations import Record
 from study.protocol.clock import Clock
-from study.records import Event, Record, timestamp
+from study.records import Event, timestamp
 from study.store import Store, StoreError
 
 

@@ -1,6 +1,5 @@
 """Consistent copies of the answers, in the study's `backups/`."""
 
-import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,7 +29,7 @@ def back_up(study: Study, limits: KioskSettings | None = None) -> Path:
     A running kiosk gives the `limits` that it started with, since the file may be in mid-edit.
     """
     kept = (limits or study.settings().kiosk).backups_kept
-    study.open_store().close()  # Taking the lock would recreate a folder that was moved away.
+    study.read_store().close()  # Taking the lock would recreate a folder that was moved away.
     with upkeep(study):
         backup = _copy(study)
         for old in list_backups(study)[:-kept]:
@@ -48,6 +47,20 @@ def back_up_if_due(study: Study, limits: KioskSettings | None = None) -> Path | 
     return back_up(study, limits)
 
 
+def upgrade(study: Study) -> None:
+    """Back up a study of an older format, and then migrate it."""
+    with upkeep(study), Store(study.store_file) as store:
+        if not store.outdated:
+            return  # Another command did it meanwhile.
+        refusal = (
+            f"{study.folder}: a kiosk of an older Atrium is running on this study, which must be "
+            "brought up to date before this one can write to it. Close the kiosk first."
+        )
+        with occupy(study, refusal=refusal):
+            _copy(study, f"-format-{store.format}")
+            store.migrate()
+
+
 def restore(study: Study, backup: Path | None = None) -> tuple[Path, Path | None]:
     """Bring back a backup, by default the latest sound one.
 
@@ -60,12 +73,14 @@ def restore(study: Study, backup: Path | None = None) -> tuple[Path, Path | None
             raise StudyError(f"{backup or study.backups_folder}: no sound backup there.")
         _require_own(study, chosen)
         # A backup kept outside the folder has not heard of later deletions.
-        deletions = study.ask_every_copy("SELECT digest FROM deletions")
+        deletions = study.ask_every_copy(lambda store: store.deletions().values())
         is_sound = _is_sound(study.store_file)
         replaced = _copy(study, "-replaced") if is_sound else _set_damaged_aside(study)
         with Store(chosen) as source:
             source.copy_to(study.store_file)
-        with study.open_store() as store:
+        with Store(study.store_file) as store:
+            if store.outdated:
+                store.migrate()
             store.apply_deletions(deletions)
             # Erasing would remove a damaged file whole, before anybody could salvage it.
             erase_traces(store, [p for p in study.backup_files() if is_sound or p != replaced])
@@ -73,9 +88,9 @@ def restore(study: Study, backup: Path | None = None) -> tuple[Path, Path | None
 
 
 def _require_own(study: Study, backup: Path) -> None:
-    ours = study.ask_every_copy("SELECT json FROM notes WHERE key = ?", [LINEAGE])
+    ours = study.ask_every_copy(lambda store: filter(None, [store.note(LINEAGE)]))
     with Store(backup) as store:
-        if ours and json.dumps(store.note(LINEAGE)) not in ours:
+        if ours and store.note(LINEAGE) not in ours:
             raise StudyError(
                 f"{backup}: holds another study's answers, so it is not restored. "
                 "`atrium merge` joins two studies."
@@ -90,7 +105,7 @@ def _copy(study: Study, remark: str = "") -> Path:
     partial = folder / "unfinished.sqlite"
     partial.unlink(missing_ok=True)
     try:
-        with study.open_store() as store:
+        with study.read_store() as store:
             store.copy_to(partial)
         # A damaged copy must not push the sound ones out.
         if not _is_sound(partial):

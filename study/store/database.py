@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from study.errors import StudyError
-from study.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+from study.store.migration import build_tables, show_as_declared
+from study.store.schema import APPLICATION_ID, FORMAT_VERSION
 
 BUSY_TIMEOUT_S = 30.0
 _PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON")
@@ -45,7 +46,7 @@ def _access(path: Path) -> str:
 class Database:
     """Use each from one thread. Any number may be open on one file, in any process."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path = path
         with _explained(self.path):
             self.connection = sqlite3.connect(
@@ -55,9 +56,14 @@ class Database:
                 isolation_level=None,
             )
         try:
-            self._check_format()
+            self.format = self._read_format()
             for pragma in _PRAGMAS:
                 self.query(f"PRAGMA {pragma}")
+            if read_only:
+                if self.outdated:
+                    with _explained(path):
+                        show_as_declared(self.connection)
+                self.query("PRAGMA query_only = ON")
         except StudyError:
             self.close()
             raise
@@ -65,8 +71,26 @@ class Database:
     @classmethod
     def create(cls, path: Path) -> Self:
         with _explained(path), closing(sqlite3.connect(path, isolation_level=None)) as connection:
-            connection.executescript(SCHEMA)
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("BEGIN")
+            build_tables(connection)
+            connection.commit()
         return cls(path)
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the file was of an older format when it was opened."""
+        return self.format < FORMAT_VERSION
+
+    def migrate(self) -> None:
+        """Bring the file up to the current format, in one transaction."""
+        self.query("PRAGMA foreign_keys = OFF")
+        try:
+            with self.transaction():
+                build_tables(self.connection)
+        finally:
+            self.query("PRAGMA foreign_keys = ON")
+        self.format = FORMAT_VERSION
 
     def __enter__(self) -> Self:
         return self
@@ -129,10 +153,10 @@ class Database:
 
     def copy_to(self, target: Path) -> None:
         """Make the target, or replace its content, with this file's as it is at one moment."""
-        with _explained(target), closing(sqlite3.connect(target, BUSY_TIMEOUT_S)) as copy:
+        with _explained(target), closing(sqlite3.connect(target, timeout=BUSY_TIMEOUT_S)) as copy:
             self.connection.backup(copy)
 
-    def _check_format(self) -> None:
+    def _read_format(self) -> int:
         if self.scalar("PRAGMA application_id") != APPLICATION_ID:
             raise DamageError(f"{self.path}: not an Atrium study's file. {_RESTORE}")
         if (version := self.scalar("PRAGMA user_version")) > FORMAT_VERSION:
@@ -140,3 +164,4 @@ class Database:
                 f"{self.path}: made by a newer Atrium (format {version}; this one reads up to "
                 f"{FORMAT_VERSION}). Upgrade Atrium to open it."
             )
+        return int(version)

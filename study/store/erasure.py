@@ -5,6 +5,7 @@ from pathlib import Path
 
 from study.errors import StudyError
 from study.folder import Study
+from study.records import Deletion, DeletionReason, Visit
 from study.store import DamageError, Store, StoreError
 from study.store.locks import upkeep
 
@@ -24,11 +25,15 @@ def delete_by_code(study: Study, code: str) -> None:
     # After a restore, a visit may be in a backup alone.
     with upkeep(study):
         found = study.ask_every_copy(
-            "SELECT id FROM visits WHERE replace(code, '-', '') = ?", [typed]
+            lambda store: [
+                visit
+                for visit, code in store.rows(Visit, ["id", "code"])
+                if code and code.replace("-", "") == typed
+            ]
         )
     with study.open_store() as store:
         for participant in found:
-            store.delete_visit(participant)
+            store.delete_visit(participant, DeletionReason.WITHDRAWN)
     scrub(study)
     if not found:
         raise StudyError(
@@ -52,7 +57,7 @@ def erase_traces(store: Store, backups: Iterable[Path]) -> None:
     """Carry the store's deletions into the backups, and rewrite them all. Hold `upkeep` for it."""
     if deletions := store.deletions():
         for path in backups:
-            _scrub_backup(path, deletions)
+            _scrub_backup(path, deletions.values())
         _rewrite(store, len(deletions))
 
 
@@ -60,7 +65,7 @@ def awaits_erasure(store: Store) -> bool:
     return bool(store.scalar("SELECT count(*) FROM deletions") != (store.note(_ERASED) or 0))
 
 
-def _scrub_backup(path: Path, deletions: set[str]) -> None:
+def _scrub_backup(path: Path, deletions: Iterable[Deletion]) -> None:
     try:
         with Store(path) as backup:
             backup.apply_deletions(deletions)

@@ -17,15 +17,16 @@ _PATIENCE_S = 0.5
 
 
 @contextmanager
-def occupy(study: Study, patience_s: float = _PATIENCE_S) -> Iterator[None]:
+def occupy(study: Study, patience_s: float = _PATIENCE_S, refusal: str = "") -> Iterator[None]:
     """Held by the kiosk and by a restore, so that only one runs on a study."""
     lock = FileLock(study.folder / ".kiosk.lock", timeout=patience_s)
     try:
         lock.acquire()
     except Timeout:
         raise StudyError(
-            f"{study.folder}: a kiosk is already running on this study. For a second kiosk, copy "
-            "the folder, and join the two later with `atrium merge`."
+            refusal
+            or f"{study.folder}: a kiosk is already running on this study. For a second "
+            "kiosk, copy the folder, and join the two later with `atrium merge`."
         ) from None
     try:
         yield
@@ -48,6 +49,7 @@ def room_to_write(study: Study, rows: int) -> Iterator[None]:
     """Refuse a write that would keep a running kiosk from saving answers."""
     with ExitStack() as held:
         if rows > MOST_ROWS_BESIDE_A_KIOSK:
+            study.open_store().close()  # A migration needs the lock itself.
             try:
                 held.enter_context(occupy(study))
             except StudyError:

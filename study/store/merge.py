@@ -9,23 +9,18 @@ from typing import Any
 
 from study.errors import StudyError
 from study.folder import Study
-from study.records import Event, Refusal, Response, Visit, VisitStatus
+from study.records import Response, Visit, VisitStatus
 from study.store import Store
 from study.store.backups import back_up
+from study.store.copying import copy_rows
 from study.store.erasure import scrub
 from study.store.locks import room_to_write
 from study.store.pseudonyms import adopt_keys
-from study.store.store import PLANTED_TRUTH, columns
+from study.store.store import PLANTED_TRUTH
 from study.trials.comparisons import Comparison
 from study.trials.ratings import Rating
 
 _SHOWN_CHARACTERS = 40
-# Somebody who was merged in mid-visit may since have gone back and changed an answer.
-_KEEP_LATER_RESPONSE = (
-    "ON CONFLICT (visit, item) DO UPDATE SET (id, at, device, value) = "
-    "(excluded.id, excluded.at, excluded.device, excluded.value) "
-    "WHERE julianday(excluded.at) > julianday(at)"
-)
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ def merge(study: Study, others: Sequence[Study]) -> Merged:
     """Bring in all the others' answers, or none. The others are only read."""
     rows = 0
     for other in others:
-        with other.open_store() as source:
+        with other.read_store() as source:
             if damage := source.damage():
                 raise StudyError(f"{other.store_file}: damaged: {damage[0]}")
             for kind in (Response, Rating, Comparison):
@@ -62,10 +57,10 @@ def merge(study: Study, others: Sequence[Study]) -> Merged:
     clashes = []
     with room_to_write(study, rows), study.open_store() as store, store.transaction():
         for other in others:
-            with other.open_store() as source, source.transaction(write=False):
+            with other.read_store() as source, source.transaction(write=False):
                 clashes += _clashes(study, store, other, source)
                 adopt_keys(store, source)
-                deleted += store.apply_deletions(source.deletions())
+                deleted += store.apply_deletions(source.deletions().values())
                 for table, count in _copy_rows(source, store).items():
                     added[table] += count
     scrub(study)
@@ -80,21 +75,7 @@ def _copy_rows(source: Store, store: Store) -> dict[str, int]:
         truth = source.note(PLANTED_TRUTH)
         agrees = not store.is_simulated() or truth == store.note(PLANTED_TRUTH)
         store.set_note(PLANTED_TRUTH, truth if agrees else None)
-    deleted = set(filter(store.is_deleted, visits))
-
-    def copy(table: str, visit_column: int | None = None, on_conflict: str = "") -> int:
-        rows = source.connection.execute(f"SELECT * FROM {table}")
-        return store.connection.executemany(
-            f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))}) "
-            f"{on_conflict} ON CONFLICT DO NOTHING",
-            (row for row in rows if visit_column is None or row[visit_column] not in deleted),
-        ).rowcount
-
-    added = {t: copy(t) for t in ("configurations", "clips", "clip_steps", Refusal.table)}
-    added[Visit.table] = copy(Visit.table, 0)
-    for kind in (Response, Rating, Comparison, Event):
-        on_conflict = _KEEP_LATER_RESPONSE if kind is Response else ""
-        added[kind.table] = copy(kind.table, columns(kind).index("visit"), on_conflict)
+    added = copy_rows(source, store)
     _update_visits(source.visits(), store)
     return added
 

@@ -1,66 +1,94 @@
-"""The tables of `answers.sqlite`. A change to them needs a new version and a migration."""
+"""The tables of `answers.sqlite`, as SQL that follows from their declarations."""
 
-FORMAT_VERSION = 1
+from collections.abc import Iterable
+from graphlib import TopologicalSorter
+
+from study import records
+from study.declarations import Column, Holds, Index, Record, declared_columns
+from study.trials import TRIAL_KINDS
+
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x4154524D  # "ATRM"
 
-_ANSWER = """
-    id TEXT PRIMARY KEY,
-    visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
-    at TEXT, kiosk TEXT, device TEXT"""
-_TRIAL = f"""{_ANSWER},
-    position INTEGER NOT NULL, status TEXT NOT NULL, practice INTEGER NOT NULL, flag TEXT"""
 
-SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE notes (key TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE configurations (id TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE clips (
-    id TEXT PRIMARY KEY, name TEXT NOT NULL, task TEXT NOT NULL, agent TEXT NOT NULL,
-    steps INTEGER NOT NULL, fps REAL NOT NULL, driver TEXT NOT NULL, success INTEGER,
-    had_video INTEGER NOT NULL
-);
-CREATE TABLE clip_steps (id TEXT PRIMARY KEY REFERENCES clips, npz BLOB NOT NULL);
-CREATE TABLE visits (
-    id TEXT PRIMARY KEY, source TEXT NOT NULL, status TEXT NOT NULL,
-    configuration TEXT REFERENCES configurations, label TEXT, code TEXT, stage TEXT,
-    started_at TEXT, ended_at TEXT, seed INTEGER, app_version TEXT, kiosk TEXT, condition TEXT,
-    block_order TEXT, planned_trials INTEGER, repeat INTEGER,
-    excluded_reason TEXT, exclusion_changed_at TEXT
-);
-CREATE TABLE responses ({_ANSWER}, item TEXT NOT NULL, value INTEGER);
-CREATE TABLE ratings ({_TRIAL},
-    clip TEXT NOT NULL REFERENCES clips, window INTEGER NOT NULL,
-    start INTEGER NOT NULL, stop INTEGER NOT NULL, full_window INTEGER NOT NULL,
-    value INTEGER CHECK (value BETWEEN -2 AND 2), delay_s REAL, reward REAL,
-    CHECK ((status = 'answered') = (value IS NOT NULL))
-);
-CREATE TABLE comparisons ({_TRIAL},
-    left_clip TEXT NOT NULL REFERENCES clips,
-    left_start INTEGER NOT NULL, left_stop INTEGER NOT NULL,
-    right_clip TEXT NOT NULL REFERENCES clips,
-    right_start INTEGER NOT NULL, right_stop INTEGER NOT NULL,
-    outcome TEXT CHECK (outcome IN ('left', 'right', 'equal', 'incomparable')),
-    decision_s REAL, replays INTEGER NOT NULL, chosen_by TEXT, count INTEGER NOT NULL,
-    CHECK ((status = 'answered') = (outcome IS NOT NULL))
-);
-CREATE TABLE events (
-    id TEXT PRIMARY KEY, kind TEXT NOT NULL, visit TEXT REFERENCES visits ON DELETE CASCADE,
-    at TEXT, kiosk TEXT, detail TEXT NOT NULL
-);
-CREATE TABLE refusals (id TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE deletions (digest TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE suggestions (
-    rank INTEGER PRIMARY KEY,
-    left_clip TEXT NOT NULL, left_start INTEGER NOT NULL, left_stop INTEGER NOT NULL,
-    right_clip TEXT NOT NULL, right_start INTEGER NOT NULL, right_stop INTEGER NOT NULL
-);
-CREATE INDEX visits_by_source ON visits (source);
-CREATE UNIQUE INDEX responses_by_visit ON responses (visit, item);
-CREATE INDEX ratings_by_visit ON ratings (visit, position);
-CREATE INDEX comparisons_by_visit ON comparisons (visit, position);
-CREATE INDEX events_by_visit ON events (visit);
-COMMIT;
-"""
+def in_order(kinds: Iterable[type[Record]]) -> tuple[type[Record], ...]:
+    """The tables, each after those that it names. One that erasure would miss is refused."""
+    named = {kind.table: kind for kind in kinds}
+    links = {
+        table: [column.references for column in declared_columns(kind) if column.references]
+        for table, kind in named.items()
+    }
+    parents = {table: [link.table for link in links[table]] for table in named}
+    order = list(TopologicalSorter(parents).static_order())
+    erased = {records.Visit.table}
+    for table in order:
+        if any(link.cascade and link.table in erased for link in links[table]):
+            erased.add(table)
+        elif named[table].holds is Holds.PERSONAL and table not in erased:
+            raise TypeError(f"{table}: needs a `VisitId` field, or must say what it `holds`.")
+    return tuple(named[table] for table in order)
+
+
+TABLES = in_order(
+    [
+        records.Note,
+        records.StoredConfiguration,
+        records.StoredClip,
+        records.ClipSteps,
+        records.Visit,
+        records.Response,
+        records.Event,
+        records.Refusal,
+        records.Deletion,
+        records.Suggestion,
+        *(kind.record for kind in TRIAL_KINDS),
+    ]
+)
+
+
+def table_sql(kind: type[Record]) -> str:
+    key, *others = declared_columns(kind)
+    parts = [
+        f"{_column_sql(key)} PRIMARY KEY",
+        *map(_column_sql, others),
+        *(f"CHECK ({check})" for check in kind.checks),
+    ]
+    return f"CREATE TABLE {kind.table} ({', '.join(parts)})" + " WITHOUT ROWID" * (not kind.ordered)
+
+
+def index_sql(kind: type[Record]) -> list[str]:
+    return [
+        f"CREATE {'UNIQUE ' * index.unique}INDEX {kind.table}_by_{'_'.join(index.columns)} "
+        f"ON {kind.table} ({index_terms(kind, index)})"
+        for index in kind.indexes
+    ]
+
+
+def index_terms(kind: type[Record], index: Index) -> str:
+    # To SQLite no two NULLs are equal, so a unique index would let such rows in twice.
+    nullable = {column.name for column in declared_columns(kind) if column.nullable}
+    return ", ".join(
+        f"ifnull({name}, '')" if index.unique and name in nullable else name
+        for name in index.columns
+    )
+
+
+def default_sql(column: Column) -> str:
+    match column.default:
+        case None:
+            return "NULL"
+        case str(text):
+            return "'" + text.replace("'", "''") + "'"
+        case bool(truth):
+            return str(int(truth))
+        case number:
+            return str(number)
+
+
+def _column_sql(column: Column) -> str:
+    sql = f"{column.name} {column.sql_type}" + " NOT NULL" * (not column.nullable)
+    if column.default is not None:
+        sql += f" DEFAULT {default_sql(column)}"
+    if link := column.references:
+        sql += f" REFERENCES {link.table}" + " ON DELETE CASCADE" * link.cascade
+    return sql

@@ -1,34 +1,39 @@
 """Reading and writing a study's records."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from study.clips.clip import Clip, Segment
+from study.declarations import Holds, Record, columns
 from study.errors import StudyError
-from study.records import Record, Source, Visit, VisitStatus, derived_id, timestamp
+from study.records import (
+    Deletion,
+    DeletionReason,
+    Source,
+    Visit,
+    VisitStatus,
+    deletion_digest,
+    derived_id,
+    timestamp,
+)
+from study.store import schema
 from study.store.database import Database
+from study.store.migration import stored_columns
 
 PLANTED_TRUTH = "planted_truth"
 # The note that a study's copies and backups share, and no other study does. It is a secret.
 LINEAGE = "lineage"
 _ROWS_A_STATEMENT = 100
+R = TypeVar("R", bound=Record)
 _CLIP_COLUMNS = ("id", "name", "task", "agent", "steps", "fps", "driver", "success")
 
 
-def deletion_digest(visit: str) -> str:
-    """What is kept of a deleted visit: enough to refuse it if a merge or import offers it again."""
-    return hashlib.sha256(visit.encode()).hexdigest()[:32]
-
-
-def columns(kind: type[Record]) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
-
-
 class Store(Database):
+    """A study's records, in its SQLite file."""
+
     def add(self, *records: Record) -> int:
         return self.add_all(records)
 
@@ -60,15 +65,52 @@ class Store(Database):
             while batch := list(islice(waiting, _ROWS_A_STATEMENT)):
                 added += self.connection.execute(
                     f"INSERT INTO {kind.table} ({', '.join(names)}) "
-                    f"VALUES {', '.join([marks] * len(batch))} ON CONFLICT (id) DO NOTHING",
+                    f"VALUES {', '.join([marks] * len(batch))} "
+                    f"ON CONFLICT ({columns(kind)[0]}) DO NOTHING",
                     list(chain.from_iterable(batch)),
                 ).rowcount
         return added
 
+    def rows(
+        self, kind: type[Record], names: Sequence[str] = (), /, **equal: object
+    ) -> list[tuple[Any, ...]]:
+        """The named fields, or all, of the rows with these values, in the order of storing."""
+        order = " ORDER BY rowid" * kind.ordered
+        return self.query(
+            f"SELECT {', '.join(names or columns(kind))} FROM {kind.table}{_where(equal)}{order}",
+            list(equal.values()),
+        )
+
+    def records(self, kind: type[R], /, **equal: object) -> list[R]:
+        """The records with these values, in the order of storing."""
+        names = columns(kind)
+        return [kind(**dict(zip(names, row, strict=True))) for row in self.rows(kind, **equal)]
+
+    def keys(self, kind: type[Record], /, **equal: object) -> set[Any]:
+        sql = f"SELECT {columns(kind)[0]} FROM {kind.table}{_where(equal)}"
+        return {key for (key,) in self.query(sql, list(equal.values()))}
+
+    def count(self, kind: type[Record], /, **equal: object) -> int:
+        sql = f"SELECT count(*) FROM {kind.table}{_where(equal)}"
+        return int(self.scalar(sql, list(equal.values())))
+
+    def update(self, kind: type[Record], key: object, /, **changes: object) -> None:
+        """Set fields of the record with this key."""
+        assignments = ", ".join(f"{name} = ?" for name in changes)
+        with self.transaction():
+            self.query(
+                f"UPDATE {kind.table} SET {assignments} WHERE {columns(kind)[0]} = ?",
+                [*changes.values(), key],
+            )
+
+    def remove(self, kind: type[Record], /, **equal: object) -> int:
+        """Remove the records with these values, and count them. For people, see `delete_visit`."""
+        with self.transaction():
+            sql = f"DELETE FROM {kind.table}{_where(equal)}"
+            return self.connection.execute(sql, list(equal.values())).rowcount
+
     def visits(self) -> list[Visit]:
-        names = columns(Visit)
-        rows = self.query(f"SELECT {', '.join(names)} FROM visits ORDER BY rowid")
-        return [Visit(**dict(zip(names, row, strict=True))) for row in rows]
+        return self.records(Visit)
 
     def require_visit(self, visit: str) -> None:
         if not self.query("SELECT 1 FROM visits WHERE id = ?", [visit]):
@@ -76,8 +118,7 @@ class Store(Database):
 
     def update_visit(self, visit: str, **changes: object) -> None:
         """Set fields of a stored `Visit`."""
-        assignments = ", ".join(f"{name} = ?" for name in changes)
-        self.query(f"UPDATE visits SET {assignments} WHERE id = ?", [*changes.values(), visit])
+        self.update(Visit, visit, **changes)
 
     def close_unfinished(self) -> None:
         """Mark as interrupted the visits that were never closed. Their answers stay."""
@@ -93,26 +134,49 @@ class Store(Database):
         self.require_visit(visit)
         self.update_visit(visit, excluded_reason=reason, exclusion_changed_at=timestamp())
 
-    def delete_visit(self, visit: str) -> None:
+    def delete_visit(self, visit: str, reason: DeletionReason = DeletionReason.OTHER) -> None:
         """Remove a visit's rows at once. `erasure.scrub` then clears the bytes left over."""
         with self.transaction():
-            self.query("DELETE FROM visits WHERE id = ?", [visit])
-            self.query("INSERT OR IGNORE INTO deletions VALUES (?)", [deletion_digest(visit)])
+            self._delete([visit], [Deletion(digest=deletion_digest(visit), reason=reason)])
 
-    def deletions(self) -> set[str]:
-        """The `deletion_digest` of every deleted visit."""
-        return {digest for (digest,) in self.query("SELECT digest FROM deletions")}
+    def deletions(self) -> dict[str, Deletion]:
+        """Every deleted visit, by its `deletion_digest`."""
+        names = self._stored(Deletion)
+        rows = (dict(zip(names, row, strict=True)) for row in self.rows(Deletion, names))
+        return {row["digest"]: Deletion(**row) for row in rows}
 
-    def apply_deletions(self, digests: set[str]) -> int:
+    def apply_deletions(self, deletions: Iterable[Deletion]) -> int:
         """Delete what another copy of the study deleted, and return how many visits were here."""
+        given = list(deletions)
+        digests = {deletion.digest for deletion in given}
         with self.transaction():
-            stored = self.query("SELECT id FROM visits")
-            found = [visit for (visit,) in stored if deletion_digest(visit) in digests]
-            for visit in found:
-                self.delete_visit(visit)
-            for digest in digests - self.deletions():
-                self.query("INSERT INTO deletions VALUES (?)", [digest])
+            found = [visit for visit in self.keys(Visit) if deletion_digest(visit) in digests]
+            self._delete(found, given)
         return len(found)
+
+    def _delete(self, visits: Sequence[str], deletions: Iterable[Deletion]) -> None:
+        """It also serves a backup of an older format, which stays in that format."""
+        conditions = {}
+        for visit in visits:
+            for (condition,) in self.rows(Visit, ["condition"], id=visit):
+                conditions[deletion_digest(visit)] = condition
+            self.remove(Visit, id=visit)
+        for kind in schema.TABLES:
+            if visits and kind.holds is Holds.DERIVED and self._stored(kind):
+                self.remove(kind)
+        has_reasons = "reason" in self._stored(Deletion)
+        for deletion in deletions:
+            self.add_rows(Deletion, ["digest"], [[deletion.digest]])
+            if has_reasons and deletion.reason == DeletionReason.WITHDRAWN:
+                condition = deletion.condition or conditions.get(deletion.digest)
+                self.query(
+                    "UPDATE deletions SET reason = ?, condition = ifnull(condition, ?) "
+                    "WHERE digest = ?",
+                    [deletion.reason, condition, deletion.digest],
+                )
+
+    def _stored(self, kind: type[Record]) -> Sequence[str]:
+        return stored_columns(self.connection, kind.table) if self.outdated else columns(kind)
 
     def is_deleted(self, visit: str) -> bool:
         return bool(
@@ -208,6 +272,10 @@ class Store(Database):
 
     def set_note(self, key: str, value: object) -> None:
         self.query("INSERT OR REPLACE INTO notes VALUES (?, ?)", [key, json.dumps(value)])
+
+
+def _where(equal: Mapping[str, object]) -> str:
+    return " WHERE " + " AND ".join(f"{name} IS ?" for name in equal) if equal else ""
 
 
 def _visit_of(record: Record) -> str | None:

@@ -18,9 +18,9 @@ import numpy as np
 import pandas as pd
 
 from app.simulation import simulate
+from study.declarations import columns
 from study.folder import Study
 from study.records import Response, Visit
-from study.store.store import columns
 from study.tables.export import export, layout
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.importing.importing import KINDS, import_table

@@ -83,6 +83,7 @@ class Supervisor:
                 store_file = Path(scratch) / self._study.store_file.name
                 Store.create(store_file).close()
             else:
+                self._study.open_store().close()  # A migration needs the lock itself.
                 stack.enter_context(occupy(self._study))
                 store_file = self._study.store_file
             launch = self._read(store_file)

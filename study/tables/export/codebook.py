@@ -7,6 +7,7 @@ from typing import Any
 from assets import ASSETS
 from study.frames import Frames
 from study.tables.export import layout
+from study.trials import TRIAL_KINDS
 
 SIMULATED = "SIMULATED DATA: simulated participants gave these answers, not people."
 _PUBLICATION = (
@@ -23,6 +24,9 @@ def codebook(
     title: str, frames: Frames, columns: Iterable[str], *, publication: bool
 ) -> dict[str, Any]:
     meanings = tomllib.loads((ASSETS / "codebook.toml").read_text(encoding="utf-8"))
+    for kind in TRIAL_KINDS:
+        meanings["tables"][kind.name] = kind.description
+        meanings["columns"].update(kind.codebook)
     description = [
         SIMULATED * frames.simulated,
         "Ratings and comparisons of robot clips, exported from Atrium.",

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from study.records import deletion_digest
 from study.store.pseudonyms import pseudonym
-from study.store.store import deletion_digest
 
 # Times, places and numbers that single a visit out, and free text, which may say anything.
 _DROPPED = (

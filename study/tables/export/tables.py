@@ -6,6 +6,7 @@ import pandas as pd
 
 from study.frames import Frames
 from study.tables.sides import NOT_FEATURES, SIDES
+from study.trials import TRIAL_KINDS, TrialKind
 
 _WHERE = ("device", "at", "kiosk", "answer_id")
 _MARKS = ("status", "timed_out", "practice", "flag", "left_out", "visit_status", "condition")
@@ -13,7 +14,10 @@ _MARKS = ("status", "timed_out", "practice", "flag", "left_out", "visit_status",
 
 def tables(frames: Frames) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each table under its name. Every row says whether it is simulated."""
-    for make in (participants, ratings, comparisons, questionnaire, scores, items, events, clips):
+    yield "participants", participants(frames).assign(simulated=frames.simulated)
+    for kind in TRIAL_KINDS:
+        yield kind.name, trials(frames, kind).assign(simulated=frames.simulated)
+    for make in (questionnaire, scores, items, events, clips):
         yield make.__name__, make(frames).assign(simulated=frames.simulated)
 
 
@@ -22,21 +26,12 @@ def participants(frames: Frames) -> pd.DataFrame:
     return visits.assign(excluded=visits["excluded_reason"].notna())
 
 
-def ratings(frames: Frames) -> pd.DataFrame:
-    rows = _answers(frames, frames.ratings)
-    rows["clip_name"] = _clip_names(frames, rows["clip"])
-    shown = ("task", "agent", "clip_name", "clip", "window", "start", "stop", "full_window")
-    return rows[["participant", "position", "value", "delay_s", "reward", *shown, *_MARKS, *_WHERE]]
-
-
-def comparisons(frames: Frames) -> pd.DataFrame:
-    rows = _answers(frames, frames.comparisons)
-    for side in SIDES:
-        rows[side] = _clip_names(frames, rows[f"{side}_clip"])
-    said = ("outcome", "count", "decision_s", "replays", "chosen_by", "task", *SIDES)
-    shown = [f"{side}_{part}" for side in SIDES for part in ("clip", "start", "stop")]
-    rows = rows[["participant", "position", *said, *shown, *_MARKS, *_WHERE]]
-    return pd.concat([rows, _features(frames, rows)], axis=1)
+def trials(frames: Frames, kind: TrialKind) -> pd.DataFrame:
+    rows = _answers(frames, frames.trials(kind))
+    for clip, name in kind.name_columns.items():
+        rows[name] = _clip_names(frames, rows[clip])
+    rows = rows[["participant", "position", *kind.export_columns, *_MARKS, *_WHERE]]
+    return pd.concat([rows, _features(frames, rows)], axis=1) if kind.exports_features else rows
 
 
 def questionnaire(frames: Frames) -> pd.DataFrame:

@@ -14,11 +14,11 @@ from pydantic import BaseModel, ValidationError
 
 from study.clips.clip import Clip
 from study.clips.steps import StepData
+from study.declarations import columns
 from study.design.questionnaire import Questionnaire
 from study.design.settings import Settings
 from study.errors import StudyError
 from study.records import Source, Visit, VisitStatus
-from study.store.store import columns
 from study.tables.export import layout
 from study.tables.importing.plan import plain_rows
 from study.tables.importing.trials import is_export

@@ -8,10 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from study.records import Source, Visit, VisitStatus, derived_id
+from study.records import Source, Visit, VisitStatus, deletion_digest, derived_id
 from study.store import Store
 from study.store.pseudonyms import known_keys, pseudonym
-from study.store.store import deletion_digest
 from study.tables.importing.exported import Export, members
 from study.tables.importing.plan import Plan, plain_rows
 from study.tables.importing.trials import distinct_names, is_export, name_key
@@ -170,7 +169,7 @@ class People:
 
     @cached_property
     def _deletions(self) -> set[str]:
-        return self.store.deletions()
+        return set(self.store.deletions())
 
     @cached_property
     def _own_pseudonyms(self) -> dict[str, str]:

@@ -1,0 +1,68 @@
+"""Copying the rows of one store into another, for every table that is declared."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from study.declarations import Holds, Record, columns, declared_columns
+from study.records import Visit, deletion_digest
+from study.store import schema
+from study.store.store import Store
+
+Row = dict[str, Any]
+RowEdit = Callable[[type[Record], Row], Row | None]
+
+
+def copy_rows(source: Store, target: Store, edit: RowEdit | None = None) -> dict[str, int]:
+    """Add the personal and shared rows that the target lacks, and count them by table.
+
+    A visit that either has deleted is left out. So is a row that would be deleted along with one
+    that the target does not hold. `edit` sees each row first, and may change it, or leave it out
+    by giving None. The source may be of an older format.
+    """
+    with source.transaction(write=False), target.transaction():
+        deleted = target.deletions().keys() | source.deletions().keys()
+        added = {}
+        for kind in schema.TABLES:
+            if kind.holds in (Holds.PERSONAL, Holds.SHARED):
+                rows: Iterable[tuple[Any, ...]] = source.rows(kind)
+                if edit:
+                    rows = _edited(kind, rows, edit)
+                if kind is Visit:
+                    rows = (row for row in rows if deletion_digest(row[0]) not in deleted)
+                added[kind.table] = _insert(target, kind, rows)
+        return added
+
+
+def _edited(
+    kind: type[Record], rows: Iterable[tuple[Any, ...]], edit: RowEdit
+) -> Iterator[tuple[Any, ...]]:
+    names = columns(kind)
+    for row in rows:
+        if (edited := edit(kind, dict(zip(names, row, strict=True)))) is not None:
+            yield tuple(edited[name] for name in names)
+
+
+def _insert(target: Store, kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> int:
+    names = columns(kind)
+    for place, column in enumerate(declared_columns(kind)):
+        if (link := column.references) and link.cascade:
+            parent = next(table for table in schema.TABLES if table.table == link.table)
+            rows = _naming(rows, place, {None, *target.keys(parent)})
+    replacements = "".join(
+        f"ON CONFLICT ({schema.index_terms(kind, index)}) DO UPDATE SET ({', '.join(names)}) = "
+        f"({', '.join(f'excluded.{name}' for name in names)}) "
+        f"WHERE julianday(excluded.{index.latest}) > julianday({index.latest}) "
+        for index in kind.indexes
+        if index.latest
+    )
+    return target.connection.executemany(
+        f"INSERT INTO {kind.table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))}) "
+        f"{replacements} ON CONFLICT DO NOTHING",
+        rows,
+    ).rowcount
+
+
+def _naming(
+    rows: Iterable[tuple[Any, ...]], place: int, keys: set[Any]
+) -> Iterator[tuple[Any, ...]]:
+    return (row for row in rows if row[place] in keys)
