@@ -4,12 +4,14 @@ import threading
 import time
 import weakref
 from collections import deque
+from collections.abc import Callable
 from contextlib import closing
 
 from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from app.speaker import Speaker
 from study.clips.clip import Clip
 from study.clips.playback import Picture, pictures
 from study.errors import StudyError
@@ -24,8 +26,8 @@ _POLL_MS = 2
 _PAINT_MS = 8
 
 
-class _Reel:
-    """A stretch's frames from step `first` on, round and round, so that a replay is ready too."""
+class _Decoder:
+    """A thread that decodes a stretch from step `first` on, round and round for replays."""
 
     def __init__(self, owner: QWidget, stretch: Stretch, first: int, room: list[int]) -> None:
         self.stretch = stretch
@@ -63,38 +65,41 @@ class _Reel:
         if isinstance(taken, Picture):
             following = taken.step + 1
             self.next_step = following if following < self.stretch.stop else self.stretch.start
-            # A reel that is only standing by holds one frame; one in use gets further ahead.
+            # A decoder that is only standing by holds one frame; one in use gets further ahead.
             deepens = self._depth < min(_MOST_AHEAD, _AHEAD_BYTES // len(taken.pixels))
             self._depth += deepens
             self._freed += 1 + deepens
         return taken
 
     def refill(self) -> None:
-        """Let the decoder replace the frames that were taken."""
+        """Let the thread replace the frames that were taken."""
         if self._freed:
             self._slots.release(self._freed)
             self._freed = 0
 
 
 class VideoView(QWidget):
-    """`load`, then either `play`, or `seek` to each step by a clock of your own.
+    """A clip's picture. `load`, then either `play`, or `seek` to each step by your own clock.
 
     `stepped` gives each step as it goes on screen. `failed` gives the clip and the reason.
+    `play` plays any sound too; if it cannot, `muted` gives the reason, and the picture goes on.
     """
 
     stepped = Signal(int)
     finished = Signal()
     failed = Signal(object, str)
+    muted = Signal(str)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.stretch: Stretch | None = None
         self.wanted = 0
         self._picture: Picture | None = None
-        self._reel: _Reel | None = None
-        self._standby: _Reel | None = None
+        self._decoder: _Decoder | None = None
+        self._standby: _Decoder | None = None
         self._room = [640, 480]
-        self._loop = False
+        self._loop = self._audible = False
+        self._speaker = Speaker()
         self._origin = 0.0
         self._poll = self._timer()
         self._poll.timeout.connect(self._collect)
@@ -120,7 +125,7 @@ class VideoView(QWidget):
         stretch = Stretch(clip, start, clip.steps if stop is None else stop)
         self.unload()
         if self._standby and self._standby.stretch == stretch:
-            self._reel, self._standby = self._standby, None
+            self._decoder, self._standby = self._standby, None
         self.stretch = stretch
         self.seek(start)
 
@@ -130,7 +135,7 @@ class VideoView(QWidget):
             return
         if self._standby:
             self._standby.close()
-        self._standby = _Reel(self, stretch, stretch.start, self._room)
+        self._standby = _Decoder(self, stretch, stretch.start, self._room)
 
     def clear(self) -> None:
         """Show nothing, and let go of the files."""
@@ -143,20 +148,30 @@ class VideoView(QWidget):
         """Show nothing, but keep what `prepare` has made ready."""
         self.pause()
         self._poll.stop()
-        if self._reel:
-            self._reel.close()
-        self.stretch = self._reel = self._picture = None
+        if self._decoder:
+            self._decoder.close()
+        self.stretch = self._decoder = self._picture = None
         self.update()
 
     def play(self, *, loop: bool = False) -> None:
         if not self.stretch:
             return
-        self._loop = loop
+        self._loop, self._audible = loop, self.stretch.clip.sound
+        self._with_sound(self._speaker.open)
         self._clock.start(0)
         self.seek(self.wanted if self.wanted < self.stretch.stop - 1 else self.stretch.start)
 
     def pause(self) -> None:
         self._clock.stop()
+        self._speaker.close()
+
+    def _with_sound(self, call: Callable[[], None]) -> None:
+        if self._audible:
+            try:
+                call()
+            except StudyError as error:
+                self._audible = False
+                self.muted.emit(str(error))
 
     def seek(self, step: int) -> None:
         """Show a step as soon as it is decoded. If playing, play on from there."""
@@ -171,6 +186,7 @@ class VideoView(QWidget):
             return
         played_s, frame_s = time.monotonic() - self._origin, 1 / stretch.clip.fps
         if played_s >= stretch.seconds and not self._loop:
+            self._speaker.close()
             self._want(stretch, stretch.stop - 1)
             self.finished.emit()
             return
@@ -180,31 +196,33 @@ class VideoView(QWidget):
         elif played_s >= stretch.seconds:
             self.seek(stretch.start)
         else:
+            at_s = stretch.start * frame_s + played_s
+            self._with_sound(lambda: self._speaker.follow(stretch.clip, at_s))
             self._want(stretch, max(self.wanted, stretch.step_at(played_s)))
 
     def _want(self, stretch: Stretch, step: int) -> None:
         earlier, self.wanted = self.wanted, step
         if step == self.step:
             return
-        reel = self._reel
-        if reel and not 0 <= step - reel.next_step <= _MOST_SKIPPED + max(
-            0, earlier - reel.next_step
+        decoder = self._decoder
+        if decoder and not 0 <= step - decoder.next_step <= _MOST_SKIPPED + max(
+            0, earlier - decoder.next_step
         ):
-            reel.close()
-            reel = None
-        self._reel = reel or _Reel(self, stretch, step, self._room)
+            decoder.close()
+            decoder = None
+        self._decoder = decoder or _Decoder(self, stretch, step, self._room)
         self._collect()
 
     def _collect(self) -> None:
         before = self.step
-        while self._reel and self.step != self.wanted:
-            taken = self._reel.take()
+        while self._decoder and self.step != self.wanted:
+            taken = self._decoder.take()
             if taken is None:
-                self._reel.refill()
+                self._decoder.refill()
                 self._poll.start(_POLL_MS)
                 break
             if isinstance(taken, StudyError):
-                clip = self._reel.stretch.clip
+                clip = self._decoder.stretch.clip
                 self.unload()
                 self.failed.emit(clip, str(taken))
                 return
@@ -215,8 +233,8 @@ class VideoView(QWidget):
             self.stepped.emit(self._picture.step)
 
     def _refill(self) -> None:
-        if self._reel:
-            self._reel.refill()
+        if self._decoder:
+            self._decoder.refill()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         ratio = self.devicePixelRatioF()

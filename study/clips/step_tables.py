@@ -101,11 +101,14 @@ def _roles(table: Table) -> dict[str, Role]:
             table.text(key)  # Refuses two columns of one name.
         if key.startswith(" "):
             roles[key] = Role.IGNORED
+    if "t" in table and "t" not in roles and _counts(table, "t", by=1):
+        roles["t"] = Role.COUNTER  # Reinforcement learning's t, and not a time.
     for role, names in _NAMED.items():
         found = [key for key in dict.fromkeys(map(table.find, names)) if key and key not in roles]
         if found and role not in roles.values() and names[0] not in table.chosen:
             is_read = role in (Role.REWARD, Role.TIME_S, Role.TIME_MS)
-            roles[table.require(*names) if is_read else found[0]] = role  # It refuses to guess.
+            rivals = found if is_read else []
+            roles[table.find(names[0], *rivals) or found[0]] = role  # `find` refuses to guess.
         spare = {Role.REWARD: Role.OTHER_REWARD, Role.TERMINATED: Role.END_MARK}
         roles = dict.fromkeys(found, spare.get(role, Role.COUNTER)) | roles
     return {key: roles.get(key) or _plain_role(table, key) for key in table.columns}
@@ -115,14 +118,17 @@ def _plain_role(table: Table, key: str) -> Role:
     for role, pattern in _LEFT_OUT.items():
         if re.fullmatch(pattern, key):
             return role
-    cells = table.text(key).dropna()
-    if not cells.str.match(r"[^\w\[{]*\d").any():
+    if not table.text(key).dropna().str.match(r"[^\w\[{]*\d").any():
         return Role.NO_NUMBERS
-    if _MAY_COUNT.fullmatch(key) and cells.str.fullmatch(r"\d+([.,]0+)?").all():
-        rises = np.diff(table.numbers(key).dropna())
-        if (rises == rises[:1]).all() and (rises >= 0).all():
-            return Role.COUNTER
-    return Role.FEATURE
+    return Role.COUNTER if _MAY_COUNT.fullmatch(key) and _counts(table, key) else Role.FEATURE
+
+
+def _counts(table: Table, key: str, by: int | None = None) -> bool:
+    """Whether a column has whole numbers that stay the same or rise evenly."""
+    if not table.text(key).dropna().str.fullmatch(r"\d+([.,]0+)?").all():
+        return False
+    rises = set(np.diff(table.numbers(key).dropna()))
+    return rises <= {by} if by else len(rises) <= 1 and min(rises, default=0) >= 0
 
 
 def _require_one_episode(table: Table, episode: str | None, step: str | None) -> None:

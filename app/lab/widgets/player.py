@@ -12,6 +12,8 @@ NO_VIDEO = "This study holds no video of that clip: it was imported without one,
 
 
 class Player(QWidget):
+    """A clip's picture and sound, over a button and a slider."""
+
     stepped = Signal(int)
 
     def __init__(self) -> None:
@@ -23,7 +25,7 @@ class Player(QWidget):
         self._toggle.setFixedWidth(72)
         self._slider = named(QSlider(Qt.Orientation.Horizontal), "Step")
         self._step = label(kind="muted", wrap=False)
-        self._step.setMinimumWidth(64)
+        self._step.setMinimumWidth(112)
         self._trouble = label(kind="mistake")
         self._trouble.hide()
         self.setLayout(
@@ -32,6 +34,7 @@ class Player(QWidget):
         self._slider.actionTriggered.connect(lambda: self.video.seek(self._slider.sliderPosition()))
         self.video.stepped.connect(self._follow)
         self.video.failed.connect(self._fail)
+        self.video.muted.connect(self._say)
 
     def load(self, clip: Clip, segment: Segment | None = None) -> None:
         start, stop = (segment.start, min(segment.stop, clip.steps)) if segment else (0, clip.steps)
@@ -56,13 +59,17 @@ class Player(QWidget):
     def _follow(self, step: int) -> None:
         if not self._slider.isSliderDown():
             self._slider.setValue(step)
-        self._step.setText(f"Step {step}")
+        if stretch := self.video.stretch:
+            self._step.setText(f"{step / stretch.clip.fps:.1f} s · step {step}")
         self.stepped.emit(step)
 
     def _fail(self, _: Clip, reason: str) -> None:
-        self._trouble.setText(reason)
-        self._trouble.show()
+        self._say(reason)
         self.set_playing(False)
+
+    def _say(self, trouble: str) -> None:
+        self._trouble.setText(trouble)
+        self._trouble.show()
 
 
 class ClipWindow(QDialog):

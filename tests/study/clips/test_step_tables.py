@@ -58,3 +58,8 @@ def test_a_named_encoding_is_used(tmp_path):
     (tmp_path / "t.csv").write_bytes("úsilí,příkon\n1,2\n".encode("cp1250"))
     steps = read_step_table(tmp_path / "t.csv", TableOptions(encoding="cp1250"))
     assert list(steps.columns) == ["úsilí", "příkon"]
+
+
+def test_t_is_a_time_unless_it_counts_by_ones(tmp_path):
+    assert read(tmp_path, "t,reward\n0,1\n1,1\n2,1\n").times_s is None
+    assert list(read(tmp_path, "t,reward\n0,1\n0.5,1\n").times_s) == [0, 0.5]
