@@ -6,6 +6,7 @@ from typing import Any
 from study.declarations import Holds, Record, columns, declared_columns
 from study.records import Visit, deletion_digest
 from study.store import schema
+from study.store.relabellings import apply_relabellings
 from study.store.store import Store
 
 Row = dict[str, Any]
@@ -30,6 +31,7 @@ def copy_rows(source: Store, target: Store, edit: RowEdit | None = None) -> dict
                 if kind is Visit:
                     rows = (row for row in rows if deletion_digest(row[0]) not in deleted)
                 added[kind.table] = _insert(target, kind, rows)
+        apply_relabellings(target)
         return added
 
 

@@ -5,6 +5,7 @@ from graphlib import TopologicalSorter
 
 from study import records
 from study.declarations import Column, Holds, Index, Record, declared_columns
+from study.store.relabellings import Relabelling
 from study.trials import TRIAL_KINDS
 
 FORMAT_VERSION = 2
@@ -35,6 +36,7 @@ TABLES = in_order(
         records.StoredConfiguration,
         records.StoredClip,
         records.ClipSteps,
+        Relabelling,
         records.Visit,
         records.Response,
         records.Event,
