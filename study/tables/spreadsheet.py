@@ -2,7 +2,7 @@
 
 A missing value is an empty cell, numbers keep every digit, and text that a spreadsheet would run
 gets an apostrophe in front. A file starts with a byte-order mark, without which Excel garbles
-accents; a stream does not.
+accents. A stream does not, which is how an export is written.
 """
 
 import re

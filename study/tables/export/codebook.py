@@ -1,12 +1,16 @@
 """An export's `dataset_description.json`, as Psych-DS lays it out."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
+
+import pandas as pd
 
 from assets import ASSETS
 from study.frames import Frames
 from study.tables.export import layout
+from study.tables.sides import SIDES
 from study.trials import TRIAL_KINDS
 
 SIMULATED = "SIMULATED DATA: simulated participants gave these answers, not people."
@@ -20,21 +24,39 @@ _CONVENTIONS = (
 )
 
 
-def codebook(
-    title: str, frames: Frames, columns: Iterable[str], *, publication: bool
-) -> dict[str, Any]:
+@cache
+def declared() -> dict[str, dict[str, Any]]:
+    """What each of the `tables` and `columns` means: Atrium's own, and each kind of trial's."""
     meanings = tomllib.loads((ASSETS / "codebook.toml").read_text(encoding="utf-8"))
     for kind in TRIAL_KINDS:
         meanings["tables"][kind.name] = kind.description
         meanings["columns"].update(kind.codebook)
+    return meanings
+
+
+def column_meaning(column: str) -> dict[str, Any] | None:
+    """A column's Psych-DS entry. Features and factors have the researcher's own names."""
+    family, _, name = column.partition("_")
+    if entry := declared()["columns"].get(column):
+        return dict(entry)
+    if family in SIDES:
+        return {"description": f"The feature {name}, summed over the steps shown on the {family}."}
+    if family == "factor":
+        return {"description": f"The visit's level of the factor {name}."}
+    return None
+
+
+def codebook(
+    title: str, frames: Frames, tables: Mapping[str, pd.DataFrame], *, publication: bool
+) -> dict[str, Any]:
     description = [
         SIMULATED * frames.simulated,
         "Ratings and comparisons of robot clips, exported from Atrium.",
-        f"Visits: {len(frames.participants)}. Not in the tables: {frames.refusals} who declined "
+        f"Visits: {len(tables['participants'])}. Not in the tables: {frames.refusals} who declined "
         f"consent, and {frames.deletions} deleted.",
         _PUBLICATION * publication,
         _CONVENTIONS,
-        *(f"{layout.table_file(name).name}: {text}" for name, text in meanings["tables"].items()),
+        *(f"{layout.table_file(name).name}: {declared()['tables'][name]}" for name in tables),
     ]
     return {
         "@context": "http://schema.org/",
@@ -42,16 +64,7 @@ def codebook(
         "name": title + " (simulated)" * frames.simulated,
         "description": " ".join(filter(None, description)),
         "variableMeasured": [
-            {
-                "@type": "PropertyValue",
-                "name": name,
-                **(meanings["columns"].get(name) or _sum(name)),
-            }
-            for name in dict.fromkeys(columns)
+            {"@type": "PropertyValue", "name": name, **(column_meaning(name) or {})}
+            for name in dict.fromkeys(str(name) for table in tables.values() for name in table)
         ],
     }
-
-
-def _sum(column: str) -> dict[str, str]:
-    side, _, feature = column.partition("_")
-    return {"description": f"The feature {feature}, summed over the steps shown on the {side}."}

@@ -2,9 +2,12 @@
 
 import json
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from study.errors import StudyError
 from study.folder import Study
@@ -13,15 +16,18 @@ from study.store.pseudonyms import publication_key
 from study.store.store import PLANTED_TRUTH
 from study.tables.export import layout
 from study.tables.export.codebook import SIMULATED, codebook
-from study.tables.export.publication import public_configuration, public_ids, public_table
+from study.tables.export.people_sheet import people_sheet
+from study.tables.export.publication import public_configuration, public_tables
 from study.tables.export.staging import replacing
 from study.tables.export.tables import tables
+from study.tables.export.workbook import new_workbook
 from study.tables.spreadsheet import write_csv
+from study.trials import TRIAL_KINDS
 
 
 @dataclass(frozen=True)
 class Exported:
-    """`rows` counts each table's, unanswered trials included."""
+    """What an export wrote. `rows` counts each table's, unanswered trials included."""
 
     folder: Path
     rows: dict[str, int]
@@ -31,7 +37,7 @@ class Exported:
     def __str__(self) -> str:
         counts = ", ".join(
             f"{name} {self.rows[name]:,}"
-            for name in ("participants", "ratings", "comparisons", "questionnaire")
+            for name in ("participants", *(kind.name for kind in TRIAL_KINDS), "questionnaire")
         )
         purpose = " for publication" * self.publication
         return (
@@ -44,23 +50,33 @@ def export(study: Study, folder: str | Path, *, publication: bool = False) -> Ex
     """Write the study as it is at one moment. A failure leaves an earlier export there whole."""
     folder = Path(folder)
     title = study.settings().title
-    rows: dict[str, int] = {}
-    columns: list[str] = []
-    with replacing(folder) as staged, read_frames(study) as frames:
+    with replacing(folder) as staged:
         earlier = _earlier_codebook(folder, publication)
-        key = publication_key(frames.store)
-        ids = public_ids(key, frames.participants["participant"]) if publication else {}
-        for name, table in tables(frames):
+        with read_frames(study) as frames:
+            exported = dict(tables(frames))
             if publication:
-                table = public_table(name, table, ids)
-            write_csv(table, staged(layout.table_file(name)))
-            rows[name] = len(table)
-            columns += list(table.columns)
-        described = codebook(title, frames, columns, publication=publication)
+                exported = public_tables(exported, publication_key(frames.store))
+            described = codebook(title, frames, exported, publication=publication)
+            _write_json(staged(layout.PROCEDURE), _procedure(frames, publication))
+            _write_steps(staged(layout.STEPS), frames)
+            simulated = frames.simulated
         _write_json(staged(layout.CODEBOOK), {**earlier, **described})
-        _write_json(staged(layout.PROCEDURE), _procedure(frames, publication))
-        _write_steps(staged(layout.STEPS), frames)
-        return Exported(folder, rows, publication, frames.simulated)
+        for name, table in exported.items():
+            # With no byte-order mark, which Psych-DS takes for part of the first column's name.
+            with staged(layout.table_file(name)).open("w", encoding="utf-8", newline="") as file:
+                write_csv(table, file)
+        _write_workbook(staged(layout.WORKBOOK), exported, described)
+    rows = {name: len(table) for name, table in exported.items()}
+    return Exported(folder, rows, publication, simulated)
+
+
+def _write_workbook(
+    path: Path, tables: Mapping[str, pd.DataFrame], described: dict[str, Any]
+) -> None:
+    meanings = pd.DataFrame(described["variableMeasured"], columns=["name", "description"])
+    with new_workbook(path) as workbook:
+        for name, table in {"people": people_sheet(tables), **tables, "codebook": meanings}.items():
+            workbook.add(name, table)
 
 
 def _earlier_codebook(folder: Path, publication: bool) -> dict[str, Any]:

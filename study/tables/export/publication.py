@@ -1,13 +1,16 @@
 """Taking out of an export whatever could point to a person."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, get_type_hints
 
 import pandas as pd
 
-from study.records import deletion_digest
+from study.records import Trial, deletion_digest
 from study.store.pseudonyms import pseudonym
+from study.tables.export.codebook import column_meaning
+from study.trials import TRIAL_KINDS, TrialKind
 
 # Times, places and numbers that single a visit out, and free text, which may say anything.
 _DROPPED = (
@@ -24,13 +27,31 @@ _DROPPED = (
 _REASON = "excluded by the researcher"
 
 
-def public_ids(key: str, participants: Iterable[str]) -> dict[str, str]:
-    return {visit: pseudonym(key, deletion_digest(visit)) for visit in participants}
+def public_tables(tables: Mapping[str, pd.DataFrame], key: str) -> dict[str, pd.DataFrame]:
+    visits = tables["participants"]["participant"]
+    ids = {visit: pseudonym(key, deletion_digest(visit)) for visit in visits}
+    return {name: _public_table(name, table, ids) for name, table in tables.items()}
 
 
-def public_table(name: str, table: pd.DataFrame, ids: Mapping[str, str]) -> pd.DataFrame:
+def _private_columns(name: str, table: pd.DataFrame) -> list[str]:
+    """A kind of trial's own text is free text, and what the codebook lacks could be anything."""
+    free_text = [text for kind in TRIAL_KINDS if kind.name == name for text in _free_text(kind)]
+    unexplained = [str(column) for column in table if not column_meaning(str(column))]
+    return [column for column in (*_DROPPED, *free_text, *unexplained) if column in table]
+
+
+def _free_text(kind: TrialKind) -> list[str]:
+    own = {field.name for field in fields(kind.record)} - {field.name for field in fields(Trial)}
+    return [
+        name
+        for name, hint in get_type_hints(kind.record, include_extras=True).items()
+        if name in own and hint in (str, str | None)
+    ]
+
+
+def _public_table(name: str, table: pd.DataFrame, ids: Mapping[str, str]) -> pd.DataFrame:
     """People are sorted by their new ids, since the order of arrival is a clock too."""
-    table = table.drop(columns=[column for column in _DROPPED if column in table])
+    table = table.drop(columns=_private_columns(name, table))
     if "participant" not in table:
         return table
     # The kiosk's own events say nothing once their times and details are gone.

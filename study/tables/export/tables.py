@@ -30,7 +30,8 @@ def trials(frames: Frames, kind: TrialKind) -> pd.DataFrame:
     rows = _answers(frames, frames.trials(kind))
     for clip, name in kind.name_columns.items():
         rows[name] = _clip_names(frames, rows[clip])
-    rows = rows[["participant", "position", *kind.export_columns, *_MARKS, *_WHERE]]
+    own = dict.fromkeys([*kind.export_columns, *kind.agent_columns.values()])
+    rows = rows[["participant", "position", *own, *_MARKS, *_WHERE]]
     return pd.concat([rows, _features(frames, rows)], axis=1) if kind.exports_features else rows
 
 

@@ -11,6 +11,7 @@ from study.errors import StudyError
 from study.records import Response, TrialStatus
 from study.tables.importing import comparisons, ratings, responses
 from study.tables.importing.checked import CheckedTable
+from study.tables.importing.choices import names_in
 from study.tables.importing.clip_matching import ClipMatcher
 from study.tables.importing.mapping import map_program_columns
 from study.tables.importing.respondents import participant_column
@@ -61,6 +62,7 @@ def check(
         unknown = reasons.notna() & ~reasons.isin(_REASONS_KEPT)
         table.refuse(unknown, table.find("left_out"), "is no reason that a study can keep")
         table.note_roles()
+        _note_encoding(table)
     return checked
 
 
@@ -112,6 +114,17 @@ def _check_responses(table: Table, who: str | None, asked: Questionnaire) -> Che
     said = ("item", "value")
     key = _own_key(table, who)
     return CheckedTable(table, Response, rows, rows[list(said)], said, key, questionnaire=asked)
+
+
+def _note_encoding(table: Table) -> None:
+    """Only a person can tell that text was read in the wrong one of the older encodings."""
+    if table.encoding == "cp1252" and not table.options.encoding:
+        table.notes.append(
+            "The file is not UTF-8, so was read as Western Windows text. If names look wrong, name "
+            f"its encoding, as in --encoding mac-roman or --encoding cp1250: {names_in(table)}."
+        )
+    elif table.options.encoding and table.encoding:
+        table.notes.append(f"Read as {table.encoding}, names are: {names_in(table)}.")
 
 
 def _own_key(table: Table, column: str | None) -> str | None:

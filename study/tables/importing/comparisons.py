@@ -121,7 +121,7 @@ def clean_comparisons(
 def _item_columns(table: Table) -> tuple[str, str] | None:
     for suffix in ("", *(f"_{name}" for name in NAMING)):
         if any(side + suffix in table for side in SIDES):
-            return table.require("left" + suffix), table.require("right" + suffix)
+            return table.require("left", "left" + suffix), table.require("right", "right" + suffix)
     return None
 
 

@@ -83,6 +83,8 @@ def keep_trial_rows(table: Table, answer: str | None, shown: list[str]) -> None:
                 of_a_trial |= _filled(table, column)
         if of_a_trial.any():
             table.keep_rows(of_a_trial, "show nothing to judge")
+    elif is_psychopy(table) and answer and _filled(table, answer).any():
+        table.keep_rows(_filled(table, answer), f"have no {table.headings[answer]}")
     if is_jspsych(table) and answer:
         _keep_one_trial_type(table, answer)
 

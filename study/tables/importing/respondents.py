@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from study.errors import StudyError
 from study.records import VisitStatus, derived_id
 from study.tables.importing.mapping import is_mturk
 from study.tables.importing.names import one_spelling
@@ -26,7 +27,12 @@ def participant_column(table: Table, *, required: bool) -> str | None:
             "them to other tables, import with --column participant=NAME instead."
         )
         return column
-    return table.require("participant") if required else None
+    if required and "participant" not in table.chosen:
+        raise StudyError(
+            f"{table.path}: {table.no_such_column('participant')} Say which it is with --column "
+            "participant=NAME, or add --column participant= if one person gave all the rows."
+        )
+    return None
 
 
 def read_people(table: Table, column: str | None) -> pd.DataFrame:
@@ -55,6 +61,8 @@ def read_people(table: Table, column: str | None) -> pd.DataFrame:
 def _follow_qualtrics(table: Table, people: pd.DataFrame) -> None:
     statuses = table.text(table.find("status")).fillna("")
     not_real = statuses.isin([status for status in statuses.unique() if _is_not_real(status)])
+    # The status is in the survey's language, and the channel is not.
+    not_real |= table.text(table.find("distribution_channel")).isin(["preview", "test"])
     people.loc[not_real, "left_out"] = "excluded"
     if not_real.any():
         table.notes.append(f"Qualtrics previews, tests and spam are excluded: {not_real.sum():,}.")

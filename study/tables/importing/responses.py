@@ -48,8 +48,8 @@ def _wide_answers(table: Table, asked: Questionnaire) -> list[pd.DataFrame]:
         )
     parts = []
     for item, column in columns.items():
-        parts.append(_answers(table, item, column, table.rows).dropna(subset="value"))
         table.use_as(column, item.id)
+        parts.append(_answers(table, item, column, table.rows).dropna(subset="value"))
     return parts
 
 

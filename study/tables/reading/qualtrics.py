@@ -12,7 +12,10 @@ _OWN_TEXT = {"responseid": "response id", "v1": "responseid", "startdate": "star
 
 
 def is_question_row(names: Sequence[str], row: Sequence[str]) -> bool:
-    """Whether `row` describes the columns that are called `names`."""
+    """Whether `row` describes the columns that are called `names`, in any language."""
+    under = dict(zip(names, row, strict=False))
+    if "ResponseId" in under and under.get("StartDate", "StartDate") not in ("", "StartDate"):
+        return not re.search(r"\d", under["StartDate"])
     return any(
         _OWN_TEXT.get(re.sub(r"[ _]", "", name.casefold())) == cell.casefold()
         for name, cell in zip(names, row, strict=False)

@@ -77,7 +77,7 @@ def read_table(path: Path, expected: str = "", options: TableOptions = NO_OPTION
     for index, name in enumerate(header.names):
         if not name and columns[index].strip(CELL_END + ABSENT):
             table.notes.append(f"Column {index + 1} has no name, and was not read.")
-    _keep_chosen_rows(table)
+    table.keep_chosen_rows(options.where)
     _refuse_summary(table)
     return table
 
@@ -235,20 +235,6 @@ def _qualtrics_rows(header: _Header) -> tuple[list[str], int]:
         return [], header.row
     width = len(header.names)
     return (questions + [""] * width)[:width], first_two[1][0] if has_ids[-1] else number
-
-
-def _keep_chosen_rows(table: Table) -> None:
-    for name, wanted in table.options.where.items():
-        column = table.named_in_file(name)
-        if column is None:
-            raise StudyError(f"{table.path}: --where: {table.no_such_column(name)}")
-        chosen = [cell for cell in table.distinct(column) if cell.casefold() == wanted.casefold()]
-        if not chosen:
-            raise StudyError(
-                f"{table.path}: --where: no row has {wanted!r} in the column {name!r}, which "
-                f"holds {listing(table.distinct(column))}."
-            )
-        table.keep_rows(table.cells(column).isin(chosen), f"have another {name} than {wanted!r}")
 
 
 def _refuse_summary(table: Table) -> None:

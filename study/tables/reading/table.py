@@ -107,11 +107,6 @@ class Table:
             f"Say which it is with {flag('column', names[0], 'NAME')}."
         )
 
-    def named_in_file(self, name: str) -> str | None:
-        """The column that has this name in the file, whatever `--column` has made of it."""
-        places = matching(name, list(self.columns.values()))
-        return list(self.columns)[places[0]] if places else None
-
     def no_such_column(self, name: str) -> str:
         return no_such_column(name, self.columns.values())
 
@@ -138,6 +133,27 @@ class Table:
             cells = compress(column.cells.split(CELL_END), flags)
             self.columns[key] = replace(column, cells=CELL_END.join([*cells, ""]))
         self._pools.clear()
+
+    def keep_chosen_rows(self, where: Mapping[str, str]) -> None:
+        """Keep the rows that have the given cell in each column, named as the file names it."""
+        for name, wanted in where.items():
+            places = matching(name, list(self.columns.values()))
+            if not places:
+                raise StudyError(f"{self.path}: --where: {self.no_such_column(name)}")
+            column = list(self.columns)[places[0]]
+            chosen = [
+                cell for cell in self.distinct(column) if cell.casefold() == wanted.casefold()
+            ]
+            if not chosen:
+                raise StudyError(
+                    f"{self.path}: --where: no row has {wanted!r} in the column {name!r}, which "
+                    f"holds {listing(self.distinct(column))}."
+                )
+            self.keep_rows(self.cells(column).isin(chosen), f"have another {name} than {wanted!r}")
+
+    def found(self) -> dict[str, str]:
+        """The key of the column that was found, so far, for each of Atrium's names."""
+        return {role.partition(" (")[0]: key for key, role in self._roles.items() if key in self}
 
     def use_as(self, column: str, role: str) -> None:
         """Say what a column became, where that is not the name under which it was found."""

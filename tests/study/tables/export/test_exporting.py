@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import zipfile
 from datetime import datetime
 from pathlib import Path
 
@@ -40,7 +41,12 @@ def table(folder, name):
 
 
 def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    """Each file's bytes, and a workbook's once unpacked."""
+    found = {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    if layout.WORKBOOK in found:
+        with zipfile.ZipFile(folder / layout.WORKBOOK) as archive:
+            found[layout.WORKBOOK] = b"".join(map(archive.read, archive.namelist()))
+    return found
 
 
 def import_all(folder, into, kinds=KINDS):
@@ -74,6 +80,7 @@ def test_the_codebook_meets_psych_ds_and_explains_every_column(crowd, tmp_path, 
     columns = set()
     for path in (tmp_path / "data").iterdir():
         assert re.fullmatch(r"[a-z]+-[a-zA-Z0-9]+_data\.csv", path.name)
+        assert path.read_bytes()[:1].isalpha(), "a byte-order mark would join the first name"
         rows = pd.read_csv(path)
         assert rows["simulated"].all()
         columns |= set(rows.columns)
@@ -81,6 +88,25 @@ def test_the_codebook_meets_psych_ds_and_explains_every_column(crowd, tmp_path, 
     assert set(meanings) == columns
     features = feature_names(read_comparisons(tmp_path / layout.table_file("comparisons")))
     assert sum(text.startswith("The feature") for text in meanings.values()) == 2 * len(features)
+
+
+def test_the_workbook_holds_the_same_tables_as_the_csv_files(crowd, tmp_path):
+    export(crowd, tmp_path)
+    sheets = pd.read_excel(tmp_path / layout.WORKBOOK, sheet_name=None)
+    for name in ("ratings", "comparisons", "questionnaire"):
+        pd.testing.assert_frame_equal(sheets[name], table(tmp_path, name), check_dtype=False)
+    assert sheets["participants"]["excluded_reason"][1] == "=Zoë's friend"
+    assert sheets["comparisons"][["left_agent", "right_agent"]].notna().all(axis=None)
+
+
+def test_the_workbook_opens_on_a_row_for_each_person(study, add_visit, tmp_path):
+    add_visit(study, (-2, None, 1), {"Q1": 4, "Q3": 1})
+    add_visit(study, (), {"Q1": 2})
+    export(study, tmp_path / "out")
+    people = pd.read_excel(tmp_path / "out" / layout.WORKBOOK).fillna(9)
+    assert people[["Q1", "Q3", "mean_trust"]].values.tolist() == [[4, 1, 4.5], [2, 9, 2]]
+    assert people.filter(like="mean_rating").values.tolist() == [[-0.5], [9]]
+    assert people["n_ratings"].tolist() == [2, 0]
 
 
 def test_times_have_their_offset(crowd, tmp_path):
@@ -201,8 +227,14 @@ def test_answers_given_during_an_export_are_in_none_of_its_tables(
     study, add_visit, tmp_path, monkeypatch
 ):
     add_visit(study)
-    write = exporting.write_csv
-    monkeypatch.setattr(exporting, "write_csv", lambda *given: (write(*given), add_visit(study)))
+    make = exporting.tables
+
+    def with_visitors(frames):
+        for table in make(frames):
+            yield table
+            add_visit(study)
+
+    monkeypatch.setattr(exporting, "tables", with_visitors)
     rows = export(study, tmp_path / "out").rows
     assert (rows["participants"], rows["ratings"]) == (1, 1)
 
