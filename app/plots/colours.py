@@ -12,7 +12,10 @@ _SYMBOLS = ("o", "s", "t1", "d", "t", "p", "h", "star")
 
 @dataclass(frozen=True)
 class Scheme:
-    """`series` starts from Okabe and Ito's palette, with their yellow darkened on white."""
+    """The colours of a plot.
+
+    `series` starts from Okabe and Ito's palette, with their yellow darkened on white.
+    """
 
     paper: str
     ink: str

@@ -31,7 +31,10 @@ _AFTER_RESIZE_MS = 100
 
 
 class Plot(pg.GraphicsView):
-    """With `zoomable`, the wheel zooms and a drag pans; otherwise the wheel scrolls the page."""
+    """A widget that draws a `Figure`.
+
+    With `zoomable`, the wheel zooms and a drag pans; otherwise the wheel scrolls the page.
+    """
 
     segment_clicked = Signal(Segment)
     x_clicked = Signal(float)

@@ -12,7 +12,7 @@ from app.analysis.findings import Progress, Table
 from app.robots.jobs import run_jobs, simulation_of
 from app.robots.recipe import FIRST_UNSEEN_SEED, LEVELS
 from app.robots.task_folder import TaskFolder
-from modeling.agents.network import KIND, Agent, Network
+from modeling.agents.network import KIND, Agent, BcRnn
 from modeling.saved import SavedModel
 from study.robots.episodes import Episode
 from study.robots.features import completions
@@ -20,7 +20,7 @@ from study.robots.tasks import find_task
 
 
 @dataclass(frozen=True)
-class Record:
+class AgentResult:
     """How one agent did. `completion` is the mean share of the task done, at a rollout's best."""
 
     task: str
@@ -50,7 +50,7 @@ def roll_out(task_folder: TaskFolder, count: int) -> Iterator[Progress]:
 def _roll_out(task_folder: TaskFolder, level: str, seed: int, path: Path) -> None:
     simulation = simulation_of(task_folder.task)
     saved = SavedModel.read(task_folder.agent_file(level), KIND)
-    agent = Agent(Network.from_saved(saved), seed)
+    agent = Agent(BcRnn.from_saved(saved), seed)
     driver = ("BC-RNN, {}: epoch {epochs} of training on {demonstrations} demonstrations").format(
         LEVELS[level], **saved.details
     )
@@ -61,7 +61,7 @@ def _roll_out(task_folder: TaskFolder, level: str, seed: int, path: Path) -> Non
     episode.write(path)
 
 
-def records(task_folder: TaskFolder, count: int) -> list[Record]:
+def records(task_folder: TaskFolder, count: int) -> list[AgentResult]:
     """Call it after `roll_out`."""
     task = find_task(task_folder.task)
     found = []
@@ -70,7 +70,7 @@ def records(task_folder: TaskFolder, count: int) -> list[Record]:
         episodes = [Episode.read(path) for path in files.values()]
         details = SavedModel.read(task_folder.agent_file(level), KIND).details
         found.append(
-            Record(
+            AgentResult(
                 task=task.name,
                 agent=level,
                 demonstrations=details["demonstrations"],
@@ -84,7 +84,7 @@ def records(task_folder: TaskFolder, count: int) -> list[Record]:
     return found
 
 
-def table(found: Sequence[Record]) -> Table:
+def table(found: Sequence[AgentResult]) -> Table:
     return Table(
         key=f"agents.{found[0].task}",
         title=f"Agents on {found[0].task}",

@@ -29,38 +29,38 @@ class RenderJob:
 
 
 def film_all(
-    shots: Sequence[RenderJob], size: tuple[int, int], workers: int, replace: bool
+    jobs: Sequence[RenderJob], size: tuple[int, int], workers: int, replace: bool
 ) -> Iterator[Progress]:
-    """Unless `replace` is set, another clip under a shot's name stops all of them."""
-    wanted = [shot for shot in shots if not _is_filmed(shot, size)]
-    taken = [shot.folder for shot in wanted if shot.folder.exists()]
+    """Unless `replace` is set, another clip under a job's name stops all of them."""
+    wanted = [job for job in jobs if not _is_filmed(job, size)]
+    taken = [job.folder for job in wanted if job.folder.exists()]
     if taken and not replace:
         raise StudyError(
             f"{taken[0]}: another clip has this name. Choose another folder, or give --replace."
         )
     if others := [folder for folder in taken if not (folder / DESCRIPTION_FILE).exists()]:
         raise StudyError(f"{others[0]}: is not a clip, so it is not replaced. Move it away.")
-    yield from run_jobs("Rendering", [partial(_film, shot, size) for shot in wanted], workers)
+    yield from run_jobs("Rendering", [partial(_film, job, size) for job in wanted], workers)
 
 
-def _film(shot: RenderJob, size: tuple[int, int]) -> None:
-    simulation = simulation_of(shot.task)
-    model = simulation.model(shot.episode.seed, shot.episode.model_xml)
-    film(shot.folder, simulation.task, shot.agent, shot.episode, model, shot.reward, size)
+def _film(job: RenderJob, size: tuple[int, int]) -> None:
+    simulation = simulation_of(job.task)
+    model = simulation.model(job.episode.seed, job.episode.model_xml)
+    film(job.folder, simulation.task, job.agent, job.episode, model, job.reward, size)
 
 
-def _is_filmed(shot: RenderJob, size: tuple[int, int]) -> bool:
+def _is_filmed(job: RenderJob, size: tuple[int, int]) -> bool:
     try:
-        clip = read_clip(shot.folder)
+        clip = read_clip(job.folder)
         steps = StepData.from_bytes(clip.read_step_bytes() or b"")
         (first,) = pictures(clip, stop=1)
     except StudyError:
         return False
     return (
-        (clip.agent, clip.driver) == (shot.agent, shot.episode.driver)
+        (clip.agent, clip.driver) == (job.agent, job.episode.driver)
         and (first.width, first.height) == size
-        and _same(steps.actions, shot.episode.actions)
-        and _same(steps.reward, shot.reward)
+        and _same(steps.actions, job.episode.actions)
+        and _same(steps.reward, job.reward)
     )
 
 

@@ -10,7 +10,9 @@ from study.robots.episodes import Episode
 
 @dataclass(frozen=True)
 class TaskFolder:
-    """Every file is written whole, so a step that was interrupted goes on from what it finds.
+    """The folder of one task's demonstrations, agents and rollouts.
+
+    Every file is written whole, so a step that was interrupted goes on from what it finds.
 
     What is made from another file is named by that file's hash, so it is never reused once stale.
     `workers` is how many processes may work at once, or -1 for one a core.

@@ -8,7 +8,7 @@ import numpy as np
 from app.analysis.findings import Progress
 from app.robots.recipe import LEVELS
 from app.robots.task_folder import TaskFolder, short_hash
-from modeling.agents.cloning import Cloning
+from modeling.agents.cloning import BehaviourCloning
 from modeling.agents.network import KIND
 from modeling.saved import SavedModel
 from study.errors import StudyError
@@ -31,7 +31,7 @@ def train(task_folder: TaskFolder, epochs: Sequence[int]) -> Iterator[Progress]:
     yield Progress(0, f"Reading the demonstrations of {task.name}")
     demonstrations = task_folder.demonstrations()
     inputs = [np.array([task.policy_input(step) for step in shown]) for shown in demonstrations]
-    cloning = Cloning(inputs, [shown.actions for shown in demonstrations], epochs[-1])
+    cloning = BehaviourCloning(inputs, [shown.actions for shown in demonstrations], epochs[-1])
     levels = dict(zip(epochs, LEVELS, strict=True))
     state = task_folder.training_file(plan)
     state.parent.mkdir(exist_ok=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from modeling.agents.network import SEQUENCE_STEPS, Network
+from modeling.agents.network import SEQUENCE_STEPS, BcRnn
 from modeling.errors import ModelError
 
 _BATCH_RUNS = 64
@@ -20,8 +20,10 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-class Cloning:
-    """`inputs` and `actions` hold an array of shape (steps, size) for each demonstration.
+class BehaviourCloning:
+    """A run of training on demonstrations.
+
+    `inputs` and `actions` hold an array of shape (steps, size) for each demonstration.
 
     An epoch draws as many steps as the demonstrations have. The learning rate falls along a half
     cosine over `epochs`. A run that is saved and restored goes on exactly as it would have.
@@ -51,7 +53,7 @@ class Cloning:
             raise ModelError("A demonstration holds a value that is not a finite number.")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.network = Network(self._inputs.shape[1], self._actions.shape[1]).to(device)
+            self.network = BcRnn(self._inputs.shape[1], self._actions.shape[1]).to(device)
         self.network.centre.copy_(self._inputs.mean(dim=0))
         self.network.scale.copy_(self._inputs.std(dim=0).clamp(min=_SMALLEST_SCALE))
         self._optimiser = torch.optim.AdamW(self.network.parameters(), fused=True)

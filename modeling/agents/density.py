@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import gammaln, logsumexp
 
 from modeling.errors import ModelError
@@ -39,8 +39,11 @@ def state_actions(observations: Mapping[str, np.ndarray], actions: np.ndarray) -
 
 @dataclass(frozen=True)
 class DensityReward:
-    """`kernels` is (kernels, size), after `centre` and `whitening`;
-    `sources` names each one's demonstration."""
+    """A kernel density of demonstrated states and actions, used as a reward.
+
+    `kernels` is (kernels, size), after `centre` and `whitening`;
+    `sources` names each one's demonstration.
+    """
 
     centre: np.ndarray
     whitening: np.ndarray
@@ -138,6 +141,6 @@ def _choose_kernel(kernels: np.ndarray, sources: np.ndarray) -> tuple[float, flo
         constant = gammaln(power) - gammaln(tail / 2) - size / 2 * np.log(np.pi * width)
         return -constant - logsumexp(-power * np.log1p(distances / width), axis=1).mean()
 
-    bounds = np.log([(1e-2, 1e1), (1, 1e3)])
+    bounds = Bounds(np.log([1e-2, 1]), np.log([1e1, 1e3]))
     bandwidth, tail = np.exp(minimize(loss, np.log([0.3, 5]), bounds=bounds).x)
     return float(bandwidth), float(tail)

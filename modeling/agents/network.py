@@ -24,7 +24,9 @@ _SMALLEST_SD = 0.03
 Memory = tuple[Tensor, Tensor]
 
 
-class Network(nn.Module):
+class BcRnn(nn.Module):
+    """The policy network, with the scale of its inputs."""
+
     centre: Tensor
     scale: Tensor
 
@@ -64,7 +66,7 @@ class Network(nn.Module):
         return SavedModel(KIND, details, arrays)
 
     @classmethod
-    def from_saved(cls, saved: SavedModel) -> "Network":
+    def from_saved(cls, saved: SavedModel) -> "BcRnn":
         try:
             action_size = (len(saved.arrays["head.bias"]) // MODES - 1) // 2
             network = cls(len(saved.arrays["centre"]), action_size)
@@ -77,7 +79,7 @@ class Network(nn.Module):
 class Agent:
     """A network at work in one rollout: at each step it draws a mode, and takes its mean."""
 
-    def __init__(self, network: Network, seed: int) -> None:
+    def __init__(self, network: BcRnn, seed: int) -> None:
         self._network = network
         self._random = np.random.default_rng(seed)
         self._memory: Memory | None = None

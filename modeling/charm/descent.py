@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from modeling.charm.fitting import Step
+from modeling.charm.fitting import FitProgress
 
 BATCH = 128
 _MOST_STEPS_A_REPORT = 25
@@ -26,7 +26,7 @@ def descend(
     loss: Callable[[torch.Tensor], torch.Tensor],
     rows: torch.Tensor,
     peak_rate: float,
-) -> Iterator[Step]:
+) -> Iterator[FitProgress]:
     """One step for each batch of `rows`, at a rate that climbs to its peak and falls to 0."""
     rates = np.interp(np.linspace(0, 1, len(rows)), [0, 0.1, 1], [peak_rate / 25, peak_rate, 0])
     every = min(-(-len(rows) // _FEWEST_REPORTS), _MOST_STEPS_A_REPORT)
@@ -41,7 +41,7 @@ def descend(
                 value.backward()
                 optimiser.step()
                 total += value.item()
-        yield Step(steps.stop / len(rows), steps.stop, total / len(steps))
+        yield FitProgress(steps.stop / len(rows), steps.stop, total / len(steps))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ Report = TypeVar("Report")
 
 
 @dataclass(frozen=True)
-class Step:
+class FitProgress:
     """How far a fit has come: in all, and in `batches` of the fold under way.
 
     `loss` is the mean training loss since the last step.
@@ -21,7 +21,7 @@ class Step:
 
 
 def relay(
-    fitting: Generator[Step, None, Fitted], report: Callable[[Step], Iterable[Report]]
+    fitting: Generator[FitProgress, None, Fitted], report: Callable[[FitProgress], Iterable[Report]]
 ) -> Generator[Report, None, Fitted]:
     """Run a fit, yielding what `report` makes of each step."""
     while True:
@@ -33,8 +33,8 @@ def relay(
 
 
 def as_part(
-    fitting: Generator[Step, None, Fitted], part: int, parts: int
-) -> Generator[Step, None, Fitted]:
+    fitting: Generator[FitProgress, None, Fitted], part: int, parts: int
+) -> Generator[FitProgress, None, Fitted]:
     return relay(fitting, lambda step: [replace(step, fraction=(part + step.fraction) / parts)])
 
 

@@ -47,7 +47,7 @@ class Ratings:
     @cached_property
     def person(self) -> np.ndarray:
         """Each row's place in `people`."""
-        return self.people.get_indexer(self.prompts["participant"])
+        return self.people.get_indexer(pd.Index(self.prompts["participant"]))
 
     @cached_property
     def classes(self) -> np.ndarray:

@@ -17,14 +17,14 @@ _SHORTEST_DELAY_S = 0.01
 
 
 @dataclass(frozen=True)
-class Standard:
+class Standardizer:
     """Standard scores within ±`LIMIT`. An unknown value, or one that never varied, scores 0."""
 
     centre: np.ndarray
     gain: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "Standard":
+    def fit(cls, values: np.ndarray) -> "Standardizer":
         known = np.isfinite(values)
         count = np.maximum(known.sum(axis=0), 1)
         centre = np.where(known, values, 0).sum(axis=0, dtype=float) / count
@@ -40,7 +40,9 @@ class Standard:
 
 @dataclass(frozen=True)
 class RewardScale:
-    """A reward a step becomes its normal score within its task, so no unit or long tail matters.
+    """A fitted scale of rewards.
+
+    A reward a step becomes its normal score within its task, so no unit or long tail matters.
 
     A task with no `quantiles` is scored against the windows of it that the person has seen so far.
     """

@@ -23,7 +23,7 @@ from study.clips.clip import (
     read_description,
     write_description,
 )
-from study.clips.footage import at_rate, stills
+from study.clips.footage import at_rate, timed_frames
 from study.clips.sound_extraction import extract_sound, has_sound
 from study.clips.step_tables import StepTable, read_step_table
 from study.clips.writing import checked_label, folder_name, new_clip_folder, write_video
@@ -63,7 +63,7 @@ def add_video(
     rows = None if table is None else read_step_table(Path(table), options)
     alignment = Alignment()
     if rows:
-        edges_s = np.array([0.0, *(still.end_s for still in stills(video))])
+        edges_s = np.array([0.0, *(timed.end_s for timed in timed_frames(video))])
         alignment = align(rows, video.name, edges_s)
     notes = [*table_notes(rows), alignment.note] if rows else []
     if sound != (audible := has_sound(video)):
@@ -101,10 +101,10 @@ def table_notes(rows: StepTable) -> list[str]:
 
 def _frames(video: Path, alignment: Alignment) -> Iterator[av.VideoFrame]:
     if alignment.steps_per_frame is None:
-        yield from at_rate(stills(video), alignment.fps)
+        yield from at_rate(timed_frames(video), alignment.fps)
     else:
-        for still, steps in zip(stills(video), alignment.steps_per_frame, strict=True):
-            yield from [still.upright()] * steps
+        for timed, steps in zip(timed_frames(video), alignment.steps_per_frame, strict=True):
+            yield from [timed.upright()] * steps
 
 
 def _unlike_its_task(study: Study, clip: Clip) -> str:

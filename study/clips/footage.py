@@ -26,7 +26,7 @@ def playable_size(width: float, height: float) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Still:
+class TimedFrame:
     """A decoded frame, on screen from `start_s` to `end_s`. `pixel_shape` is width over height."""
 
     frame: av.VideoFrame
@@ -68,7 +68,7 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         raise StudyError(f"{path}: not a video, or damaged ({error.strerror}).") from error
 
 
-def stills(path: Path) -> Iterator[Still]:
+def timed_frames(path: Path) -> Iterator[TimedFrame]:
     """Every frame, timed from the first. Damage anywhere in the file is an error."""
     with opened(path) as (container, stream):
         if "matroska" in container.format.name:
@@ -89,7 +89,9 @@ def _require_whole_matroska(path: Path) -> None:
             raise _cut_short(path, reached_s - origin_s, promised_s - origin_s)
 
 
-def _timed(path: Path, frames: Iterable[av.VideoFrame], stream: av.VideoStream) -> Iterator[Still]:
+def _timed(
+    path: Path, frames: Iterable[av.VideoFrame], stream: av.VideoStream
+) -> Iterator[TimedFrame]:
     promised_s = float((stream.duration or 0) * (stream.time_base or 0))
     usual_s, pixel_shape = _usual_s(stream), float(stream.sample_aspect_ratio or 1)
     previous, origin_s, start_s = None, 0.0, 0.0
@@ -105,7 +107,7 @@ def _timed(path: Path, frames: Iterable[av.VideoFrame], stream: av.VideoStream) 
             # Some containers give no times, or give them out of order.
             end_s = start_s + usual_s if frame.time is None else max(frame.time - origin_s, start_s)
             _refuse_length(path, end_s)
-            yield Still(previous, start_s, end_s, pixel_shape)
+            yield TimedFrame(previous, start_s, end_s, pixel_shape)
             start_s = end_s
         previous = frame
     if previous is None:
@@ -113,7 +115,7 @@ def _timed(path: Path, frames: Iterable[av.VideoFrame], stream: av.VideoStream) 
     end_s = start_s + (float(previous.duration * (previous.time_base or 0)) or usual_s)
     if end_s < promised_s - 0.5:
         raise _cut_short(path, end_s, promised_s)
-    yield Still(previous, start_s, end_s, pixel_shape)
+    yield TimedFrame(previous, start_s, end_s, pixel_shape)
 
 
 def _usual_s(stream: av.VideoStream) -> float:
@@ -135,13 +137,13 @@ def _refuse_length(path: Path, length_s: float) -> None:
         raise StudyError(f"{path}: is over {LONGEST_S // 60} minutes long. Cut it into clips.")
 
 
-def at_rate(footage: Iterable[Still], fps: float) -> Iterator[av.VideoFrame]:
+def at_rate(source: Iterable[TimedFrame], fps: float) -> Iterator[av.VideoFrame]:
     """The frame on screen at each tick of a clock of `fps` ticks a second."""
     ticks = 0
-    for still in footage:
+    for timed in source:
         # Containers round times to a millisecond, which must not move a frame across a tick.
-        due = math.ceil((still.end_s - 0.0011) * fps)
+        due = math.ceil((timed.end_s - 0.0011) * fps)
         if due > ticks:
-            picture = still.upright()
+            picture = timed.upright()
             yield from [picture] * (due - ticks)
             ticks = due

@@ -65,6 +65,8 @@ def _scene() -> list[ET.Element]:
 
 
 class AtriumCoffeePreparation(CoarseStepping, SingleArmEnv):
+    """The robosuite environment of Atrium's own coffee scene."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(hard_reset=False, initialization_noise="default", **settings)
 

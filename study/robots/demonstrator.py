@@ -51,7 +51,10 @@ STYLES = {
 
 @dataclass(frozen=True)
 class Demonstrator:
-    """`open_gap` is the finger gap beyond which the gripper has let go of anything it held."""
+    """A scripted policy, which steers towards the first subgoal that is not met.
+
+    `open_gap` is the finger gap beyond which the gripper has let go of anything it held.
+    """
 
     subgoals: Callable[[Observation], Sequence[Subgoal]]
     open_gap: float

@@ -14,7 +14,9 @@ from study.robots.poses import Observation
 
 @dataclass(frozen=True)
 class Episode:
-    """Row i of each array is step i: what was seen, MuJoCo's `qpos`, and the action then taken.
+    """One run of a task in the simulator.
+
+    Row i of each array is step i: what was seen, MuJoCo's `qpos`, and the action then taken.
 
     `observations` holds those in `OBSERVED`, and `sparse_reward`. The scene is the task's own, as
     reset with `seed`, unless `model_xml` gives another.

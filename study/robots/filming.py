@@ -20,7 +20,7 @@ def step_data(
 ) -> StepData:
     observations = dict(episode.observations)
     if task.layout:
-        observations["object_positions"] = task.layout.things.positions(observations["object"])
+        observations["object_positions"] = task.layout.objects.positions(observations["object"])
     return StepData(
         features=step_features(task, episode, model),
         reward=reward,

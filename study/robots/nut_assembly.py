@@ -27,6 +27,8 @@ _PEG_TOP = 0.95
 
 
 class AtriumNutAssembly(CoarseStepping, NutAssembly):
+    """robosuite's environment of nut assembly, with the cheaper control loop."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(hard_reset=False, **settings)
 

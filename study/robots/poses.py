@@ -18,6 +18,8 @@ TO_XYZW = [1, 2, 3, 0]
 
 @dataclass(frozen=True)
 class Pose:
+    """A position in metres, (3,), and a rotation matrix, (3, 3), in the world's frame."""
+
     position: np.ndarray
     rotation: np.ndarray
 

@@ -18,7 +18,7 @@ _ARM, _FINGERS = slice(0, 7), slice(7, 9)
 def recorded_episode(task: Task, model: mujoco.MjModel, clip: Clip, steps: StepData) -> Episode:
     """The episode that `steps` records, or an error if `model` cannot show it faithfully."""
     layout, seen = task.layout, steps.observations
-    sizes = dict(zip(OBSERVED, (layout and layout.things.size, 3, 4, 2, 7), strict=True))
+    sizes = dict(zip(OBSERVED, (layout and layout.objects.size, 3, 4, 2, 7), strict=True))
     fits = all(np.shape(seen.get(name, ()))[1:] == (size,) for name, size in sizes.items())
     if layout is None or steps.actions is None or not fits:
         raise StudyError(f"{clip.name}: its record lacks the poses that {task.name} needs.")

@@ -21,7 +21,10 @@ MAX_STEPS = 100_000
 
 @dataclass(frozen=True)
 class RobomimicFile:
-    """`episodes` are the names of the file's groups, `demo_0` first."""
+    """An HDF5 file of episodes of one task.
+
+    `episodes` are the names of the file's groups, `demo_0` first.
+    """
 
     path: Path
     task: str
@@ -75,7 +78,7 @@ class RobomimicFile:
                 if len(values) != len(actions) or not np.isfinite(values).all():
                     raise ValueError(f"{key} of {name} needs a finite value at every step")
         layout = simulation.task.layout
-        if layout and observations["object"].shape[1:] != (size := layout.things.size,):
+        if layout and observations["object"].shape[1:] != (size := layout.objects.size,):
             raise StudyError(f"{self.path}: `object` of {name} should have {size} numbers.")
         success = bool(observations["sparse_reward"].max() >= 1)
         driver = f"Recorded as {name} in {self.path.name}"

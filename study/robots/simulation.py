@@ -13,7 +13,7 @@ from study.robots.tasks import Task
 
 STEPS_PER_SECOND = 20
 # A rollout goes on this long after its success, so that a viewer sees the outcome.
-ENCORE_STEPS = 15
+STEPS_AFTER_SUCCESS = 15
 
 
 class Simulation:
@@ -45,7 +45,7 @@ class Simulation:
             observation = self._observe(readings)
             rewards.append(reward)
             if not success and self._environment._check_success():
-                last_step, success = len(actions) + ENCORE_STEPS, True
+                last_step, success = len(actions) + STEPS_AFTER_SUCCESS, True
         observations = _stacked(seen, rewards)
         return Episode(observations, np.array(actions), np.array(qpos), success, driver, seed)
 

@@ -28,6 +28,8 @@ _ARMS = ("Panda", "Sawyer", "IIWA", "UR5e", "Jaco", "Kinova3")
 
 @dataclass(frozen=True)
 class Camera:
+    """A free camera of MuJoCo's, in metres and degrees."""
+
     look_at: tuple[float, float, float] = (0.0, 0.0, 0.93)
     distance: float = 1.15
     azimuth: float = 200.0
@@ -35,14 +37,14 @@ class Camera:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TaskLayout:
     """What the numbers in a task's `object` observation mean.
 
     `free_joints` gives each loose thing's place among the objects, and `joints` each hinge's or
     slide's index.
     """
 
-    things: ObjectLayout
+    objects: ObjectLayout
     free_joints: Mapping[str, int]
     subgoals: Callable[[Observation], Sequence[Subgoal]]
     landmarks: Callable[[Observation], tuple[list[np.ndarray], list[float]]]
@@ -51,7 +53,9 @@ class Layout:
 
 @dataclass(frozen=True)
 class Task:
-    """`horizon` is the most steps that a rollout may take.
+    """A robot and what it is to do.
+
+    `horizon` is the most steps that a rollout may take.
 
     `open_gap` is the demonstrator's setting, and None for a task that has no demonstrator.
     """
@@ -61,7 +65,7 @@ class Task:
     robot: str
     horizon: int
     camera: Camera = Camera()
-    layout: Layout | None = None
+    layout: TaskLayout | None = None
     open_gap: float | None = None
 
     def demonstrator(self, style: Style = STEADY) -> Demonstrator:
@@ -91,8 +95,8 @@ NUT_ASSEMBLY = Task(
     robot="Sawyer",
     horizon=480,
     camera=Camera((0.03, 0.0, 0.94), 0.88, 200, -28),
-    layout=Layout(
-        things=OBJECT_LAYOUTS["nut_assembly"],
+    layout=TaskLayout(
+        objects=OBJECT_LAYOUTS["nut_assembly"],
         free_joints={"SquareNut_joint0": SQUARE, "RoundNut_joint0": ROUND},
         subgoals=nut_assembly.subgoals,
         landmarks=nut_assembly.landmarks,
@@ -105,8 +109,8 @@ COFFEE_PREPARATION = Task(
     robot="Panda",
     horizon=690,
     camera=Camera((-0.02, -0.09, 0.98), 0.92, 194, -29),
-    layout=Layout(
-        things=OBJECT_LAYOUTS["coffee_preparation"],
+    layout=TaskLayout(
+        objects=OBJECT_LAYOUTS["coffee_preparation"],
         free_joints={name: BODIES.index(name) for name in ("pod", "machine", "mug")},
         subgoals=coffee_preparation.subgoals,
         landmarks=coffee_preparation.landmarks,

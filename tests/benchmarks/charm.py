@@ -40,7 +40,7 @@ def plain_loop(ratings, folds, epochs, rate):
     torch.manual_seed(0)
     rng, right = np.random.default_rng(0), []
     for fold in folds:
-        data = paper.examples(ratings, fold, paper.Questionnaires.OWN, rng, binary=False)
+        data = paper.examples(ratings, fold, paper.QuestionnaireUse.OWN, rng, binary=False)
         x, y, delay = (torch.tensor(a[data.train]) for a in (data.inputs, data.labels, data.delays))
         weights, delay = torch.tensor(paper.class_weights(y.numpy(), 5)).float(), delay.float()
         first, second = paper.HIDDEN

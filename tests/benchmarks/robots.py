@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from modeling.agents.cloning import Cloning
+from modeling.agents.cloning import BehaviourCloning
 from study.clips.adding import add_video
 from study.clips.writing import write_video
 from study.folder import Study
@@ -74,7 +74,7 @@ def robots():
     show("Render 960×720 with shadows", drawn, "frame", stock_s, "the stock scene")
     inputs = np.array([task.policy_input(step) for step in episode])
     for copies in (20, 200):
-        cloning = Cloning([inputs] * copies, [episode.actions] * copies, epochs=2)
+        cloning = BehaviourCloning([inputs] * copies, [episode.actions] * copies, epochs=2)
         cloning.train_epoch()
         steps = copies * STEPS
         show(f"Train on {steps:,} steps", cpu_s(cloning.train_epoch) / steps * 1000, "1,000 steps")

@@ -24,7 +24,9 @@ _REFIT_GROWTH = 1.1
 
 
 class CharmAnalysis:
-    """After `update`, `ratings` is what it read. With too few, `comparison` and `verdict` are None.
+    """CHARM's figures for one study, refitted as it grows.
+
+    After `update`, `ratings` is what it read. With too few, `comparison` and `verdict` are None.
 
     `models` limits what is fitted besides the baselines.
     """
@@ -37,7 +39,7 @@ class CharmAnalysis:
         models: Collection[ModelName] = (),
     ) -> None:
         self._study, self._selection = Study.open(folder), selection
-        self._seed, self._models, self._book = seed, models, SceneCache()
+        self._seed, self._models, self._scene_cache = seed, models, SceneCache()
         self._fitted_rows, self._fitted_count = np.array([], dtype=np.uint64), 0
         self.ratings: Ratings | None = None
         self.comparison: ModelComparison | None = None
@@ -62,7 +64,7 @@ class CharmAnalysis:
         yield from statements.limits(ratings, comparison, simulated=reading.simulated)
         yield from statements.method(comparison)
         yield Progress(0, "Measuring the clips")
-        self.ratings = reading.with_scenes(self._book)
+        self.ratings = reading.with_scenes(self._scene_cache)
         self.verdict = judge_questionnaire(self.ratings, self._seed)
         yield Statement("charm.verdict", Role.RESULT, str(self.verdict))
         if is_due:

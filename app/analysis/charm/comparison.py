@@ -21,13 +21,13 @@ from modeling.charm.evaluation.cross_validation import (
     BASELINES,
     ORACLES,
     ModelName,
-    Result,
+    ModelResult,
     cross_validate,
 )
 from modeling.charm.evaluation.parallel_folds import cross_validations
 from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Fold, Split, clips_repeat, make_folds
-from modeling.charm.fitting import Step, finish, relay
+from modeling.charm.fitting import FitProgress, finish, relay
 from modeling.charm.ratings import Ratings
 
 MOST_RATINGS = 20_000
@@ -66,7 +66,9 @@ def applicable(ratings: Ratings) -> list[ModelName]:
 
 @dataclass
 class ModelComparison:
-    """`ratings` is what is cross-validated: a sample of whole people, in a very large study.
+    """The cross-validation of every model on every split.
+
+    `ratings` is what is cross-validated: a sample of whole people, in a very large study.
 
     `earlier` results, from when the study was smaller, stand in until each is replaced.
     """
@@ -76,8 +78,8 @@ class ModelComparison:
     folds: dict[Split, list[Fold]]
     seed: int
     sampled: bool
-    earlier: dict[tuple[ModelName, Split], Result] = field(default_factory=dict)
-    results: dict[tuple[ModelName, Split], Result] = field(default_factory=dict)
+    earlier: dict[tuple[ModelName, Split], ModelResult] = field(default_factory=dict)
+    results: dict[tuple[ModelName, Split], ModelResult] = field(default_factory=dict)
     _curves: dict[ModelName, Series] = field(default_factory=dict)
 
     @classmethod
@@ -122,20 +124,20 @@ class ModelComparison:
         return self._follow(fitting, model, split)
 
     def _follow(
-        self, fitting: Generator[Step, None, Predictions], model: ModelName, split: Split
+        self, fitting: Generator[FitProgress, None, Predictions], model: ModelName, split: Split
     ) -> Generator[Finding, None, Predictions]:
         learners = sum(m not in BASELINES for m in self.models) * len(self.folds)
         done = learners - sum(m not in BASELINES for m, _ in self.remaining)
-        steps: list[Step] = []
+        steps: list[FitProgress] = []
 
-        def report(step: Step) -> Iterator[Finding]:
+        def report(step: FitProgress) -> Iterator[Finding]:
             steps.append(step)
             self._curves[model] = _loss_curve(model, steps)
             yield Progress((done + step.fraction) / learners, f"Fitting {model} on {split}")
             yield self._loss_figure()
 
         predictions = yield from relay(fitting, report)
-        self.results[model, split] = Result(model, split, score(self.ratings, predictions))
+        self.results[model, split] = ModelResult(model, split, score(self.ratings, predictions))
         return predictions
 
     def best_oracle(self) -> ModelName:
@@ -147,7 +149,7 @@ class ModelComparison:
         }
         return min(losses, key=losses.__getitem__, default=ModelName.ADAPTIVE)
 
-    def in_order(self) -> list[Result]:
+    def in_order(self) -> list[ModelResult]:
         known = self.earlier | self.results
         return [known[m, s] for s in self.folds for m in self.models if (m, s) in known]
 
@@ -244,7 +246,7 @@ class ModelComparison:
         )
 
 
-def _loss_curve(model: ModelName, steps: list[Step]) -> Series:
+def _loss_curve(model: ModelName, steps: list[FitProgress]) -> Series:
     batches, losses = np.transpose([(step.batches, step.loss) for step in steps])
     stage = (batches.astype(int) - 1) // steps[0].batches
     folds = np.bincount(stage)
@@ -257,7 +259,7 @@ def _loss_curve(model: ModelName, steps: list[Step]) -> Series:
     return Series(spaced(model), Mark.LINE, x, y, colour=learners.index(model))
 
 
-def table_row(result: Result) -> list[str]:
+def table_row(result: ModelResult) -> list[str]:
     scores = result.scores
     return [
         *(str(result.split), str(result.model)),

@@ -82,7 +82,7 @@ def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
     comparison = ModelComparison.of(
         ratings, seed, (ModelName.REWARD_ONLY, ModelName.CHARM, ModelName.CHARM_SHUFFLED)
     )
-    ours = _Ours(comparison.ratings, comparison.folds[Split.ROWS])
+    ours = _OurFigures(comparison.ratings, comparison.folds[Split.ROWS])
     ours.add_statistics(ratings)
     yield ours.table()
     for scale, published in _ACCURACY.items():
@@ -111,7 +111,9 @@ def _fit(
 
 
 @dataclass
-class _Ours:
+class _OurFigures:
+    """The rows of the table that sets our figures beside the paper's."""
+
     ratings: Ratings
     folds: list[Fold]
     rows: list[list[str]] = field(default_factory=list)
@@ -162,14 +164,14 @@ class _Ours:
             (ModelName.CHARM, ModelName.RANDOM),
             (ModelName.CHARM, ModelName.REWARD_ONLY),
         ):
-            both = (self.fold_accuracies[scale, model] for model in (better, worse))
+            a, b = (self.fold_accuracies[scale, model] for model in (better, worse))
             test = ttest_ind_from_stats(
-                *(x for a in both for x in (a.mean(), a.std(ddof=1), len(a)))
+                a.mean(), a.std(ddof=1), len(a), b.mean(), b.std(ddof=1), len(b)
             )
             name, published = f"{better} against {worse}, {scale}", worse is ModelName.REWARD_ONLY
             self.add(f"{name}, t", _T[scale] if published else None, float(test.statistic))
             paper_p = "< 0.001" if published else NOT_APPLICABLE
-            self.rows.append([f"{name}, p", paper_p, p_text(test.pvalue), NOT_APPLICABLE])
+            self.rows.append([f"{name}, p", paper_p, p_text(float(test.pvalue)), NOT_APPLICABLE])
 
     def table(self) -> Table:
         return Table(

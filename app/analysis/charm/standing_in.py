@@ -7,10 +7,15 @@ import numpy as np
 from app.analysis.charm.wording import VALUE_NAMES, interval, number
 from app.analysis.findings import Finding, Progress, Table
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
-from modeling.charm.evaluation.realism import DELAY_QUANTILES, Pattern, pattern, rerun_held_out
+from modeling.charm.evaluation.realism import (
+    DELAY_QUANTILES,
+    AnswerPattern,
+    pattern,
+    rerun_held_out,
+)
 from modeling.charm.evaluation.scores import log_losses, mean_over_people
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
-from modeling.charm.fitting import Step, finish, relay
+from modeling.charm.fitting import FitProgress, finish, relay
 from modeling.charm.ratings import Ratings
 
 _FOLDS = 5
@@ -54,11 +59,11 @@ def standing_in(ratings: Ratings, seed: int) -> Iterator[Finding]:
         )
 
 
-def _progress(text: str) -> Callable[[Step], list[Finding]]:
+def _progress(text: str) -> Callable[[FitProgress], list[Finding]]:
     return lambda step: [Progress(step.fraction, text)]
 
 
-def _figures(found: Pattern) -> dict[str, str]:
+def _figures(found: AnswerPattern) -> dict[str, str]:
     quantiles = ", ".join(f"{quantile:.0%}" for quantile in DELAY_QUANTILES)
     return {
         f"Shares of {', '.join(VALUE_NAMES)} (%)": _listed(100 * found.shares, 1),

@@ -8,12 +8,14 @@ import numpy as np
 
 from modeling.charm.evaluation.scores import Predictions, Scores
 from modeling.charm.evaluation.splits import Fold, Split
-from modeling.charm.fitting import Step, as_part
+from modeling.charm.fitting import FitProgress, as_part
 from modeling.charm.ratings import NO_ANSWER, VALUES, Ratings
 from modeling.errors import ModelError
 
 
 class ModelName(StrEnum):
+    """A model of ratings, as `--model` names it."""
+
     RANDOM = "random"
     MAJORITY = "majority"
     REPEAT_LAST = "repeat_last"
@@ -37,7 +39,9 @@ def named_model(name: str) -> ModelName:
 
 
 @dataclass(frozen=True)
-class Result:
+class ModelResult:
+    """One model's scores on one split."""
+
     model: ModelName
     split: Split
     scores: Scores
@@ -50,16 +54,19 @@ def cross_validate(
     seed: int = 0,
     *,
     binary: bool = False,
-) -> Generator[Step, None, Predictions]:
+) -> Generator[FitProgress, None, Predictions]:
     """Each row's prediction from its fold. `binary` picks the two-class version of an MLP."""
     if model in BASELINES:
         return _baseline(ratings, model, folds)
     if model in ORACLES:
         return (yield from _oracle(ratings, folds, seed, model))
-    from modeling.charm.paper.model import Questionnaires, cross_validate_mlp  # Loads torch.
+    from modeling.charm.paper.model import QuestionnaireUse, cross_validate_mlp  # Loads torch.
 
-    use = {ModelName.CHARM: Questionnaires.OWN, ModelName.CHARM_SHUFFLED: Questionnaires.SHUFFLED}
-    questionnaires = use.get(model, Questionnaires.NONE)
+    use = {
+        ModelName.CHARM: QuestionnaireUse.OWN,
+        ModelName.CHARM_SHUFFLED: QuestionnaireUse.SHUFFLED,
+    }
+    questionnaires = use.get(model, QuestionnaireUse.NONE)
     return (yield from cross_validate_mlp(ratings, folds, questionnaires, seed, binary=binary))
 
 
@@ -77,7 +84,7 @@ def separate_fits(
 
 def _oracle(
     ratings: Ratings, folds: Sequence[Fold], seed: int, model: ModelName
-) -> Generator[Step, None, Predictions]:
+) -> Generator[FitProgress, None, Predictions]:
     from modeling.charm.oracle.training import train_oracle  # Loads torch.
 
     predictions = Predictions.empty(len(ratings))

@@ -14,18 +14,18 @@ from joblib import Parallel, cpu_count, delayed
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate, separate_fits
 from modeling.charm.evaluation.scores import Predictions
 from modeling.charm.evaluation.splits import Fold
-from modeling.charm.fitting import Step, finish, relay
+from modeling.charm.fitting import FitProgress, finish, relay
 from modeling.charm.ratings import Ratings
 
 _MOST_WORKERS = 4  # Each holds torch, and so half a gigabyte.
 _IDLE_S = 30
 
-_Part = tuple[list[Step], Predictions]
+_Part = tuple[list[FitProgress], Predictions]
 
 
 def cross_validations(
     ratings: Ratings, wanted: Sequence[tuple[ModelName, Sequence[Fold]]], seed: int
-) -> Iterator[Generator[Step, None, Predictions]]:
+) -> Iterator[Generator[FitProgress, None, Predictions]]:
     """What `cross_validate` gives for each of `wanted`. Run each to its end before the next."""
     parts = [separate_fits(model, folds, seed) for model, folds in wanted]
     # joblib pickles a job later, in a thread of its own, while this one fills the ratings' caches.
@@ -64,16 +64,18 @@ def _end_with(parent: int) -> None:
 
 def _fit(pickled: bytes, model: ModelName, folds: Sequence[Fold], seed: int) -> _Part:
     ratings = pickle.loads(pickled)
-    steps: list[Step] = []
+    steps: list[FitProgress] = []
 
-    def keep(step: Step) -> tuple[()]:
+    def keep(step: FitProgress) -> tuple[()]:
         steps.append(step)
         return ()
 
     return steps, finish(relay(cross_validate(ratings, model, folds, seed), keep))
 
 
-def _joined(done: Iterator[_Part], parts: int, rows: int) -> Generator[Step, None, Predictions]:
+def _joined(
+    done: Iterator[_Part], parts: int, rows: int
+) -> Generator[FitProgress, None, Predictions]:
     whole = Predictions.empty(rows)
     for part in range(parts):
         steps, found = next(done)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modeling.charm.evaluation.splits import Fold
-from modeling.charm.fitting import Step, as_part
+from modeling.charm.fitting import FitProgress, as_part
 from modeling.charm.oracle.model import Oracle
 from modeling.charm.oracle.training import train_oracle
 from modeling.charm.ratings import VALUES, Ratings
@@ -16,8 +16,10 @@ DELAY_QUANTILES = (0.1, 0.5, 0.9)
 
 
 @dataclass(frozen=True)
-class Pattern:
-    """`shares` is by value. A run is a stretch of equal ratings within one rollout.
+class AnswerPattern:
+    """A summary of how people, or an oracle, answered.
+
+    `shares` is by value. A run is a stretch of equal ratings within one rollout.
 
     `long_runs` is the share of ratings in runs of ten or more, and `spread_of_people` the SD of
     people's mean ratings.
@@ -53,7 +55,7 @@ def rerun(oracle: Oracle, ratings: Ratings, rng: np.random.Generator, repeats: i
 
 def rerun_held_out(
     ratings: Ratings, folds: Sequence[Fold], seed: int, repeats: int
-) -> Generator[Step, None, pd.DataFrame]:
+) -> Generator[FitProgress, None, pd.DataFrame]:
     """`repeats` stand-ins for each person, from the oracle of the fold that holds them out."""
     rng, parts = np.random.default_rng(seed), []
     for number, fold in enumerate(folds):
@@ -63,13 +65,13 @@ def rerun_held_out(
     return pd.concat(parts, ignore_index=True)
 
 
-def pattern(prompts: pd.DataFrame) -> Pattern:
+def pattern(prompts: pd.DataFrame) -> AnswerPattern:
     ratings = Ratings(prompts, pd.DataFrame())
     rated = ratings.rated
     classes, rollout = ratings.classes[rated], ratings.starts_rollout.cumsum()[rated]
     starts = np.flatnonzero(np.diff(classes, prepend=-1) | np.diff(rollout, prepend=-1))
     runs = np.diff(starts, append=len(classes))
-    return Pattern(
+    return AnswerPattern(
         np.bincount(classes, minlength=len(VALUES)) / len(classes),
         float(prompts["missed"][rated | (prompts["counted"] & prompts["missed"])].mean()),
         float(runs.mean()),

@@ -14,7 +14,9 @@ CALIBRATION_BINS = 10
 
 @dataclass(frozen=True)
 class Predictions:
-    """For each row, NaN where there is none: `probabilities` (rows, 5), and `delays` (rows, 2).
+    """One model's held-out predictions.
+
+    For each row, NaN where there is none: `probabilities` (rows, 5), and `delays` (rows, 2).
 
     The delays are the predicted one and the true one, both on the Box-Cox scale of the row's fold
     and less its training mean, or the offsets between folds' scales would count as explained.
@@ -48,7 +50,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Scores:
-    """None where a figure does not apply. Binary accuracy drops the zeros; log loss is in nats."""
+    """How good one model's predictions are.
+
+    None where a figure does not apply. Binary accuracy drops the zeros; log loss is in nats.
+    """
 
     accuracy: Estimate | None
     binary_accuracy: Estimate | None

@@ -13,6 +13,8 @@ _UNSEEN_GROUPS = 3
 
 
 class Split(StrEnum):
+    """What cross-validation holds out."""
+
     ROWS = "rows"  # The paper's: shuffled answers, so the people are known.
     PARTICIPANTS = "participants"  # New people.
     UNSEEN = "unseen"  # New people on new rollouts.
@@ -20,7 +22,10 @@ class Split(StrEnum):
 
 @dataclass(frozen=True)
 class Fold:
-    """Masks over the rows. Every row is in the `test` of one fold."""
+    """One round of cross-validation.
+
+    Masks over the rows. Every row is in the `test` of one fold.
+    """
 
     train: np.ndarray
     test: np.ndarray

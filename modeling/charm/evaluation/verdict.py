@@ -23,7 +23,7 @@ from modeling.charm.oracle.traits import (
     usable_people,
 )
 from modeling.charm.ratings import Ratings
-from modeling.charm.scaling import RewardScale, Standard
+from modeling.charm.scaling import RewardScale, Standardizer
 
 SHUFFLES = 999
 LEVEL = 0.05
@@ -35,7 +35,9 @@ _SHARES = np.array([1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 8
 _RATING_HABITS = HABITS[:3]
 
 
-class Answer(StrEnum):
+class Conclusion(StrEnum):
+    """What a study shows about its questionnaire."""
+
     HELPS = "helps"
     NO_USEFUL_EFFECT = "no_useful_effect"
     TOO_SMALL = "too_small"
@@ -44,13 +46,15 @@ class Answer(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    """Effects are shares of the variance, between people, of one habit; None where unknown.
+    """The conclusion about the questionnaire, and the figures behind it.
+
+    Effects are shares of the variance, between people, of one habit; None where unknown.
 
     `explained` is that of `habit` on held-out people, `detectable` the smallest that is found
     four times in five, and `at_most` the upper 95% bound, but never below that.
     """
 
-    answer: Answer
+    answer: Conclusion
     people: int
     habit: str | None = None
     explained: float | None = None
@@ -59,7 +63,7 @@ class Verdict:
     at_most: float | None = None
 
     def __str__(self) -> str:
-        if self.answer is Answer.NO_QUESTIONNAIRE:
+        if self.answer is Conclusion.NO_QUESTIONNAIRE:
             return "Nobody who rated answered a questionnaire, so its effect cannot be tested."
         too_small = "This study is too small to tell whether the questionnaire helps on new people"
         if self.p_value is None or self.explained is None:
@@ -75,13 +79,13 @@ class Verdict:
             else "the study could not reliably detect an effect of any size"
         )
         share = f"{self.explained:.1%}" if self.explained > 0 else "none"
-        if self.answer is Answer.HELPS:
+        if self.answer is Conclusion.HELPS:
             return (
                 f"In this study the questionnaire helps on new people: it predicts {share} of "
                 f"their differences in {self.habit} ({test}), and {reach}."
             )
         found = f"it predicts {share} of their differences in rating ({test})"
-        if self.answer is Answer.NO_USEFUL_EFFECT:
+        if self.answer is Conclusion.NO_USEFUL_EFFECT:
             return (
                 f"In this study the questionnaire has no useful effect on new people: {found}, "
                 f"an effect of {self.at_most:.0%} or more is ruled out, and {reach}."
@@ -94,15 +98,15 @@ def judge_questionnaire(ratings: Ratings, seed: int = 0) -> Verdict:
     scenes = ratings.scenes.reindex(columns=GENERAL_MEASURES[1:]).dropna(axis=1, how="all")
     tasks = ratings.tasks[:, None] == ratings.prompts["task"].value_counts().index[:8].to_numpy()
     known = np.hstack([RewardScale.fit(ratings)(ratings), scenes, tasks], dtype="f")
-    scaled = Standard.fit(known[ratings.rated])(known)
+    scaled = Standardizer.fit(known[ratings.rated])(known)
     observed = habits(ratings, scaled, np.zeros(len(ratings)))[:, : len(_RATING_HABITS)]
     usable = usable_people(ratings, observed)
     answers, people = ratings.questionnaires[usable], int(usable.sum())
     if not people:
-        return Verdict(Answer.NO_QUESTIONNAIRE, 0)
-    design = Standard.fit(answers)(answers) @ scale_loadings(ratings.questions)
+        return Verdict(Conclusion.NO_QUESTIONNAIRE, 0)
+    design = Standardizer.fit(answers)(answers) @ scale_loadings(ratings.questions)
     if people < FEWEST_PEOPLE or not design.any():
-        return Verdict(Answer.TOO_SMALL, people if design.any() else 1)
+        return Verdict(Conclusion.TOO_SMALL, people if design.any() else 1)
     # As normal scores, so that one eccentric person neither makes an effect nor hides one.
     targets = ndtri(rankdata(observed[usable].round(9), axis=0) / (people + 1))
     return judge(design - design.mean(axis=0), targets, np.random.default_rng(seed))
@@ -142,11 +146,11 @@ def judge(design: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> 
     # A study whose luck was poor would otherwise rule out effects that it could never have seen.
     at_most = max(at_most, detectable) if at_most and detectable else None
     if p_value <= LEVEL and explained.max() >= NEGLIGIBLE_SHARE:
-        answer = Answer.HELPS
+        answer = Conclusion.HELPS
     elif at_most and at_most <= USEFUL_SHARE:
-        answer = Answer.NO_USEFUL_EFFECT
+        answer = Conclusion.NO_USEFUL_EFFECT
     else:
-        answer = Answer.TOO_SMALL
+        answer = Conclusion.TOO_SMALL
     habit = _RATING_HABITS[explained.argmax()]
     return Verdict(
         answer, people, habit, float(explained.max()), float(p_value), detectable, at_most

@@ -13,7 +13,10 @@ _WHOLE_CLIP = -1
 
 @dataclass(frozen=True)
 class SharedClips:
-    """`keys` are (clip, window). Key i has row i + 1 of the effects; row 0 is no effect."""
+    """An index of the clips and windows that have effects of their own.
+
+    `keys` are (clip, window). Key i has row i + 1 of the effects; row 0 is no effect.
+    """
 
     keys: tuple[tuple[str, int], ...]
 

@@ -10,7 +10,7 @@ from modeling.charm.oracle import history
 from modeling.charm.oracle.scenes import GENERAL_MEASURES, MOTION_MEASURES, REWARD_MEASURES
 from modeling.charm.oracle.traits import HABITS
 from modeling.charm.ratings import Ratings
-from modeling.charm.scaling import DelayScale, RewardScale, Standard
+from modeling.charm.scaling import DelayScale, RewardScale, Standardizer
 
 MOST_TASKS = 8  # With inputs of their own. Any others are treated as new tasks are.
 MOST_TASK_MEASURES = 64
@@ -23,32 +23,36 @@ class TaskMeasures:
     """The measures that mean something on one task only."""
 
     names: tuple[str, ...]
-    scale: Standard
+    scale: Standardizer
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """A row is `history.scene_memory`, then the context, then `history.recall`.
+    """The fitted scales that turn ratings into rows of the network's input.
+
+    A row is `history.scene_memory`, then the context, then `history.recall`.
 
     The context is the share of the motion that is known, the habits that the questionnaire
     predicts, and a block for each task: a 1 and its measures, or all 0 on another task.
     """
 
     rewards: RewardScale
-    general: Standard
+    general: Standardizer
     tasks: dict[str, TaskMeasures]
     delays: DelayScale
 
     @classmethod
     def fit(cls, ratings: Ratings) -> "Encoder":
         rewards, rated = RewardScale.fit(ratings), ratings.rated
-        own = ratings.scenes.loc[rated, [name for name in ratings.scenes if "/" in name]]
+        own = ratings.scenes.filter(like="/")[rated]
         tasks = {}
         for task in ratings.prompts["task"][rated].value_counts().index[:MOST_TASKS]:
             known = own[ratings.tasks[rated] == task].dropna(axis=1, how="all")
             known = known.iloc[:, :MOST_TASK_MEASURES]
-            tasks[str(task)] = TaskMeasures(tuple(known), Standard.fit(known.to_numpy(dtype=float)))
-        general = Standard.fit(_general_measures(ratings, rewards)[rated])
+            tasks[str(task)] = TaskMeasures(
+                tuple(known), Standardizer.fit(known.to_numpy(dtype=float))
+            )
+        general = Standardizer.fit(_general_measures(ratings, rewards)[rated])
         return cls(rewards, general, tasks, DelayScale.fit(ratings.delays_s[rated]))
 
     @cached_property
@@ -96,7 +100,7 @@ class Encoder:
     ) -> np.ndarray:
         """The inputs of the numbered `rows`, given (people, HABITS)."""
         general = _general_measures(ratings, self.rewards)
-        trace = self._trace(ratings, self.general(general).astype("f"))
+        trace = self._history(ratings, self.general(general).astype("f"))
         context = np.empty((len(rows), self.context_size), dtype="f")
         for task, among in ratings.prompts.iloc[rows].groupby("task").indices.items():
             of_task, names = rows[among], self.own_measures(str(task))
@@ -110,9 +114,9 @@ class Encoder:
             inputs[part] = assemble(trace, rows[part], context[part], adaptive=adaptive)
         return inputs
 
-    def _trace(self, ratings: Ratings, scenes: np.ndarray) -> history.Trace:
+    def _history(self, ratings: Ratings, scenes: np.ndarray) -> history.History:
         prompts, rollout = ratings.prompts, ratings.starts_rollout.cumsum()
-        places = [
+        places: list[pd.Series | np.ndarray] = [
             prompts.groupby(ratings.person).cumcount(),
             prompts.groupby(rollout).cumcount(),
             prompts["window"],
@@ -123,11 +127,11 @@ class Encoder:
         marks = np.ascontiguousarray(history.marks(classes, previous, delay, missed, scenes[:, 0]))
         likeness = np.ascontiguousarray(history.likeness(scenes))
         places_array = np.column_stack(places).astype(np.int32)
-        return history.Trace(scenes, likeness, places_array, marks, classes, previous)
+        return history.History(scenes, likeness, places_array, marks, classes, previous)
 
 
 def assemble(
-    trace: history.Trace, rows: np.ndarray, context: np.ndarray, *, adaptive: bool
+    trace: history.History, rows: np.ndarray, context: np.ndarray, *, adaptive: bool
 ) -> np.ndarray:
     recalled = history.recall(trace, rows) if adaptive else np.zeros((len(rows), RECALLED), "f")
     return np.concatenate([history.scene_memory(trace, rows), context, recalled], axis=1)

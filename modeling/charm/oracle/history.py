@@ -34,7 +34,7 @@ _PRIORS = np.array([0.01, 0.01, 0.3, 0.5, 1, 1, 0.5, 0.5], dtype="f")[:, None]
 
 
 @dataclass(frozen=True)
-class Trace:
+class History:
     """People's windows, scaled; each person's rows are together and in order.
 
     scenes: (rows, general measures). likeness: (rows, k), the part by which windows seem alike.
@@ -77,7 +77,7 @@ def marks(
     return np.array([*(classes == _CLASSES[:, None]), *totals, *counts], dtype="f").T
 
 
-def scene_memory(trace: Trace, rows: np.ndarray) -> np.ndarray:
+def scene_memory(trace: History, rows: np.ndarray) -> np.ndarray:
     """(rows, 3 × measures): this window, the one before it, and the rollout's fading average."""
     earlier = trace.places[:, 1][rows][:, None]
     lags = np.minimum(np.arange(_SCENE_MEMORY), earlier)
@@ -86,7 +86,7 @@ def scene_memory(trace: Trace, rows: np.ndarray) -> np.ndarray:
     return np.concatenate([recent[:, 0], recent[:, 1], average], axis=1)
 
 
-def recall(trace: Trace, rows: np.ndarray) -> np.ndarray:
+def recall(trace: History, rows: np.ndarray) -> np.ndarray:
     """(rows, SUMMARIES + 5 × CUES): averages of the earlier answers under eight weightings.
 
     They are the last answer; the one before; three rates of fading; what followed the last

@@ -16,7 +16,7 @@ from modeling.charm.oracle.participant import Participant
 from modeling.charm.oracle.scenes import Window
 from modeling.charm.oracle.traits import Traits
 from modeling.charm.ratings import VALUES, Question, Ratings
-from modeling.charm.scaling import DelayScale, RewardScale, Standard
+from modeling.charm.scaling import DelayScale, RewardScale, Standardizer
 from modeling.errors import ModelError
 from modeling.saved import SavedModel
 
@@ -27,7 +27,9 @@ DESIGN = 1
 
 @dataclass(frozen=True)
 class Forecast:
-    """For each row: `probabilities` and mean `delays` (rows, 5) by value, and two more (rows,).
+    """An oracle's predictions for some windows.
+
+    For each row: `probabilities` and mean `delays` (rows, 5) by value, and two more (rows,).
 
     Probabilities are of each value if the prompt is answered. Delays are on the Box-Cox scale.
     """
@@ -44,7 +46,7 @@ class Forecast:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Oracle:
-    """Stands in for a person who rates a robot. `participant` gives one to sample from."""
+    """A fitted model of a person who rates a robot. `participant` gives one to sample from."""
 
     encoder: Encoder
     traits: Traits
@@ -149,9 +151,9 @@ class Oracle:
             raise ValueError("a number is not finite")
         encoder = Encoder(
             RewardScale({task: np.array(q) for task, q in details["reward_quantiles"].items()}),
-            Standard(*arrays["general"]),
+            Standardizer(*arrays["general"]),
             {
-                task: TaskMeasures(tuple(names), Standard(*arrays[f"task/{number}"]))
+                task: TaskMeasures(tuple(names), Standardizer(*arrays[f"task/{number}"]))
                 for number, (task, names) in enumerate(details["tasks"].items())
             },
             DelayScale(**details["delays"]),
@@ -159,7 +161,7 @@ class Oracle:
         parts = (arrays[f"traits/{name}"] for name in ("coefficients", "mixing", "bounds"))
         return cls(
             encoder,
-            Traits(Standard(*arrays["traits/scale"]), *parts),
+            Traits(Standardizer(*arrays["traits/scale"]), *parts),
             tuple(Question(**question) for question in details["questions"]),
             SharedClips(tuple((clip, window) for clip, window in details["effects"])),
             {k.removeprefix("network/"): v for k, v in arrays.items() if k.startswith("network/")},

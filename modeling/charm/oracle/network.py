@@ -22,7 +22,10 @@ _SHAPE = np.array([[-2, -1, 0, 1, 2], [1, -0.5, -1, -0.5, 1]], dtype="f")
 
 
 class Outputs(NamedTuple):
-    """(members, 5, rows) for each value: `logits`, `delay`; (members, rows): the other two."""
+    """What the networks give for some rows.
+
+    (members, 5, rows) for each value: `logits`, `delay`; (members, rows): the other two.
+    """
 
     logits: Any
     delay: Any

@@ -35,7 +35,10 @@ class Feedback:
 
 
 class Participant:
-    """Made by `Oracle.participant`. Call `watch` as each rollout starts, and `rate` each window."""
+    """A simulated person, who rates windows.
+
+    Made by `Oracle.participant`. Call `watch` as each rollout starts, and `rate` each window.
+    """
 
     def __init__(
         self, oracle: "Oracle", answers: Mapping[str, float] | None, rng: np.random.Generator
@@ -58,7 +61,7 @@ class Participant:
         classes, nothing = np.full(_ROWS, NO_ANSWER), np.zeros(_ROWS)
         marks = history.marks(classes, classes, nothing, nothing > 0, nothing)
         places = np.zeros((_ROWS, 4), dtype=int)
-        self._trace = history.Trace(
+        self._history = history.History(
             scenes, history.likeness(scenes), places, marks.copy(), classes, classes.copy()
         )
         self._row, self._last = 0, NO_ANSWER
@@ -95,7 +98,7 @@ class Participant:
         return forecast.probabilities[0]
 
     def _see(self, measures: Mapping[str, float], window: int) -> "Forecast":
-        encoder, trace, task = self._oracle.encoder, self._trace, self._task
+        encoder, trace, task = self._oracle.encoder, self._history, self._task
         if self._row == _ROWS:
             for array in (getattr(trace, field.name) for field in fields(trace)):
                 array[: history.MEMORY] = array[-history.MEMORY :]
@@ -122,7 +125,7 @@ class Participant:
         return running_scores(rewards, sums)
 
     def _remember(self, feedback: Feedback) -> Feedback:
-        trace, row = self._trace, slice(self._row, self._row + 1)
+        trace, row = self._history, slice(self._row, self._row + 1)
         given = NO_ANSWER if feedback.value is None else int(feedback.value - VALUES[0])
         delay_s = nan if feedback.delay_s is None else feedback.delay_s
         trace.classes[row] = given

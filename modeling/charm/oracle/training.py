@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from modeling.charm.descent import BATCH, batches, descend
-from modeling.charm.fitting import Step
+from modeling.charm.fitting import FitProgress
 from modeling.charm.oracle import network
 from modeling.charm.oracle.effects import SharedClips
 from modeling.charm.oracle.encoding import RECALLED, Encoder
@@ -37,7 +37,7 @@ _SHARPNESS_PRIOR = 50
 
 def train_oracle(
     ratings: Ratings, seed: int = 0, *, adaptive: bool = True
-) -> Generator[Step, None, Oracle]:
+) -> Generator[FitProgress, None, Oracle]:
     """Fit an oracle to everything in `ratings`. Unless `adaptive`, it ignores earlier answers."""
     if not ratings.rated.any():
         raise ModelError("There are no ratings to fit an oracle to.")
@@ -59,11 +59,11 @@ def train_oracle(
         name: torch.tensor(w, requires_grad=name in initial)
         for name, w in (initial | fixed).items()
     }
-    dropout_masks, member = _veils(encoder, rng), torch.arange(MEMBERS)[:, None, None]
+    dropout_masks, member = _dropout_masks(encoder, rng), torch.arange(MEMBERS)[:, None, None]
 
     def loss(batch: torch.Tensor) -> torch.Tensor:
-        veil, knows_clip = dropout_masks[rng.integers(len(dropout_masks))]
-        seen = inputs.index_select(0, batch.flatten()).view(MEMBERS, BATCH, -1).mul_(veil)
+        mask, knows_clip = dropout_masks[rng.integers(len(dropout_masks))]
+        seen = inputs.index_select(0, batch.flatten()).view(MEMBERS, BATCH, -1).mul_(mask)
         shift: torch.Tensor | int = 0
         if effects:
             own = effect_of[batch]
@@ -123,15 +123,17 @@ def _sharpness(
     return np.array(minimize_scalar(loss, bounds=(0.5, 2), options={"xatol": 1e-3}).x, dtype="f")
 
 
-def _veils(encoder: Encoder, rng: np.random.Generator) -> list[tuple[torch.Tensor, torch.Tensor]]:
+def _dropout_masks(
+    encoder: Encoder, rng: np.random.Generator
+) -> list[tuple[torch.Tensor, torch.Tensor]]:
     """Masks for a batch's inputs and its clips' effects. Drawing them each step is slow."""
     dropout_masks = []
     for _ in range(32):
         tier = rng.choice(len(TIER_SHARES), (BATCH, 1), p=TIER_SHARES)
         kept = (rng.random((BATCH, len(encoder.tiers))) > INPUT_DROPOUT) / (1 - INPUT_DROPOUT)
         kept[:, 0] = kept[:, -RECALLED:] = 1  # The reward and the history.
-        veil = torch.tensor(kept * (encoder.tiers <= tier), dtype=torch.float32)
-        dropout_masks.append((veil, torch.tensor((tier == 2) & (rng.random((BATCH, 1)) < 0.7))))
+        mask = torch.tensor(kept * (encoder.tiers <= tier), dtype=torch.float32)
+        dropout_masks.append((mask, torch.tensor((tier == 2) & (rng.random((BATCH, 1)) < 0.7))))
     return dropout_masks
 
 

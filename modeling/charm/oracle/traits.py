@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modeling.charm.ratings import VALUES, Question, Ratings
-from modeling.charm.scaling import Standard
+from modeling.charm.scaling import Standardizer
 
 HABITS = ("leniency", "use of the extremes", "sensitivity to the robot", "delay")
 FEWEST_PEOPLE = 8
@@ -68,13 +68,15 @@ class LeaveOneOut:
 
 @dataclass(frozen=True)
 class Traits:
-    """Predicts habits from answers. A habit that they do not predict for new people stays at 0.
+    """A regression of people's habits of rating on their questionnaires.
+
+    Predicts habits from answers. A habit that they do not predict for new people stays at 0.
 
     `mixing` (questions, questions) has the answers' covariance, so that people can be drawn
     although nobody's own answers are kept. `bounds` is (2, questions).
     """
 
-    scale: Standard
+    scale: Standardizer
     coefficients: np.ndarray
     mixing: np.ndarray
     bounds: np.ndarray
@@ -84,13 +86,13 @@ class Traits:
         """Also gives (people, HABITS) as predicted without each person, for training on."""
         answers = ratings.questionnaires
         usable = usable_people(ratings, observed)
-        scale = Standard.fit(answers[usable])
+        scale = Standardizer.fit(answers[usable])
         scores = scale(answers[usable])
         coefficients, held_out = np.zeros((answers.shape[1], len(HABITS))), np.zeros_like(observed)
         if len(scores) >= FEWEST_PEOPLE:
             loadings = scale_loadings(ratings.questions)
             ridge = LeaveOneOut(scores @ loadings)
-            targets = Standard.fit(observed[usable])(observed[usable])
+            targets = Standardizer.fit(observed[usable])(observed[usable])
             explained, errors = ridge.explained(targets), ridge.errors(targets)
             for habit, penalty in enumerate(explained.argmax(axis=0)):
                 # About what luck alone reaches one time in twenty.

@@ -16,9 +16,9 @@ from torch.nn.functional import cross_entropy
 from modeling.charm.descent import BATCH, batches, descend
 from modeling.charm.evaluation.scores import Predictions
 from modeling.charm.evaluation.splits import Fold
-from modeling.charm.fitting import Step
+from modeling.charm.fitting import FitProgress
 from modeling.charm.ratings import Ratings
-from modeling.charm.scaling import DelayScale, Standard
+from modeling.charm.scaling import DelayScale, Standardizer
 
 HIDDEN = (128, 64)
 EPOCHS = 30
@@ -28,7 +28,9 @@ REWARD_GAIN = 4
 _FEWEST_STEPS, _MOST_STEPS = 50, 1000
 
 
-class Questionnaires(Enum):
+class QuestionnaireUse(Enum):
+    """Whose questionnaire the paper's MLP is given."""
+
     NONE = auto()
     OWN = auto()
     SHUFFLED = auto()  # Dealt to the wrong people, afresh in each fold.
@@ -47,21 +49,21 @@ class Examples:
 
 
 def examples(
-    ratings: Ratings, fold: Fold, use: Questionnaires, rng: np.random.Generator, *, binary: bool
+    ratings: Ratings, fold: Fold, use: QuestionnaireUse, rng: np.random.Generator, *, binary: bool
 ) -> Examples:
     """The binary version drops the zeros, and has one class for each sign."""
     rated = ratings.rated & ((ratings.classes != 2) | (not binary))
     train = fold.train & rated
     inputs = ratings.scenes.reindex(columns=["reward"]).to_numpy(dtype=float)
-    if use is not Questionnaires.NONE:
+    if use is not QuestionnaireUse.NONE:
         people = np.arange(len(ratings.people))
-        if use is Questionnaires.SHUFFLED:
+        if use is QuestionnaireUse.SHUFFLED:
             order = rng.permutation(people)
             people[order] = np.roll(order, 1)
         inputs = np.hstack([inputs, ratings.questionnaires[people[ratings.person]]])
     scale = DelayScale.fit(ratings.delays_s[train])
     labels = (ratings.classes > 2).astype(int) if binary else ratings.classes
-    scaled = Standard.fit(inputs[train])(inputs).astype("f")
+    scaled = Standardizer.fit(inputs[train])(inputs).astype("f")
     scaled[:, 0] *= REWARD_GAIN
     return Examples(scaled, labels, scale(ratings.delays_s), train, fold.test & rated, scale)
 
@@ -74,11 +76,11 @@ def class_weights(labels: np.ndarray, classes: int) -> np.ndarray:
 def cross_validate_mlp(
     ratings: Ratings,
     folds: Sequence[Fold],
-    use: Questionnaires,
+    use: QuestionnaireUse,
     seed: int,
     *,
     binary: bool = False,
-) -> Generator[Step, None, Predictions]:
+) -> Generator[FitProgress, None, Predictions]:
     rng, classes = np.random.default_rng(seed), 2 if binary else 5
     sets = [examples(ratings, fold, use, rng, binary=binary) for fold in folds]
     inputs = torch.tensor(np.concatenate([s.inputs[s.train] for s in sets]))

@@ -15,7 +15,10 @@ FEWEST_PEOPLE = 5
 
 @dataclass(frozen=True)
 class DomainCorrelation:
-    """`p_holm` is corrected for every domain and measure that could be tested."""
+    """The correlation of one domain's score with one measure of people's ratings.
+
+    `p_holm` is corrected for every domain and measure that could be tested.
+    """
 
     domain: str
     measure: str

@@ -7,7 +7,7 @@ from app.analysis.charm.reading import Reading
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import score
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
-from modeling.charm.evaluation.verdict import Answer, judge_questionnaire
+from modeling.charm.evaluation.verdict import Conclusion, judge_questionnaire
 from modeling.charm.fitting import finish
 from study.folder import Study
 
@@ -39,7 +39,7 @@ def test_the_papers_model_reaches_its_accuracy_though_the_questionnaire_is_not_s
 ):
     found = scores(published, ModelName.CHARM, make_folds(published, Split.ROWS, 0))
     assert found.accuracy.value > 0.5583 - 0.03
-    assert judge_questionnaire(published).answer is not Answer.HELPS
+    assert judge_questionnaire(published).answer is not Conclusion.HELPS
 
 
 def test_the_oracle_holds_up_on_new_people(published):
