@@ -6,7 +6,7 @@ holds the latest labels, and `relabelled` puts them on clips that were read from
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from study.clips.clip import Clip
@@ -16,10 +16,12 @@ from study.records import StoredClip, Suggestion, random_id, timestamp
 if TYPE_CHECKING:
     from study.store import Store
 
+_TICK = timedelta(milliseconds=1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Relabelling(Record):
-    """A clip's new task or agent, from the time `at`. None leaves that label as it was."""
+    """A clip's new task or agent, from `at`, in UTC. None leaves that label as it was."""
 
     table = "relabellings"
     holds = Holds.SHARED
@@ -36,8 +38,8 @@ def add_relabelling(
     """Record that these clips now have this task, or agent, or both."""
     with store.transaction():
         # It outranks all that this copy knows of, even if another computer's clock ran ahead.
-        known = [_moment(old) + timedelta(milliseconds=1) for old in store.records(Relabelling)]
-        at = timestamp(max([datetime.now().astimezone(), *known]))
+        known = [datetime.fromisoformat(at) for (at,) in store.rows(Relabelling, ["at"])]
+        at = timestamp(max([datetime.now(UTC), *(time + _TICK for time in known)]))
         for clip in clips:
             store.add_clip(clip)
             store.add(Relabelling(id=random_id(), clip=clip.id, task=task, agent=agent, at=at))
@@ -64,11 +66,7 @@ def relabelled(store: "Store", clips: Iterable[Clip]) -> list[Clip]:
 def _latest_labels(store: "Store") -> dict[str, dict[str, str]]:
     """By clip. The task and the agent each come from the latest record that gives one."""
     latest: dict[str, dict[str, str]] = {}
-    for change in sorted(store.records(Relabelling), key=lambda one: (_moment(one), one.id)):
+    for change in sorted(store.records(Relabelling), key=lambda one: (one.at, one.id)):
         given = {"task": change.task, "agent": change.agent}
         latest.setdefault(change.clip, {}).update({k: v for k, v in given.items() if v})
     return latest
-
-
-def _moment(change: Relabelling) -> datetime:
-    return datetime.fromisoformat(change.at)
