@@ -10,7 +10,7 @@ from study.tables.reading.options import flag
 from study.tables.reading.table import Table
 
 QUALTRICS_UNANSWERED = "-99"
-_MOST_FLAGS = 7
+_MOST_FLAGS = 11
 
 
 def answer_reader(table: Table, read: Callable[[str], Any]) -> Callable[[str], Any]:

@@ -86,6 +86,8 @@ def _values(table: Table, column: str) -> pd.Series:
         for lowest in (1, 0):
             if len(numbers_in(cells)) == len(cells) and numbers <= set(range(lowest, lowest + 5)):
                 return _five_points(lowest)
+        if numbers_in(cells) and min(numbers) >= 0:  # On another scale, 1 and 2 are not Atrium's.
+            cells = list(dict.fromkeys([*numbers_in(table.distinct(column)).values(), *cells]))
         return ask_for_labels(cells, "RATING")
 
     cause = "should be a whole number from -2 to 2, or a face's label"

@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from study.errors import StudyError
+
+_MOST_HEADINGS = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def run_together(key: str) -> str:
 
 def listing(names: Iterable[str], most: int = 12) -> str:
     names = list(names)
-    shown = ", ".join(repr(name[:40]) for name in names[:most])
+    shown = ", ".join(repr(n if len(n) <= 44 else f"{n[:16]}…{n[-27:]}") for n in names[:most])
     return shown + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
@@ -56,7 +59,11 @@ def matching(name: str, columns: Sequence[Column]) -> list[int]:
 
 def no_such_column(name: str, columns: Iterable[Column]) -> str:
     headings = dict.fromkeys(column.heading for column in columns)
-    return f"no column is named {name}. The header has {listing(headings, 40)}."
+    alike = sorted(
+        headings, key=lambda h: -SequenceMatcher(None, name.lower(), h.lower()[:99]).ratio()
+    )
+    shown = listing(headings if len(headings) <= _MOST_HEADINGS else alike, _MOST_HEADINGS)
+    return f"no column is named {name}. The header has {shown}."
 
 
 def keyed_columns(

@@ -1,3 +1,6 @@
+import re
+import zipfile
+
 import openpyxl
 import pytest
 from hypothesis import given
@@ -5,6 +8,7 @@ from hypothesis import strategies as st
 
 from study.errors import StudyError
 from study.tables.reading import reader, sheets
+from study.tables.reading.options import TableOptions
 from study.tables.reading.reader import read_table
 from study.tables.spreadsheet import write_rows
 
@@ -172,3 +176,43 @@ def test_whatever_atrium_writes_reads_back_exactly(tmp_path_factory, rows):
     write_rows(["name", "x"], rows, path)
     table = read_table(path, "name|x")
     assert list(zip(table.text("name"), table.numbers("x"), strict=True)) == rows
+
+
+def test_a_zipped_table_is_named_as_such(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("survey.csv", CLEAN)
+    with pytest.raises(StudyError, match=r"Unzip it, and give 'survey\.csv'"):
+        read_table(tmp_path / "t.zip")
+
+
+@pytest.mark.parametrize(
+    ("stored", "values"),
+    [("<v/>", None), ("<v>0</v>", None), ("<v>3</v>", [3])],
+    ids=["no result", "XlsxWriter's 0", "a result"],
+)
+def test_a_formula_with_no_result_stops_only_its_own_column(tmp_path, stored, values):
+    source = workbook(tmp_path / "a.xlsx", Data=[["x", "y"], [1, "=A2+2"]])
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(r"<v ?/>|<v></v>", stored, old.read(name).decode()))
+    table = read_table(tmp_path / "b.xlsx")
+    assert table.numbers("x").tolist() == [1]
+    if values:
+        assert table.numbers("y").tolist() == values
+    else:
+        with pytest.raises(StudyError, match="row 2, column 'y': holds a formula but not its"):
+            table.numbers("y")
+
+
+def test_an_open_quote_in_a_column_that_is_not_read_still_loses_no_rows(read):
+    with pytest.raises(StudyError, match="closing quote"):
+        read('x,note,last\n1,"oops\n2,fine\n')
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"), [("klingon", "no such encoding"), ("ascii", "not in the encoding")]
+)
+def test_a_wrong_encoding_is_named(tmp_path, encoding, message):
+    (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-8")
+    with pytest.raises(StudyError, match=message):
+        read_table(tmp_path / "t.csv", options=TableOptions(encoding=encoding))
