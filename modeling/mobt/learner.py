@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from modeling.errors import ModelError
-from modeling.mobt.chains import Chains
+from modeling.inference.chains import Chains
 from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.design import Design, typical_sizes
 from modeling.mobt.likelihood import to_objectives
 from modeling.mobt.model import Model
-from modeling.mobt.orientation import align_together, sparsest_turn, turn_towards
-from modeling.mobt.posterior import OFFSETS, Posterior, mistake_rate_of
-from modeling.mobt.prior import WeightPrior
+from modeling.mobt.posterior.density import OFFSETS, Posterior, mistake_rate_of
+from modeling.mobt.posterior.orientation import align_together, sparsest_turn, turn_towards
+from modeling.mobt.posterior.prior import WeightPrior
 
 MAX_OBJECTIVES = 8
 _WARM_UP_ROUNDS = 15

@@ -88,7 +88,7 @@ def divergence(true: np.ndarray, predicted: np.ndarray) -> float:
     return float((true * np.log(true / predicted)).sum(axis=1).mean())
 
 
-class Slopes(NamedTuple):
+class LossAndGradient(NamedTuple):
     """The negative log-likelihood, summed over the pairs, and its derivatives."""
 
     loss: np.ndarray
@@ -98,7 +98,7 @@ class Slopes(NamedTuple):
     mistake_rate: np.ndarray
 
 
-def loss_slopes(
+def loss_and_gradient(
     coordinates: np.ndarray,
     alpha: ArrayLike,
     beta: ArrayLike,
@@ -107,7 +107,7 @@ def loss_slopes(
     *,
     smoothing: float = 0.0,
     with_loss: bool = True,
-) -> Slopes:
+) -> LossAndGradient:
     """Differentiate the loss of `tally` (4, ..., pairs) answers at `coordinates` (d, ..., pairs).
 
     The conflict has no derivative at 0; it is given the subgradient 0 there. Logarithms are a
@@ -139,4 +139,4 @@ def loss_slopes(
         np.multiply(coordinates[1:], by_score[Outcome.INCOMPARABLE], out=by_coordinate[1:])
         by_coordinate[1:] /= conflict
     by_alpha, by_beta = by_score[Outcome.EQUAL :].sum(axis=-1)
-    return Slopes(loss, by_coordinate, by_alpha, by_beta, by_rate)
+    return LossAndGradient(loss, by_coordinate, by_alpha, by_beta, by_rate)

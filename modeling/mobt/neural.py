@@ -11,7 +11,7 @@ from torch.autograd.function import once_differentiable
 
 from modeling.errors import ModelError
 from modeling.mobt.comparisons import outcome_indexes
-from modeling.mobt.likelihood import loss_slopes, probabilities, to_coordinates
+from modeling.mobt.likelihood import loss_and_gradient, probabilities, to_coordinates
 from modeling.mobt.paper import LEARNING_RATE, STEPS
 
 _PATIENCE = 50
@@ -30,18 +30,18 @@ class _Loss(torch.autograd.Function):
     ) -> torch.Tensor:
         basis = to_coordinates(delta.shape[1])
         coordinates = basis @ delta.detach().cpu().double().numpy().T
-        slopes = loss_slopes(coordinates, alpha.item(), beta.item(), tally)
+        gradient = loss_and_gradient(coordinates, alpha.item(), beta.item(), tally)
         context.save_for_backward(
-            delta.new_tensor(slopes.coordinates.T @ basis),
-            torch.full_like(alpha, float(slopes.alpha)),
-            torch.full_like(beta, float(slopes.beta)),
+            delta.new_tensor(gradient.coordinates.T @ basis),
+            torch.full_like(alpha, float(gradient.alpha)),
+            torch.full_like(beta, float(gradient.beta)),
         )
-        return delta.new_tensor(float(slopes.loss))
+        return delta.new_tensor(float(gradient.loss))
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, upstream: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        return *(upstream * slope for slope in context.saved_tensors), None
+        return *(upstream * derivative for derivative in context.saved_tensors), None
 
 
 def mobt_loss(

@@ -9,7 +9,7 @@ import numpy as np
 from modeling.mobt.comparisons import Comparisons, as_comparisons
 from modeling.mobt.design import Design
 from modeling.mobt.learner import check_objectives
-from modeling.mobt.likelihood import loss_slopes, to_coordinates
+from modeling.mobt.likelihood import loss_and_gradient, to_coordinates
 from modeling.mobt.model import Model
 from modeling.threads import one_thread
 
@@ -52,12 +52,12 @@ def fit_subsets_as_published(
     for step in range(1, STEPS + 1):
         rows = (basis @ weights).reshape(-1, design.width)
         coordinates = np.ascontiguousarray(rows @ across).reshape(objectives, len(counts), -1)
-        slopes = loss_slopes(coordinates, alpha, beta, tally, with_loss=False)
-        by_row = slopes.coordinates.reshape(len(rows), -1) @ differences
+        gradient = loss_and_gradient(coordinates, alpha, beta, tally, with_loss=False)
+        by_row = gradient.coordinates.reshape(len(rows), -1) @ differences
         by_weight = basis.T @ by_row.reshape(objectives, -1)
-        slope = np.append(by_weight, (slopes.alpha, slopes.beta))
-        mean += (1 - _DECAYS[0]) * (slope - mean)
-        square += (1 - _DECAYS[1]) * (slope**2 - square)
+        derivative = np.append(by_weight, (gradient.alpha, gradient.beta))
+        mean += (1 - _DECAYS[0]) * (derivative - mean)
+        square += (1 - _DECAYS[1]) * (derivative**2 - square)
         size = np.sqrt(square / (1 - _DECAYS[1] ** step)) + 1e-8
         values -= LEARNING_RATE * mean / (1 - _DECAYS[0] ** step) / size
     each = weights.reshape(objectives, len(counts), -1).swapaxes(0, 1)

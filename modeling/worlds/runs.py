@@ -9,9 +9,9 @@ from modeling.mobt.active import CANDIDATES, choose_pairs
 from modeling.mobt.baselines import BASELINES, Baseline, Family
 from modeling.mobt.comparisons import Comparisons, Differences
 from modeling.mobt.evaluation.diagnosis import parameter_count
-from modeling.mobt.intervals import Uncertainty, conflict_index
 from modeling.mobt.likelihood import conflict_of, divergence
-from modeling.mobt.orientation import align
+from modeling.mobt.posterior.intervals import Uncertainty, conflict_index
+from modeling.mobt.posterior.orientation import align
 from modeling.worlds import lqr
 from modeling.worlds.teachers import (
     EXPERT,

@@ -22,7 +22,7 @@ from app.simulation import simulate
 from modeling.mobt import Comparisons, Learner, fit, fit_as_published
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.design import Design
-from modeling.mobt.likelihood import loss_slopes
+from modeling.mobt.likelihood import loss_and_gradient
 from modeling.threads import one_thread
 from modeling.worlds.synthetic import correlated_world
 from modeling.worlds.teachers import EXPERT
@@ -98,8 +98,10 @@ def plain_lbfgs(votes):
     pairs, tally = design.pairs.toarray().astype(float), design.tally(votes.counts) / votes.answers
 
     def loss(values):
-        slopes = loss_slopes(values[:-2].reshape(2, -1) @ pairs.T, *values[-2:], tally)
-        return slopes.loss, np.append(slopes.coordinates @ pairs, (slopes.alpha, slopes.beta))
+        gradient = loss_and_gradient(values[:-2].reshape(2, -1) @ pairs.T, *values[-2:], tally)
+        return gradient.loss, np.append(
+            gradient.coordinates @ pairs, (gradient.alpha, gradient.beta)
+        )
 
     start = np.random.default_rng(0).normal(scale=0.1, size=2 * design.width + 2)
     return minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-12).fun

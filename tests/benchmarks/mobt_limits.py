@@ -7,13 +7,13 @@ and `mistakes` experiments.
 import numpy as np
 
 from app.analysis.mobt.experiments.bench import CORRELATED, FIRST_SEED, GRID, SMALL, Bench
+from modeling.inference.chains import Chains
 from modeling.mobt import Model, fit_as_published, probabilities
 from modeling.mobt.active import CANDIDATES
-from modeling.mobt.chains import Chains
 from modeling.mobt.design import Design
 from modeling.mobt.likelihood import divergence, to_coordinates, to_objectives
-from modeling.mobt.posterior import Metric, Posterior
-from modeling.mobt.prior import WeightPrior
+from modeling.mobt.posterior.density import Metric, Posterior
+from modeling.mobt.posterior.prior import WeightPrior
 from modeling.worlds.runs import TEST_PAIRS
 from modeling.worlds.teachers import Teacher
 from modeling.worlds.world import SPREAD

@@ -69,7 +69,7 @@ class StudyReader:
             trials, store = frames.comparisons, frames.store
             shown = {*trials["left_clip"].unique(), *trials["right_clip"].unique()}
             compared = (clip for clip in store.clips() if clip.id in shown)
-            self.feature_cache.stock(compared, lambda clip: store.step_bytes(clip.id))
+            self.feature_cache.load(compared, lambda clip: store.step_bytes(clip.id))
             return trials, frames.simulated, store.note(PLANTED_TRUTH)
 
     def read(self, also: Sequence[Clip] = ()) -> Answers | None:
@@ -78,10 +78,10 @@ class StudyReader:
         rows = fitted(trials)
         if rows.empty:
             return None
-        self.feature_cache.stock(also, Clip.read_step_bytes)
+        self.feature_cache.load(also, Clip.read_step_bytes)
         ids = {*rows["left_clip"].unique(), *rows["right_clip"].unique(), *(c.id for c in also)}
-        clips = sorted((self.feature_cache[clip] for clip in ids), key=lambda shelved: shelved.name)
-        features, partial = self.feature_cache.features(shelved.clip.id for shelved in clips)
+        clips = sorted((self.feature_cache[clip] for clip in ids), key=lambda cached: cached.name)
+        features, partial = self.feature_cache.features(cached.clip.id for cached in clips)
         table = self.feature_cache.table(rows, features)
         items = {*table["left"].tolist(), *table["right"].tolist()}
         items |= {self.feature_cache[clip.id].name for clip in also}
@@ -91,7 +91,7 @@ class StudyReader:
             simulated=simulated,
             left_out=int(trials["count"].sum() - rows["count"].sum()),
             ids=frozenset(rows["id"].tolist()),
-            clips=[shelved for shelved in clips if shelved.name in items],
+            clips=[cached for cached in clips if cached.name in items],
             truth=_truth(planted, features),
         )
 

@@ -21,13 +21,13 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
     model, clips = fitted.model, fitted.answers.clips
     if model.itemised:
         of_item = dict(zip(model.features, model.weights.T, strict=True))
-        utilities, unit = np.array([of_item[shelved.name] for shelved in clips]), "log odds"
+        utilities, unit = np.array([of_item[cached.name] for cached in clips]), "log odds"
     else:
         # A mean, since adding a constant to the reward would reorder sums of unequal length.
-        features = np.array([shelved.steps(model.features).mean(axis=0) for shelved in clips])
+        features = np.array([cached.steps(model.features).mean(axis=0) for cached in clips])
         features -= features.mean(axis=0)
         utilities, unit = model.utilities(features), "reward a step"
-    tasks = np.array([shelved.clip.task.replace("_", " ") for shelved in clips])
+    tasks = np.array([cached.clip.task.replace("_", " ") for cached in clips])
     also = "" if model.itemised else ", and to draw the reward along it"
     reading = (
         "Each point is a clip, placed against the average one. No clip of its task beats one on "
@@ -88,26 +88,26 @@ def along_figures(fitted: Fitted, followed: list[str]) -> Iterator[Figure]:
     """One clip of each task: the first in `followed`, or else one that is then added to it."""
     if fitted.model.itemised:
         return
-    long = {shelved.clip.id: shelved for shelved in fitted.answers.clips if shelved.clip.steps > 1}
+    long = {cached.clip.id: cached for cached in fitted.answers.clips if cached.clip.steps > 1}
     tasks = [long[clip].clip.task for clip in followed if clip in long]
-    tasks += sorted({shelved.clip.task for shelved in long.values()})
+    tasks += sorted({cached.clip.task for cached in long.values()})
     for task in sorted(list(dict.fromkeys(tasks))[:_MOST_TASKS_DRAWN]):
-        clips = {clip: shelved for clip, shelved in long.items() if shelved.clip.task == task}
+        clips = {clip: cached for clip, cached in long.items() if cached.clip.task == task}
         if clips.keys().isdisjoint(followed):
             followed.append(max(clips, key=lambda clip: _eventfulness(fitted, clips[clip])))
         yield _along_figure(fitted, next(clips[clip] for clip in followed if clip in clips))
 
 
-def _eventfulness(fitted: Fitted, shelved: CachedClip) -> tuple[bool, float]:
-    rewards = fitted.model.utilities(shelved.steps(fitted.model.features))
-    return bool(shelved.clip.success), float(rewards.std(axis=0).sum())
+def _eventfulness(fitted: Fitted, cached: CachedClip) -> tuple[bool, float]:
+    rewards = fitted.model.utilities(cached.steps(fitted.model.features))
+    return bool(cached.clip.success), float(rewards.std(axis=0).sum())
 
 
-def _along_figure(fitted: Fitted, shelved: CachedClip) -> Figure:
-    model, clip = fitted.model, shelved.clip
+def _along_figure(fitted: Fitted, cached: CachedClip) -> Figure:
+    model, clip = fitted.model, cached.clip
     stride = -(-clip.steps // _MOST_STEPS_DRAWN)
     window = max(round(_SMOOTHING_S * clip.fps), stride)
-    features = uniform_filter1d(shelved.steps(model.features), window, axis=0)[::stride]
+    features = uniform_filter1d(cached.steps(model.features), window, axis=0)[::stride]
     features -= features.mean(axis=0)
     steps = range(0, stride * len(features), stride)
     series = []
@@ -119,7 +119,7 @@ def _along_figure(fitted: Fitted, shelved: CachedClip) -> Figure:
             series.append(Series(f"{name}, planted", Mark.DASHED, steps, planted, colour=row))
     return Figure(
         f"mobt.along.{clip.task}",
-        f"The reward along {shelved.name}",
+        f"The reward along {cached.name}",
         f"The learned reward, averaged over {window} steps, with its 90% band. Only its rises and "
         f"falls mean anything, so it is drawn about its mean.{fitted.orientation_caveat}",
         Axis("Step"),

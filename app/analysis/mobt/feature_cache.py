@@ -34,7 +34,7 @@ class FeatureCache:
     def __getitem__(self, clip: str) -> CachedClip:
         return self._clips[clip]
 
-    def stock(self, clips: Iterable[Clip], read: Callable[[Clip], bytes | None]) -> None:
+    def load(self, clips: Iterable[Clip], read: Callable[[Clip], bytes | None]) -> None:
         for clip in clips:
             if clip.id not in self._clips:
                 packed = read(clip)
@@ -58,13 +58,13 @@ class FeatureCache:
             names = np.empty(len(trials), dtype=object)
             totals = np.zeros((len(trials), len(features)))
             for clip, rows in trials.groupby(f"{side}_clip").indices.items():
-                shelved = self[str(clip)]
-                names[rows] = shelved.name
+                cached = self[str(clip)]
+                names[rows] = cached.name
                 # An imported table's nameless items are stored as the steps of one long clip.
-                if shelved.clip.steps > 1 and (stop[rows] - start[rows] == 1).all():
-                    names[rows] = [f"{shelved.name}, step {step}" for step in start[rows]]
+                if cached.clip.steps > 1 and (stop[rows] - start[rows] == 1).all():
+                    names[rows] = [f"{cached.name}, step {step}" for step in start[rows]]
                 for i, name in enumerate(features):
-                    totals[rows, i] = segment_sums(shelved.features[name], start[rows], stop[rows])
+                    totals[rows, i] = segment_sums(cached.features[name], start[rows], stop[rows])
             columns[side] = names
             columns |= {f"{side}_{name}": totals[:, i] for i, name in enumerate(features)}
         kept = trials.columns.intersection(["participant", "outcome", "count", "chosen_by"])

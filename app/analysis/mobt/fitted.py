@@ -8,8 +8,8 @@ import numpy as np
 from app.analysis.mobt.answers import Answers
 from modeling.mobt import Model
 from modeling.mobt.design import typical_sizes
-from modeling.mobt.intervals import Uncertainty
-from modeling.mobt.orientation import turn_towards
+from modeling.mobt.posterior.intervals import Uncertainty
+from modeling.mobt.posterior.orientation import turn_towards
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from app.analysis.findings import Axis, Figure, Mark, Series, Table
 from app.analysis.mobt.fitted import Fitted
 from modeling.mobt import Model
-from modeling.mobt.intervals import conflict_index
-from modeling.mobt.orientation import conflict_axes
+from modeling.mobt.posterior.intervals import conflict_index
+from modeling.mobt.posterior.orientation import conflict_axes
 
 _MOST_BARS = 25
 

@@ -8,7 +8,7 @@ from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress
 from app.analysis.mobt.answers import Answers
 from app.analysis.mobt.reward_figures import signed
 from modeling.mobt.evaluation.held_out import Folds, View
-from modeling.mobt.evaluation.model_comparison import Entry, contest
+from modeling.mobt.evaluation.model_comparison import HeldOutPredictions, compare_models
 from modeling.mobt.evaluation.objectives import ObjectiveChoice, choose_in_each_fold
 from modeling.mobt.learner import fit_subsets
 
@@ -41,7 +41,7 @@ def validate(
         and comparisons.answers <= _MOST_FLATTERED_ANSWERS
     )
 
-    def entries_on(folds: Folds, known: Sequence[np.ndarray] = ()) -> list[Entry]:
+    def entries_on(folds: Folds, known: Sequence[np.ndarray] = ()) -> list[HeldOutPredictions]:
         numbers = [objectives] * len(folds)
         if is_nested:
             numbers = choose_in_each_fold(folds, learn_mistakes=learn_mistakes, seed=seed)
@@ -53,7 +53,7 @@ def validate(
             by_number[number] = folds.predict(models)
         fold_of_row, _ = np.nonzero(folds.test)
         parts = [by_number[number][fold_of_row == fold] for fold, number in enumerate(numbers)]
-        return contest(folds, np.concatenate(parts), numbers)
+        return compare_models(folds, np.concatenate(parts), numbers)
 
     folds = choice.folds if choice else Folds.by_participant(comparisons, seed)
     if not len(folds):
@@ -73,7 +73,7 @@ def validate(
             yield losses_table(by_rollout, entries, "mobt.held_out_rollouts", is_nested)
 
 
-def _figure(folds: Folds, entries: list[Entry]) -> Figure:
+def _figure(folds: Folds, entries: list[HeldOutPredictions]) -> Figure:
     ours, *others = entries
     series = [Series("", Mark.DASHED, [-0.5, len(others) - 0.5], [0.0, 0.0], colour=NEUTRAL)]
     for colour, (view, name) in enumerate(VIEW_NAMES.items()):
@@ -98,8 +98,10 @@ def _figure(folds: Folds, entries: list[Entry]) -> Figure:
     )
 
 
-def losses_table(folds: Folds, entries: list[Entry], key: str, is_nested: bool = False) -> Table:
-    def cell(entry: Entry, view: View) -> str:
+def losses_table(
+    folds: Folds, entries: list[HeldOutPredictions], key: str, is_nested: bool = False
+) -> Table:
+    def cell(entry: HeldOutPredictions, view: View) -> str:
         score = folds.score(entry.predicted, view) if view in entry.views else None
         return "" if score is None else f"{score.mean:.3f}"
 

@@ -17,7 +17,7 @@ _MOST_ROWS_FOR_ADAM = 10_000
 
 
 @dataclass(frozen=True)
-class Entry:
+class HeldOutPredictions:
     """`predicted` is as `Folds.predict` gives it. The first of `views` tells the most."""
 
     name: str
@@ -26,23 +26,29 @@ class Entry:
     predicted: np.ndarray
 
 
-def contest(folds: Folds, predicted: np.ndarray, objectives: Sequence[int]) -> list[Entry]:
+def compare_models(
+    folds: Folds, predicted: np.ndarray, objectives: Sequence[int]
+) -> list[HeldOutPredictions]:
     """`predicted` is the default fit's, which comes first, with so many objectives in each fold."""
     sets = folds.training_sets()
-    entries = [Entry(MOBT, MOBT, tuple(View), predicted)]
+    entries = [HeldOutPredictions(MOBT, MOBT, tuple(View), predicted)]
     if len(folds.comparisons.counts) <= _MOST_ROWS_FOR_ADAM:
         batches = {
             number: fit_subsets_as_published(folds.comparisons, folds.train, number)
             for number in set(objectives)
         }
         published = [batches[number][fold] for fold, number in enumerate(objectives)]
-        entries.append(Entry(PAPER, "Paper's MOBT", tuple(View), folds.predict(published)))
+        entries.append(
+            HeldOutPredictions(PAPER, "Paper's MOBT", tuple(View), folds.predict(published))
+        )
     counts = np.array([training.outcome_counts() + 0.5 for training in sets])
     shares = (counts / counts.sum(axis=1, keepdims=True)).repeat((folds.test > 0).sum(axis=1), 0)
-    entries.append(Entry(SHARES, "Shares alone", tuple(View), shares))
+    entries.append(HeldOutPredictions(SHARES, "Shares alone", tuple(View), shares))
     for baseline in BASELINES:
         models = [baseline.fit(training) for training in sets]
         merged = ", as equal" if baseline.family.has_ties else ", ½ wins"
         short = baseline.family + merged * baseline.incomparable_as_equal
-        entries.append(Entry(str(baseline), short, baseline.views, folds.predict(models)))
+        entries.append(
+            HeldOutPredictions(str(baseline), short, baseline.views, folds.predict(models))
+        )
     return entries

@@ -10,8 +10,8 @@ from modeling.errors import ModelError
 from modeling.mobt import Comparisons, choose_objectives, fit, fit_as_published, probabilities
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.likelihood import divergence
-from modeling.mobt.orientation import align
 from modeling.mobt.paper import fit_subsets_as_published
+from modeling.mobt.posterior.orientation import align
 from modeling.worlds.grid import grid_world
 from modeling.worlds.synthetic import correlated_world
 from modeling.worlds.teachers import EXPERT, Teacher

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.special import expit, softmax
 
-from modeling.mobt.likelihood import Outcome, loss_slopes, probabilities, to_coordinates
+from modeling.mobt.likelihood import Outcome, loss_and_gradient, probabilities, to_coordinates
 
 offsets = st.floats(-3, 3)
 deltas = st.lists(st.floats(-8, 8), min_size=1, max_size=5).map(np.array)
@@ -57,25 +57,27 @@ def test_one_objective_is_bradley_terry_between_left_and_right(lead, alpha, beta
 def test_slopes_match_finite_differences(delta, alpha, beta, outcome, rate):
     assume(len(delta) == 1 or delta.std() > 0.01)
     basis = to_coordinates(len(delta))
-    slopes = loss_slopes((basis @ delta)[:, None], alpha, beta, np.eye(4)[:, [outcome]], rate)
+    gradient = loss_and_gradient(
+        (basis @ delta)[:, None], alpha, beta, np.eye(4)[:, [outcome]], rate
+    )
     point = np.r_[delta, alpha, beta, rate or 0.0]
     expected = approx_fprime(point, lambda v: loss(v[:-3], v[-3], v[-2], outcome, v[-1]))
-    found = np.r_[slopes.coordinates[:, 0] @ basis, slopes.alpha, slopes.beta]
-    assert slopes.loss == pytest.approx(loss(delta, alpha, beta, outcome, rate or 0.0))
+    found = np.r_[gradient.coordinates[:, 0] @ basis, gradient.alpha, gradient.beta]
+    assert gradient.loss == pytest.approx(loss(delta, alpha, beta, outcome, rate or 0.0))
     assert found == pytest.approx(expected[:-1], abs=1e-4)
-    assert slopes.mistake_rate == pytest.approx(expected[-1] if rate else 0.0, rel=1e-3, abs=1e-4)
+    assert gradient.mistake_rate == pytest.approx(expected[-1] if rate else 0.0, rel=1e-3, abs=1e-4)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("outcome", Outcome)
 def test_slopes_at_no_difference_are_the_central_differences(outcome, dtype):
     tally = np.eye(4, dtype=dtype)[:, [outcome]]
-    slopes = loss_slopes(np.zeros((3, 1), dtype), 0.5, -1.0, tally)
+    gradient = loss_and_gradient(np.zeros((3, 1), dtype), 0.5, -1.0, tally)
     central = [
         (loss(step, 0.5, -1.0, outcome) - loss(-step, 0.5, -1.0, outcome)) / 2e-6
         for step in 1e-6 * np.eye(3)
     ]
-    assert slopes.coordinates[:, 0] @ to_coordinates(3) == pytest.approx(central, abs=1e-5)
+    assert gradient.coordinates[:, 0] @ to_coordinates(3) == pytest.approx(central, abs=1e-5)
 
 
 @given(st.floats(0.1, 10), offsets, offsets)

@@ -11,7 +11,7 @@ from app.analysis.mobt.validation import losses_table
 from modeling.mobt import fit
 from modeling.mobt.baselines import BASELINES, Baseline, Family
 from modeling.mobt.evaluation.held_out import Folds
-from modeling.mobt.evaluation.model_comparison import contest
+from modeling.mobt.evaluation.model_comparison import compare_models
 from modeling.worlds import runs
 from modeling.worlds.grid import SIDE
 from modeling.worlds.teachers import EXPERT
@@ -57,7 +57,7 @@ def baselines(bench: Bench) -> Iterator[Finding]:
     is_fitted = np.arange(3 * pairs)[None] < pairs
     folds = Folds(answers, is_fitted * answers.counts, ~is_fitted * answers.counts, "answers")
     ours = [fit(training, 3, seed=seed) for training in folds.training_sets()]
-    yield losses_table(folds, contest(folds, folds.predict(ours), [3]), bench.key("losses"))
+    yield losses_table(folds, compare_models(folds, folds.predict(ours), [3]), bench.key("losses"))
 
 
 def _correlations(bench: Bench, found: pd.DataFrame, methods: Mapping[str, str]) -> Table:

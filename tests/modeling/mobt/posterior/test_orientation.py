@@ -6,7 +6,7 @@ from scipy.linalg import null_space
 from scipy.stats import ortho_group
 
 from modeling.mobt import probabilities
-from modeling.mobt.orientation import align, conflict_axes, sparsest_turn
+from modeling.mobt.posterior.orientation import align, conflict_axes, sparsest_turn
 
 cases = st.tuples(st.integers(2, 5), st.integers(0, 1_000))
 

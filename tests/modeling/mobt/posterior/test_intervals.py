@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import norm
 
 from modeling.mobt import Comparisons, Model, fit
-from modeling.mobt.intervals import Uncertainty, conflict_index
+from modeling.mobt.posterior.intervals import Uncertainty, conflict_index
 
 
 def width(model, answers):

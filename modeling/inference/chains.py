@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modeling.mobt.posterior import OFFSETS, Posterior, Sloped
+from modeling.mobt.posterior.density import OFFSETS, Posterior, Sloped
 from modeling.threads import one_thread
 
 _LEAPS = 5

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import linalg
 
 from modeling.mobt.design import DENSE_FEATURES, Design
-from modeling.mobt.likelihood import conflict_of, loss_slopes, outcome_shares, with_mistakes
-from modeling.mobt.prior import WeightPrior, offset_precision, offset_slopes
+from modeling.mobt.likelihood import conflict_of, loss_and_gradient, outcome_shares, with_mistakes
+from modeling.mobt.posterior.prior import WeightPrior, offset_loss_and_gradient, offset_precision
 from modeling.threads import one_thread
 
 OFFSETS = 3
@@ -67,7 +67,7 @@ class Posterior:
 
     def with_prior(self, positions: np.ndarray, of_answers: Sloped) -> Sloped:
         weight_loss, by_weight = self.prior.slopes(self.weights(positions))
-        offset_loss, by_offset = offset_slopes(positions[:, -OFFSETS:])
+        offset_loss, by_offset = offset_loss_and_gradient(positions[:, -OFFSETS:])
         loss, slopes = of_answers
         return loss + weight_loss + offset_loss, slopes + _joined(by_weight, by_offset)
 
@@ -81,7 +81,7 @@ class Posterior:
         by_row = np.zeros(rows.shape)
         for pairs, across, tally in self._blocks:
             coordinates = self._coordinates(rows, pairs, across)
-            slopes = loss_slopes(
+            slopes = loss_and_gradient(
                 coordinates, alpha, beta, tally, learned, smoothing=smoothing, with_loss=with_loss
             )
             loss += slopes.loss

@@ -99,7 +99,7 @@ class WeightPrior:
         return each.sum(axis=(1, 2)) + weights.shape[2] * log_volume + self._settings_loss(settings)
 
 
-def offset_slopes(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def offset_loss_and_gradient(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The prior's loss and its slopes at `offsets` (chains, 3)."""
     away = offsets - _OFFSET_CENTRES
     widths = _OFFSET_SCALES**2 + away**2

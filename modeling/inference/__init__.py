@@ -1,0 +1,1 @@
+"""Sampling from any log density, and telling whether the sample can be trusted."""
