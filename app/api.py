@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from app.analysis import charm
 from app.analysis.mobt import predictions
+from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.summary import Summary
 from app.simulation import simulate
 from modeling.charm import Oracle
@@ -52,7 +53,8 @@ class Study:
         return self._frame("ratings")
 
     def comparisons(self) -> pd.DataFrame:
-        return self._frame("comparisons")
+        """With each side's name and summed features, so that a model takes it as it is."""
+        return StudyReader(Folder.open(self.folder)).frame()
 
     def events(self) -> pd.DataFrame:
         return self._frame("events")

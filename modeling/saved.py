@@ -11,22 +11,24 @@ import numpy as np
 
 from modeling.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2**30
 _HEADER = "__header__"
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`kind` is "charm" or "mobt"; `details` is anything that JSON can hold."""
+    """A model as its file holds it. `kind` names its class, and `details` must suit JSON."""
 
     kind: str
     details: Mapping[str, Any]
     arrays: Mapping[str, np.ndarray]
+    format: int = FORMAT_VERSION
 
     def write(self, path: str | Path) -> None:
         """Write the file whole, or leave an earlier one as it was."""
         path = Path(path)
+        refuse_to_replace(path)
         header = {"format": FORMAT_VERSION, "kind": self.kind, "details": dict(self.details)}
         entries: dict[str, Any] = {_HEADER: np.array(json.dumps(header)), **self.arrays}
         partial = path.with_name(path.name + ".partial")
@@ -51,7 +53,7 @@ class SavedModel:
                 arrays = dict(entries)
             header = json.loads(str(arrays.pop(_HEADER)))
             is_newer = header["format"] > FORMAT_VERSION
-            saved = cls(header["kind"], dict(header["details"]), arrays)
+            saved = cls(header["kind"], dict(header["details"]), arrays, header["format"])
         except FileNotFoundError as error:
             raise ModelError(f"{path}: no such file.") from error
         except (
@@ -65,3 +67,16 @@ class SavedModel:
         if kind not in (None, saved.kind):
             raise ModelError(f"{path}: holds a {saved.kind} model, not a {kind} model.")
         return saved
+
+
+def refuse_to_replace(path: Path) -> None:
+    """A model may replace another model or an empty file, and nothing else."""
+    try:
+        if not path.is_file() or not path.stat().st_size:
+            return
+        with zipfile.ZipFile(path) as archive:
+            if f"{_HEADER}.npy" in archive.namelist():
+                return
+    except (OSError, zipfile.BadZipFile):
+        pass
+    raise ModelError(f"{path}: is not a saved model, so it is not replaced. Choose another name.")

@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from app.analysis.mobt.catalogue import EXPERIMENTS, OF_THE_PAPER, default_cache
-from app.cli.groups import AsJson, SaveTo, StudyPath, fit, reproduce, root
+from app.cli.groups import (
+    AsJson,
+    Columns,
+    Encoding,
+    Labels,
+    SaveTo,
+    StudyPath,
+    Where,
+    fit,
+    reproduce,
+    root,
+)
 
 
 @fit.command("mobt")
@@ -31,6 +42,10 @@ def fit_mobt(
     ] = False,
     task: Annotated[str | None, typer.Option(help="Fit this task of the study alone.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the folds and the draws.")] = 0,
+    column: Columns = None,
+    label: Labels = None,
+    encoding: Encoding = None,
+    where: Where = None,
     save: SaveTo = None,
     as_json: AsJson = False,
 ) -> None:
@@ -38,8 +53,12 @@ def fit_mobt(
     from app.analysis.findings import Progress
     from app.analysis.mobt.summary import Summary
     from app.cli import terminal
+    from modeling.saved import refuse_to_replace
     from study.selection import Selection
+    from study.tables.reading.options import TableOptions
 
+    if save:
+        refuse_to_replace(save)
     with terminal.progress_bar() as advance:
         advance(Progress(0.1, "Fitting the reward"))
         summary = Summary.of(
@@ -49,6 +68,7 @@ def fit_mobt(
             learn_mistakes=mistakes,
             as_published=paper,
             seed=seed,
+            options=TableOptions.from_flags(column, label, encoding, where),
         )
     if save:
         summary.fitted.model.save(save)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from modeling.mobt.comparisons import Differences
 from modeling.mobt.model import Model
+from modeling.mobt.terms import Differences
 from modeling.threads import one_thread
 
 # More candidates than this take longer to weigh, and gain little.

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import diags_array
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import log_expit, log_ndtr
 
 from modeling.errors import ModelError
-from modeling.mobt.comparisons import Comparisons, Differences, as_comparisons, differences_for
+from modeling.mobt.comparisons import Comparisons, as_comparisons
 from modeling.mobt.design import DENSE_FEATURES, Design
 from modeling.mobt.evaluation.held_out import View
 from modeling.mobt.likelihood import outcome_shares
+from modeling.mobt.terms import Differences, Terms
 from modeling.threads import one_thread
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ _NUDGE = 1e-5
 
 
 class Family(StrEnum):
+    """A kind of model with one utility."""
+
     BRADLEY_TERRY = "Bradley-Terry"
     THURSTONE = "Thurstone"
     RAO_KUPPER = "Rao-Kupper"
@@ -91,9 +95,9 @@ class Baseline:
             tally = tally[:2] + undecided / 2
         else:
             tally = np.array([*tally[:2], undecided if self.incomparable_as_equal else tally[2]])
-        values = _score(self.family, design, tally, penalty)
+        values = _fisher_scoring(self.family, design, tally, penalty)
         weights, tie = values[:-1] * design.per_unit, float(values[-1])
-        return ScalarModel(self, comparisons.features, comparisons.itemised, weights, tie)
+        return ScalarModel(self, comparisons.terms, weights, tie)
 
 
 BASELINES = tuple(Baseline(family, as_equal) for family in Family for as_equal in (False, True))
@@ -101,9 +105,10 @@ BASELINES = tuple(Baseline(family, as_equal) for family in Family for as_equal i
 
 @dataclass(frozen=True, eq=False)
 class ScalarModel:
+    """A fitted baseline."""
+
     baseline: Baseline
-    features: tuple[str, ...]
-    itemised: bool
+    terms: Terms
     weights: np.ndarray
     tie: float
 
@@ -111,7 +116,7 @@ class ScalarModel:
         self, left: ArrayLike | pd.DataFrame, right: ArrayLike | None = None
     ) -> np.ndarray:
         """(rows, 4), with 0 for the outcomes that the family does not have."""
-        return self.probabilities(differences_for(left, right, self.features, self.itemised))
+        return self.probabilities(self.terms.differences_of(left, right))
 
     def probabilities(self, differences: Differences) -> np.ndarray:
         known = self.baseline.family.log_probabilities(differences @ self.weights, self.tie)
@@ -119,7 +124,9 @@ class ScalarModel:
 
 
 @one_thread()
-def _score(family: Family, design: Design, tally: np.ndarray, penalty: float | None) -> np.ndarray:
+def _fisher_scoring(
+    family: Family, design: Design, tally: np.ndarray, penalty: float | None
+) -> np.ndarray:
     """The weights, then the tie parameter."""
     pairs = design.pairs.astype(float)
     expected_square = 1 / design.typical_length**2
@@ -177,5 +184,5 @@ def _solve(
 
     variances = 1 / (np.append(design.gram_diagonal(information), edge[-1]) + precisions)
     shape = (len(downhill),) * 2
-    step, _ = cg(LinearOperator(shape, times), downhill, M=LinearOperator(shape, variances.__mul__))
+    step, _ = cg(LinearOperator(shape, matvec=times), downhill, M=diags_array(variances))
     return step, variances

@@ -4,40 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from modeling.errors import ModelError
 from modeling.mobt.likelihood import OUTCOMES
+from modeling.mobt.terms import (
+    LENGTH,
+    Differences,
+    Terms,
+    as_frame,
+    feature_differences,
+    in_order,
+    numbers,
+    require_columns,
+    texts,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_FEATURES = 1_000
-MAX_ITEMS = 10_000
 MAX_ANSWERS = 10**10
-# A difference this small beside the values subtracted is their rounding error.
-_ROUNDING = 1e-12
 _PROBE_PAIRS = 400
-
-Differences: TypeAlias = np.ndarray | sparse.csr_array
 
 
 @dataclass(frozen=True)
 class Comparisons:
-    """Row i says that `counts[i]` answers gave `outcomes[i]` for φ(left) − φ(right).
+    """Answers to pairs: `counts[i]` of them gave `outcomes[i]` for `differences[i]`.
 
-    Where each item has a utility of its own, φ is the item's indicator, `features` names the
-    items and `differences` is sparse. `participants` numbers who answered, where that is known.
+    A difference is φ(left) − φ(right), and `terms` names its columns. `participants` numbers who
+    answered, where that is known.
     """
 
     differences: Differences
     outcomes: np.ndarray
     counts: np.ndarray
-    features: tuple[str, ...]
+    terms: Terms
     participants: np.ndarray | None = None
 
     @classmethod
@@ -48,16 +52,30 @@ class Comparisons:
         outcomes: ArrayLike,
         *,
         features: Sequence[str] | None = None,
+        lengths: tuple[ArrayLike, ArrayLike] | None = None,
         counts: ArrayLike | None = None,
         participants: ArrayLike | None = None,
     ) -> Comparisons:
-        """`left` and `right` are (rows, features). Outcomes are words, or indexes of `OUTCOMES`."""
+        """`left` and `right` are (rows, features). Outcomes are words, or indexes of `OUTCOMES`.
+
+        Where clips differ in length, give the steps of each side as `lengths`.
+        """
+        if features is None and hasattr(left, "columns"):
+            features = list(left.columns) if all(isinstance(c, str) for c in left.columns) else None
+            right = in_order(right, features) if features else right
         differences = feature_differences(left, right)
         width = differences.shape[1]
         names = [f"feature {i + 1}" for i in range(width)] if features is None else list(features)
         if len(names) != width:
             raise ModelError(f"{len(names)} feature names were given for {width} features.")
-        return cls._checked(differences, outcomes, counts, names, participants)
+        terms = Terms(features=tuple(names))
+        if lengths is not None:
+            lead = numbers(lengths[0], "lengths") - numbers(lengths[1], "lengths")
+            if lead.shape != (len(differences),):
+                raise ModelError(f"There are {len(differences)} pairs, but {lead.size} lengths.")
+            if lead.any():
+                differences, terms = np.c_[differences, lead], replace(terms, extras=(LENGTH,))
+        return cls._checked(differences, outcomes, counts, terms, participants)
 
     @classmethod
     def of_items(
@@ -71,28 +89,27 @@ class Comparisons:
         participants: ArrayLike | None = None,
     ) -> Comparisons:
         """`left` and `right` name an item in each row. `items` may add some never compared."""
-        names = sorted({*_names(left), *_names(right)}) if items is None else list(items)
-        if len(names) > MAX_ITEMS:
-            raise ModelError(f"There are {len(names):,} items; the limit is {MAX_ITEMS:,}.")
-        differences = item_differences(left, right, names)
-        return cls._checked(differences, outcomes, counts, names, participants)
+        terms = Terms(tuple(sorted({*texts(left), *texts(right)}) if items is None else items))
+        return cls._checked(
+            terms.differences_of(left, right), outcomes, counts, terms, participants
+        )
 
     @classmethod
-    def of_frame(cls, frame: pd.DataFrame) -> Comparisons:
+    def of_frame(cls, frame: pd.DataFrame, terms: Terms | None = None) -> Comparisons:
         """Read `outcome`, optional `participant` and `count`, and the two sides.
 
-        The sides are pairs of feature columns (`left_speed`, `right_speed`, ...) or, where there
-        are none, item names in `left` and `right`.
+        The sides are pairs of feature columns (`left_speed`, `right_speed`, ...), item names in
+        `left` and `right`, or both: see `Terms.of_frame`. Rows with a reason in `left_out`, as a
+        study's frame has, are left out.
         """
-        (outcomes,) = columns_of(frame, ["outcome"]).T
-        extras = {"counts": frame.get("count"), "participants": frame.get("participant")}
-        sided = (str(column).partition("_") for column in frame.columns)
-        features = list(dict.fromkeys(n for s, _, n in sided if n and s in ("left", "right")))
-        if features:
-            return cls.of_features(
-                *sides_of(frame, features), outcomes, features=features, **extras
-            )
-        return cls.of_items(*sides_of(frame, None), outcomes, **extras)
+        if "left_out" in frame.columns and "right_out" not in frame.columns:
+            frame = frame[frame["left_out"].isna()]
+        require_columns(frame, ["outcome"])
+        terms = Terms.of_frame(frame) if terms is None else terms
+        people = frame.get("participant")
+        people = None if people is None or people.isna().all() else people
+        differences = terms.differences(frame)
+        return cls._checked(differences, frame["outcome"], frame.get("count"), terms, people)
 
     @classmethod
     def _checked(
@@ -100,14 +117,14 @@ class Comparisons:
         differences: Differences,
         outcomes: ArrayLike,
         counts: ArrayLike | None,
-        features: Sequence[str],
+        terms: Terms,
         participants: ArrayLike | None,
     ) -> Comparisons:
         rows = differences.shape[0]
         for name, values in ("outcomes", outcomes), ("counts", counts), ("people", participants):
             if values is not None and np.shape(values) != (rows,):
                 raise ModelError(f"There are {rows} pairs, but {name} of shape {np.shape(values)}.")
-        weights = np.ones(rows) if counts is None else _numbers(counts, "counts")
+        weights = np.ones(rows) if counts is None else numbers(counts, "counts")
         if (weights < 0).any() or (weights % 1).any():
             raise ModelError("Counts must be whole numbers, and not negative.")
         if not weights.any():
@@ -119,11 +136,11 @@ class Comparisons:
             # Rows with no name count as one person's, since they may be.
             names = np.asarray(participants, dtype=object).astype(str)
             people = np.unique(names, return_inverse=True)[1]
-        return cls(differences, outcome_indexes(outcomes), weights, tuple(features), people)
+        return cls(differences, outcome_indexes(outcomes), weights, terms, people)
 
     @property
-    def itemised(self) -> bool:
-        return sparse.issparse(self.differences)
+    def features(self) -> tuple[str, ...]:
+        return self.terms.names
 
     @property
     def answers(self) -> int:
@@ -142,9 +159,9 @@ class Comparisons:
 
     def includes(self, other: Comparisons) -> bool:
         """Whether every answer of `other` is among these, in whatever order."""
-        if (self.features, self.itemised) != (other.features, other.itemised):
+        if self.terms != other.terms:
             return False
-        mix = np.random.default_rng(0).normal(size=len(self.features))
+        mix = np.random.default_rng(0).normal(size=len(self.terms))
         keys = [(each.differences * mix).sum(axis=1) + 1j * each.outcomes for each in (self, other)]
         _, kinds = np.unique(np.concatenate(keys), return_inverse=True)
         return bool((np.bincount(kinds, np.r_[self.counts, -other.counts]) >= 0).all())
@@ -158,98 +175,21 @@ class Comparisons:
 def as_comparisons(source: Comparisons | pd.DataFrame) -> Comparisons:
     if isinstance(source, Comparisons):
         return source
-    if not hasattr(source, "columns"):
-        raise ModelError("Give a data frame, or `Comparisons.of_features(left, right, outcomes)`.")
-    return Comparisons.of_frame(source)
-
-
-def differences_for(
-    left: ArrayLike | pd.DataFrame, right: ArrayLike | None, features: Sequence[str], itemised: bool
-) -> Differences:
-    """φ(left) − φ(right) as a model with these features needs it. `left` may be a whole table."""
-    if right is None:
-        if not hasattr(left, "columns"):
-            raise ModelError("Give a comparisons table as a data frame, or both sides as arrays.")
-        left, right = sides_of(left, None if itemised else features)
-    if itemised:
-        return item_differences(left, right, features)
-    differences = feature_differences(left, right)
-    if differences.shape[1] != len(features):
-        raise ModelError(f"The model has {len(features)} features, not {differences.shape[1]}.")
-    return differences
-
-
-def columns_of(frame: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
-    if missing := [name for name in names if name not in frame.columns]:
-        raise ModelError(f"The comparisons have no column {', '.join(map(repr, missing[:5]))}.")
-    return frame[list(names)].to_numpy()
-
-
-def sides_of(frame: pd.DataFrame, features: Sequence[str] | None) -> tuple[np.ndarray, np.ndarray]:
-    """The left and right sides of a table: these features, or else item names."""
-    if features is None:
-        left, right = columns_of(frame, ["left", "right"]).T
-        return left, right
-    return (
-        columns_of(frame, [f"left_{name}" for name in features]),
-        columns_of(frame, [f"right_{name}" for name in features]),
-    )
-
-
-def feature_differences(left: ArrayLike, right: ArrayLike) -> np.ndarray:
-    first, second = _numbers(left, "left features"), _numbers(right, "right features")
-    if first.ndim != 2 or first.shape != second.shape or not first.shape[1]:
-        raise ModelError(
-            f"Both sides must be (rows, features), not {first.shape} and {second.shape}."
-        )
-    if first.shape[1] > MAX_FEATURES:
-        raise ModelError(f"There are {first.shape[1]:,} features; the limit is {MAX_FEATURES:,}.")
-    differences = first - second
-    differences[np.abs(differences) <= _ROUNDING * np.abs(first)] = 0.0
-    return differences
-
-
-def item_differences(left: ArrayLike, right: ArrayLike, items: Sequence[str]) -> sparse.csr_array:
-    position = {name: index for index, name in enumerate(items)}
-    first, second = _names(left), _names(right)
-    if len(first) != len(second):
-        raise ModelError(
-            f"There are {len(first)} items on the left and {len(second)} on the right."
-        )
-    try:
-        columns = np.array([position[name] for name in first + second], dtype=int)
-    except KeyError as error:
-        raise ModelError(f"The item {error} is not one that the model knows.") from None
-    rows = np.tile(np.arange(len(first)), 2)
-    signs = np.repeat([1.0, -1.0], len(first))
-    return sparse.csr_array((signs, (rows, columns)), shape=(len(first), len(items)))
+    return Comparisons.of_frame(as_frame(source))
 
 
 def outcome_indexes(outcomes: ArrayLike) -> np.ndarray:
-    known: dict[Any, int] = {name: i for i, word in enumerate(OUTCOMES) for name in (word, i)}
+    known = {name: i for i, word in enumerate(OUTCOMES) for name in (word, i)}
     given = np.asarray(outcomes, dtype=object).tolist()
     for row, outcome in enumerate(given):
-        if outcome not in known or isinstance(outcome, bool):
+        if isinstance(outcome, float | np.floating) and np.isfinite(outcome):
+            raise ModelError(
+                f"Row {row + 1}: the outcome {outcome} is a float, and programs differ in which "
+                "side 1.0 favours. Give words. If 1.0 means left, as in imitation: "
+                'np.select([y == 1, y == 0], ["left", "right"], "equal").'
+            )
+        if isinstance(outcome, bool | np.bool_ | list) or outcome not in known:
             raise ModelError(
                 f"Row {row + 1}: the outcome {outcome!r} is none of {', '.join(OUTCOMES)}."
             )
     return np.array([known[outcome] for outcome in given], dtype=int)
-
-
-def _names(values: ArrayLike) -> list[str]:
-    given = np.asarray(values, dtype=object).ravel().tolist()
-    names = list(map(str, given))
-    for row, name in enumerate(names):
-        if name in ("None", "nan", "<NA>") and not isinstance(given[row], str):
-            raise ModelError(f"Row {row + 1}: an item's name is missing.")
-    return names
-
-
-def _numbers(values: ArrayLike, what: str) -> np.ndarray:
-    try:
-        numbers = np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ModelError(f"The {what} must be numbers ({error}).") from error
-    if len(bad := np.argwhere(~np.isfinite(np.atleast_1d(numbers)))):
-        raise ModelError(f"Row {bad[0][0] + 1}: one of the {what} is missing or infinite.")
-    return numbers

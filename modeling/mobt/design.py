@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from modeling.mobt.comparisons import Comparisons, Differences
+from modeling.mobt.comparisons import Comparisons
+from modeling.mobt.terms import Differences, dense
 
 # Up to this width, a features × features matrix is cheap to invert.
 DENSE_FEATURES = 300
@@ -14,14 +15,15 @@ _DENSE_ITEMS = 48
 _LARGEST = 1e5  # Times the typical difference. The outcome is certain long before this.
 
 
-def typical_sizes(differences: Differences) -> np.ndarray:
+def typical_sizes(differences: Differences, items: int = 0) -> np.ndarray:
     """How far each feature differs when it does: Σx² / Σ|x|, or 0 for one that never does.
 
     A standard deviation would make a rare feature's few differences look enormous. The largest
-    fiftieth are capped, so that a stray value does not make all the others look tiny.
+    fiftieth are capped, so that a stray value does not make all the others look tiny. The first
+    `items` columns are indicators, whose size is 1.
     """
     if not isinstance(differences, np.ndarray):
-        return np.ones(differences.shape[1])
+        return np.r_[np.ones(items), typical_sizes(differences[:, items:].toarray())]
     sizes = np.sort(np.abs(differences), axis=0)
     caps = sizes[-1 - np.count_nonzero(sizes, axis=0) // 50, np.arange(sizes.shape[1])]
     np.minimum(sizes, caps, out=sizes)
@@ -31,10 +33,10 @@ def typical_sizes(differences: Differences) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Design:
-    """`pairs` (distinct pairs, features) are differences multiplied by `per_unit`.
+    """The distinct pairs of some comparisons (pairs, terms), multiplied by `per_unit`.
 
     Row i of the comparisons is pair `pair_of_row[i]`. A weight on `pairs`, times `per_unit`, is
-    a weight on the features in their own units.
+    a weight on the terms in their own units.
     """
 
     pairs: Differences
@@ -45,10 +47,12 @@ class Design:
     @classmethod
     def of(cls, comparisons: Comparisons) -> "Design":
         differences = comparisons.differences
-        sizes = typical_sizes(differences)
+        sizes = typical_sizes(differences, len(comparisons.terms.items))
         per_unit = np.divide(1.0, sizes, out=np.zeros_like(sizes), where=sizes > 0)
         if isinstance(differences, np.ndarray):
             differences = (differences * per_unit).clip(-_LARGEST, _LARGEST)
+        else:
+            differences = differences @ sparse.diags_array(per_unit)
         # Single precision is twice as quick, and rounds away all trace of the original units.
         scaled = differences.astype(np.float32)
         fingerprints = scaled @ np.random.default_rng(0).normal(size=len(sizes))
@@ -56,8 +60,8 @@ class Design:
             fingerprints.round(12), return_index=True, return_inverse=True
         )
         pairs = scaled[first]
-        if sparse.issparse(pairs) and len(sizes) <= _DENSE_ITEMS:
-            pairs = pairs.toarray()
+        if len(sizes) <= _DENSE_ITEMS:
+            pairs = dense(pairs)
         return cls(pairs, per_unit, pair_of_row, comparisons.outcomes)
 
     @property
@@ -88,4 +92,4 @@ class Design:
 
     @cached_property
     def _squares(self) -> Differences:
-        return self.pairs * self.pairs
+        return self.pairs**2

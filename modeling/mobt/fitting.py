@@ -24,13 +24,16 @@ def fit(
     """Draw from the posterior. With no `objectives`, their number is chosen from held-out answers.
 
     There is nothing to tune, and the predictions do not depend on the features' units. With
-    `learn_mistakes`, a share of the answers, itself learned, is taken to be random.
+    `learn_mistakes`, a share of the answers, itself learned, is taken to be random. The
+    chains run until they converge, and the model's `convergence` says whether they did.
     """
     comparisons = as_comparisons(comparisons)
     if objectives is None:
         choice = choose_objectives(comparisons, learn_mistakes=learn_mistakes, seed=seed)
         objectives = choice.objectives
-    return Learner(objectives, learn_mistakes=learn_mistakes, seed=seed).update(comparisons)
+    return Learner(objectives, learn_mistakes=learn_mistakes, seed=seed).update(
+        comparisons, converge=True
+    )
 
 
 def choose_objectives(

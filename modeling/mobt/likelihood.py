@@ -21,6 +21,8 @@ _SCORE_RANGE = 60.0
 
 
 class Outcome(IntEnum):
+    """An answer to a pair, as an index."""
+
     LEFT = 0
     RIGHT = 1
     EQUAL = 2

@@ -18,7 +18,7 @@ _PATIENCE = 50
 
 
 class _Loss(torch.autograd.Function):
-    """Hands torch the loss and the derivatives of `likelihood`, the model's one definition."""
+    """The loss and the derivatives of `likelihood`, the model's one definition, for torch."""
 
     @staticmethod
     def forward(
@@ -59,14 +59,32 @@ def mobt_loss(
 
 @dataclass(frozen=True)
 class NeuralModel:
+    """A fitted torch utility. `clip_shape` is that of one clip that it was trained on."""
+
     utility: torch.nn.Module
     objectives: int
     alpha: float
     beta: float
+    clip_shape: tuple[int, ...]
 
     @torch.no_grad()
     def utilities(self, inputs: ArrayLike) -> np.ndarray:
         return self.utility(_as_input(inputs, self.utility)).cpu().double().numpy()
+
+    def step_reward(self, features: ArrayLike) -> np.ndarray:
+        """(objectives,) for one step, which a network for segments sees as a segment of one."""
+        step = np.asarray(features, dtype=float)
+        if step.shape not in (self.clip_shape, self.clip_shape[1:]):
+            raise ModelError(
+                f"The network was trained on clips of shape {self.clip_shape}, so it cannot take "
+                f"a step of shape {step.shape}."
+            )
+        try:
+            return self.utilities(
+                step[None] if step.shape == self.clip_shape else step[None, None]
+            )[0]
+        except RuntimeError as error:
+            raise ModelError(f"The network cannot take a segment of one step: {error}") from error
 
     def predict_proba(self, left: ArrayLike, right: ArrayLike) -> np.ndarray:
         return probabilities(self.utilities(left) - self.utilities(right), self.alpha, self.beta)
@@ -87,7 +105,8 @@ def fit_module(
     The last `held_out` share of the rows decides when to stop, and the best step is kept, so give
     each person's answers together. With 0, every row is fitted for every step, as in the paper.
     """
-    sides, given = [_as_input(side, utility) for side in (left, right)], outcome_indexes(outcomes)
+    sides = [_as_input(side, utility) for side in (left, right)]
+    given = outcome_indexes(outcomes.tolist() if torch.is_tensor(outcomes) else outcomes)
     if not len(sides[0]) == len(sides[1]) == len(given):
         raise ModelError("There must be as many clips on each side as there are outcomes.")
     cut = len(given) - int(held_out * len(given))
@@ -123,7 +142,7 @@ def fit_module(
     state, (alpha, beta) = best or (utility.state_dict(), offsets.tolist())
     utility.load_state_dict(state)
     objectives = utility.eval()(sides[0][:1]).shape[1]
-    return NeuralModel(utility, objectives, alpha, beta)
+    return NeuralModel(utility, objectives, alpha, beta, tuple(sides[0].shape[1:]))
 
 
 def _as_input(values: ArrayLike, utility: torch.nn.Module) -> torch.Tensor:

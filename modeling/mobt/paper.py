@@ -62,6 +62,6 @@ def fit_subsets_as_published(
         values -= LEARNING_RATE * mean / (1 - _DECAYS[0] ** step) / size
     each = weights.reshape(objectives, len(counts), -1).swapaxes(0, 1)
     return [
-        Model.of_estimate(own, a, b, comparisons.features, comparisons.itemised)
+        Model.of_estimate(own, a, b, comparisons.terms)
         for own, a, b in zip(each, alpha.ravel(), beta.ravel(), strict=True)
     ]

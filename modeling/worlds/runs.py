@@ -1,4 +1,7 @@
-"""Single runs of the experiments. Each is a pure function, so that a sweep can cache it."""
+"""Single runs of the experiments. Each is a pure function, so that a sweep can cache it.
+
+The curves of test KL take hundreds of fits, so those are quick ones, with no check of convergence.
+"""
 
 from dataclasses import replace
 
@@ -7,11 +10,12 @@ import numpy as np
 from modeling.mobt import Learner, Model, choose_objectives, fit, fit_as_published
 from modeling.mobt.active import CANDIDATES, choose_pairs
 from modeling.mobt.baselines import BASELINES, Baseline, Family
-from modeling.mobt.comparisons import Comparisons, Differences
+from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.evaluation.diagnosis import parameter_count
 from modeling.mobt.likelihood import conflict_of, divergence
 from modeling.mobt.posterior.intervals import Uncertainty, conflict_index
 from modeling.mobt.posterior.orientation import align
+from modeling.mobt.terms import Differences
 from modeling.worlds import lqr
 from modeling.worlds.teachers import (
     EXPERT,
@@ -44,7 +48,7 @@ def accuracy(
     rng = np.random.default_rng([seed, pairs, labels])
     answers, objectives = teacher.ask(world, pairs, rng, labels), len(world.objectives)
     test = world.random_pairs(TEST_PAIRS, rng)
-    ours = fit(answers, objectives, learn_mistakes=learn_mistakes, seed=seed)
+    ours = Learner(objectives, learn_mistakes=learn_mistakes, seed=seed).update(answers)
     rank = int(np.linalg.matrix_rank(world.differences(test)))
     return {
         "ours": _test_kl(ours, world, test),
@@ -145,7 +149,9 @@ def active_learning(world: World, seed: int, pairs: int) -> dict[str, dict[int, 
         asked = np.concatenate([asked, batch])
         tally = np.concatenate([tally, EXPERT.answer(world, batch, rng)])
     random = {
-        size: _test_kl(fit(EXPERT.ask(world, size, rng), objectives, seed=seed), world, test)
+        size: _test_kl(
+            Learner(objectives, seed=seed).update(EXPERT.ask(world, size, rng)), world, test
+        )
         for size in (pairs // 8, pairs // 4, pairs // 2, pairs, 2 * pairs, 3 * pairs)
     }
     return {"active": active, "random": random}

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Sweep:
-    """With no `cache` folder, nothing is kept."""
+    """A runner of many cases. With no `cache` folder, nothing is kept."""
 
     def __init__(self, cache: Path | None, jobs: int = -1) -> None:
         self._memory = Memory(cache and cache / _code_version(), verbose=0)
@@ -30,7 +30,7 @@ class Sweep:
 def _code_version() -> str:
     """joblib notices a change to a run's own code, but not to the code that it calls."""
     digest = hashlib.sha256()
-    for package in ("mobt", "worlds"):
+    for package in ("inference", "mobt", "worlds"):
         for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

@@ -12,7 +12,7 @@ from modeling.worlds.world import SPREAD, World
 
 @dataclass(frozen=True)
 class Teacher:
-    """By default the paper's expert, who samples the model.
+    """A simulated judge: by default the paper's expert, who samples the model.
 
     discount: each step counts this much less than the next.
     skip_below: no answer where both mean returns are in this lowest share of the pool's.

@@ -16,7 +16,7 @@ BETA = -1.5
 
 @dataclass(frozen=True)
 class World:
-    """`steps` is (trajectories, steps, features), and `weights` (objectives, features)."""
+    """Trajectories (trajectories, steps, features) and true `weights` (objectives, features)."""
 
     name: str
     features: tuple[str, ...]

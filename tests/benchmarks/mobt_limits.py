@@ -8,11 +8,12 @@ import numpy as np
 
 from app.analysis.mobt.experiments.bench import CORRELATED, FIRST_SEED, GRID, SMALL, Bench
 from modeling.inference.chains import Chains
+from modeling.inference.target import Evaluation, Metric
 from modeling.mobt import Model, fit_as_published, probabilities
 from modeling.mobt.active import CANDIDATES
 from modeling.mobt.design import Design
 from modeling.mobt.likelihood import divergence, to_coordinates, to_objectives
-from modeling.mobt.posterior.density import Metric, Posterior
+from modeling.mobt.posterior.density import Posterior
 from modeling.mobt.posterior.prior import WeightPrior
 from modeling.worlds.runs import TEST_PAIRS
 from modeling.worlds.teachers import Teacher
@@ -31,7 +32,7 @@ class DensePrior(WeightPrior):
         self.ridge = design.per_unit**2 / np.mean(world.weights**2)
         self.spreads = 2 * np.cov((world.totals * design.per_unit).T) / SPREAD**2
 
-    def slopes(self, weights):
+    def loss_and_gradient(self, weights):
         basis = to_objectives(self.objectives)
         rows = basis @ weights
         excess = ((rows @ self.spreads * rows).sum(axis=2, keepdims=True) - 1) / 0.06
@@ -50,10 +51,13 @@ class KnownOffsets(Posterior):
         factor[-3:] = 0.0
         return Metric(factor)
 
+    def jump(self, positions, current, rng):
+        likelihood = self._likelihood(positions)
+        self.prior.resample(self.weights(positions), rng)
+        return Evaluation(*map(np.add, likelihood, self._prior(positions)))
 
-class RidgelessChains(Chains):
-    def _trade_mistakes_for_sharpness(self):
-        pass
+    def after_jump(self, metric):
+        return metric
 
 
 def told_fit(world, answers, rate, is_dense, rng):
@@ -68,11 +72,11 @@ def told_fit(world, answers, rate, is_dense, rng):
         to_coordinates(objectives) @ world.weights / np.where(design.per_unit, design.per_unit, 1)
     )
     start = np.r_[true.ravel(), world.alpha, world.beta, np.sqrt(rate / (1 - rate))]
-    chains = RidgelessChains(posterior, np.tile(start, (CHAINS, 1)), rng)
+    chains = Chains(posterior, np.tile(start, (CHAINS, 1)), rng)
     chains.warm_up(40)
     draws = np.concatenate([chains.advance() for _ in range(80)])
     weights = to_objectives(objectives) @ posterior.weights(draws) * design.per_unit
-    return Model(answers.features, False, weights, *draws[:, -3:-1].T, np.zeros(len(draws)))
+    return Model(answers.terms, weights, *draws[:, -3:-1].T, np.zeros(len(draws)))
 
 
 def told_ratio(name, pairs, rate=0.0):
@@ -89,7 +93,7 @@ def told_ratio(name, pairs, rate=0.0):
 
 
 def root_information(world, count, rng):
-    """(pairs, 4, parameters): the slopes of 2√p at the truth, whose square is Fisher's."""
+    """(pairs, 4, parameters): the gradient of 2√p at the truth, whose square is Fisher's."""
     differences = world.differences(world.random_pairs(count, rng))
     objectives = len(world.weights)
     delta = differences @ world.weights.T
@@ -98,9 +102,11 @@ def root_information(world, count, rng):
         alpha, beta = world.alpha + nudge[0], world.beta + nudge[1]
         return 2 * probabilities(delta + nudge[2:], alpha, beta) ** 0.5
 
-    slopes = np.stack([roots(n) - roots(-n) for n in 1e-5 * np.eye(objectives + 2)], axis=2) / 2e-5
-    by_weight = slopes[..., 2:, None] * differences[:, None, None]
-    return np.concatenate([slopes[..., :2], by_weight.reshape(count, 4, -1)], axis=2)
+    gradient = (
+        np.stack([roots(n) - roots(-n) for n in 1e-5 * np.eye(objectives + 2)], axis=2) / 2e-5
+    )
+    by_weight = gradient[..., 2:, None] * differences[:, None, None]
+    return np.concatenate([gradient[..., :2], by_weight.reshape(count, 4, -1)], axis=2)
 
 
 def information(roots):

@@ -34,3 +34,16 @@ def test_a_damaged_file_is_refused_wherever_the_damage_lies(tmp_path):
         path.write_bytes(whole[:start] + b"\xff" * 60 + whole[start + 60 :])
         with pytest.raises(ModelError, match="damaged"):
             SavedModel.read(path)
+
+
+def test_a_model_replaces_another_but_no_file_of_another_kind(tmp_path):
+    model = SavedModel("mobt", {}, {})
+    for _ in range(2):
+        model.write(tmp_path / "m.npz")
+    (tmp_path / "answers.csv").write_text("left,right")
+    np.savez(tmp_path / "steps.npz", reward=np.ones(3))
+    for name in "answers.csv", "steps.npz":
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(ModelError, match="not replaced"):
+            model.write(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before

@@ -31,6 +31,8 @@ _REVALIDATION_GROWTH = 1.25
 
 
 class MobtAnalysis:
+    """The findings on a study's comparisons, brought up to date by each `update`."""
+
     def __init__(self, folder: Path, selection: Selection = EVERYTHING) -> None:
         self._reader = StudyReader(Study.open(folder), selection)
         self._settings = self._reader.study.settings().analysis
@@ -65,7 +67,7 @@ class MobtAnalysis:
                 yield shares_table(answers)
             return
         learner, fitted = self._learner, None
-        if learner and learner.model and learner.model.features != answers.comparisons.features:
+        if learner and learner.model and learner.model.terms != answers.comparisons.terms:
             self._validated_answers = 0
         is_due = count >= _REVALIDATION_GROWTH * self._validated_answers
 
@@ -75,7 +77,11 @@ class MobtAnalysis:
             objectives = yield from self._choose(answers, learner)
             if not learner or learner.objectives != objectives:
                 self._learner = Learner(objectives, learn_mistakes=settings.learn_mistakes)
-                fitted = yield from self._fit(self._learner, answers)
+                yield from self._fit(self._learner, answers)
+            assert self._learner is not None
+            # The first update is all that a report takes, so it is always among these.
+            fitted = Fitted(self._learner.update(answers.comparisons, converge=True), answers)
+            yield from self._figures(fitted)
         assert fitted is not None
         if is_due:
             yield from statements.result(fitted, self._choice)
@@ -86,7 +92,7 @@ class MobtAnalysis:
         yield shares_table(answers)
         yield weights_table(fitted)
         yield from statements.limits(fitted)
-        yield from statements.method(answers, not settings.objectives, settings.learn_mistakes)
+        yield from statements.method(fitted, not settings.objectives, settings.learn_mistakes)
 
     def _choose(self, answers: Answers, shown: Learner | None) -> Generator[Finding, None, int]:
         self._choice = None

@@ -7,24 +7,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analysis.mobt.feature_cache import CachedClip, FeatureCache
+from app.analysis.mobt.feature_cache import SEGMENT, CachedClip, FeatureCache
 from modeling.mobt import Comparisons, Model
-from modeling.mobt.comparisons import sides_of
+from modeling.mobt.terms import SIDES, Terms, feature_columns, item_names, side_of
 from study.clips.clip import Clip
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
 from study.selection import EVERYTHING, Selection
 from study.store.store import PLANTED_TRUTH
-from study.tables.importing.comparisons import feature_names, read_comparisons
+from study.tables.importing.comparisons import read_comparisons
+from study.tables.reading.columns import listing
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 from study.trials.comparisons import PairSource
 
 
 @dataclass(frozen=True)
 class Answers:
-    """`rollouts` (rows, 2) numbers what each side showed, and `at_random` marks unsuggested pairs.
+    """Comparisons to fit, and what is known of where they came from.
 
-    `ids` tells whether a later reading still holds these answers. `notes` are for the user.
+    `rollouts` (rows, 2) numbers what each side showed, and `at_random` marks unsuggested pairs.
+    `ids` tells whether a later reading still holds these answers. `notes` are for the user, and
+    `lacking` says which features were lost because some clip lacks them.
     """
 
     comparisons: Comparisons
@@ -33,6 +37,7 @@ class Answers:
     simulated: bool
     left_out: int
     notes: tuple[str, ...] = ()
+    lacking: str = ""
     ids: frozenset[str] = frozenset()
     clips: Sequence[CachedClip] = ()
     truth: Model | None = None
@@ -43,14 +48,17 @@ class Answers:
         return 0 if people is None else int(people.max()) + 1
 
 
-def read_source(source: Path, selection: Selection = EVERYTHING) -> Answers:
+def read_source(
+    source: Path, selection: Selection = EVERYTHING, options: TableOptions = NO_OPTIONS
+) -> Answers:
     """From a study's folder or from a comparisons table, which must hold an answer to fit."""
     if source.is_dir():
+        options.refuse_for_study(source)
         answers = StudyReader(Study.open(source), selection).read()
     elif selection != EVERYTHING:
         raise StudyError(f"{source}: only a study can be filtered by task or condition.")
     else:
-        answers = _read_table(source)
+        answers = _read_table(source, options)
     if answers is None:
         which = "" if selection == EVERYTHING else " that pass the filter"
         raise StudyError(f"{source}: has no answered comparisons{which} to fit.")
@@ -59,6 +67,8 @@ def read_source(source: Path, selection: Selection = EVERYTHING) -> Answers:
 
 @dataclass(frozen=True)
 class StudyReader:
+    """A reader of one study's comparisons, which keeps its clips' features between readings."""
+
     study: Study
     selection: Selection = EVERYTHING
     feature_cache: FeatureCache = field(default_factory=FeatureCache)
@@ -72,6 +82,13 @@ class StudyReader:
             self.feature_cache.load(compared, lambda clip: store.step_bytes(clip.id))
             return trials, frames.simulated, store.note(PLANTED_TRUTH)
 
+    def frame(self) -> pd.DataFrame:
+        """Every comparison trial as a row of a comparisons table, with the features fitted."""
+        trials = self.trials()[0]
+        rows = trials if fitted(trials).empty else fitted(trials)
+        features, _ = self.feature_cache.features(sorted({*rows["left_clip"], *rows["right_clip"]}))
+        return self.feature_cache.table(trials, features)
+
     def read(self, also: Sequence[Clip] = ()) -> Answers | None:
         """The fitted answers, if any, in terms that serve the clips in `also` too."""
         trials, simulated, planted = self.trials()
@@ -83,70 +100,62 @@ class StudyReader:
         clips = sorted((self.feature_cache[clip] for clip in ids), key=lambda cached: cached.name)
         features, partial = self.feature_cache.features(cached.clip.id for cached in clips)
         table = self.feature_cache.table(rows, features)
-        items = {*table["left"].tolist(), *table["right"].tolist()}
-        items |= {self.feature_cache[clip.id].name for clip in also}
-        answers = _answers(table, features, partial, sorted(items))
+        terms = Terms.of_frame(table, features)
+        if terms.items and also:
+            unseen = pd.DataFrame([(c.id, 0, c.steps) for c in also], columns=SEGMENT)
+            shown = [
+                *(side_of(table, side) for side in SIDES),
+                self.feature_cache.shown(unseen, ()),
+            ]
+            terms = replace(terms, items=item_names(shown))
+        names = {*table["left"], *table["right"], *(self.feature_cache[c.id].name for c in also)}
+        lacking = [c.name for c in clips if not c.features.keys() >= set(partial)]
+        answers = _answers(table, terms, partial, listing(lacking))
         return replace(
             answers,
             simulated=simulated,
             left_out=int(trials["count"].sum() - rows["count"].sum()),
             ids=frozenset(rows["id"].tolist()),
-            clips=[cached for cached in clips if cached.name in items],
-            truth=_truth(planted, features),
+            clips=[cached for cached in clips if cached.name in names],
+            truth=_truth(planted, terms),
         )
 
 
-def _read_table(path: Path) -> Answers | None:
-    table = read_comparisons(path)
+def _read_table(path: Path, options: TableOptions) -> Answers | None:
+    table = read_comparisons(path, options)
     rows = fitted(table)
     if rows.empty:
         return None
-    named = feature_names(rows)
+    named = feature_columns(rows)
     features = [n for n in named if rows[[f"left_{n}", f"right_{n}"]].notna().all(axis=None)]
-    answers = _answers(rows, features, [name for name in named if name not in features])
+    partial = [name for name in named if name not in features]
+    answers = _answers(rows, Terms.of_frame(rows, features), partial, "some rows")
     return replace(
         answers,
         simulated=bool(rows["simulated"].any()),
         left_out=int(table["count"].sum() - rows["count"].sum()),
-        notes=(*table.attrs["notes"], *answers.notes),
+        notes=table.attrs["notes"],
     )
 
 
-def _answers(
-    table: pd.DataFrame,
-    features: Sequence[str],
-    partial: Sequence[str],
-    items: Sequence[str] | None = None,
-) -> Answers:
-    people = table["participant"]
-    extras = {"counts": table["count"], "participants": people if people.notna().any() else None}
-    sides = sides_of(table, features or None)
-    if features:
-        comparisons = Comparisons.of_features(*sides, table["outcome"], features=features, **extras)
-    else:
-        comparisons = Comparisons.of_items(*sides, table["outcome"], items=items, **extras)
+def _answers(table: pd.DataFrame, terms: Terms, partial: Sequence[str], lacking: str) -> Answers:
+    """`partial` are the features that the clips named in `lacking` do not have."""
     # Where a table names no clips, the same features mean the same clip.
-    shown = pd.DataFrame(np.concatenate(sides_of(table, None) if "left" in table else sides))
+    shown = pd.concat([side_of(table, side) for side in SIDES])
+    shown = shown.filter(["item", "task"]) if "item" in shown else shown
     rollouts = pd.factorize(pd.util.hash_pandas_object(shown, index=False))[0].reshape(2, -1).T
     at_random = np.ones(len(table), dtype=bool)
     if "chosen_by" in table:
         at_random = (table["chosen_by"] != PairSource.ACTIVE).to_numpy()
-    notes = []
+    said = ""
     if partial:
-        instead = "" if features else " Each clip is given a utility of its own instead."
-        notes.append(
-            f"Not used, since some compared clips lack them: {', '.join(partial)}.{instead}"
-        )
-    return Answers(comparisons, rollouts, at_random, False, 0, tuple(notes))
+        instead = "" if terms.features else " Each clip is given a utility of its own instead."
+        said = f"Not fitted, since they are missing for {lacking}: {listing(partial)}.{instead}"
+    return Answers(Comparisons.of_frame(table, terms), rollouts, at_random, False, 0, lacking=said)
 
 
-def _truth(planted: dict | None, features: Sequence[str]) -> Model | None:
-    if not planted or not features or set(planted["features"]) - set(features):
+def _truth(planted: dict | None, terms: Terms) -> Model | None:
+    if not planted or terms.items or set(planted["features"]) - set(terms.features):
         return None
-    weights = pd.DataFrame(planted["weights"], columns=planted["features"])
-    return Model.of_estimate(
-        weights.reindex(columns=features, fill_value=0.0).to_numpy(),
-        planted["alpha"],
-        planted["beta"],
-        features,
-    )
+    values = (planted[key] for key in ("weights", "alpha", "beta", "features"))
+    return Model.of_estimate(*values).in_terms(terms)

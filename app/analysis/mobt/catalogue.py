@@ -6,6 +6,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Experiment:
+    """An experiment, as menus and `--help` list it."""
+
     name: str
     title: str
     summary: str

@@ -20,8 +20,10 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
     """`axes` are those of conflict, which place the clips when two axes cannot show them all."""
     model, clips = fitted.model, fitted.answers.clips
     if model.itemised:
-        of_item = dict(zip(model.features, model.weights.T, strict=True))
-        utilities, unit = np.array([of_item[cached.name] for cached in clips]), "log odds"
+        names, own_tasks = zip(*((cached.name, cached.clip.task) for cached in clips), strict=True)
+        others = np.zeros((len(clips), len(model.terms) - len(model.terms.items)))
+        indicators = model.terms.beside_items(names, others, own_tasks)
+        utilities, unit = indicators @ model.term_weights.T, "log odds"
     else:
         # A mean, since adding a constant to the reward would reorder sums of unequal length.
         features = np.array([cached.steps(model.features).mean(axis=0) for cached in clips])

@@ -7,29 +7,37 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from modeling.mobt.terms import SIDES
 from study.clips.clip import Clip
 from study.clips.steps import StepData, segment_sums
+
+SEGMENT = ["clip", "start", "stop"]
 
 
 @dataclass(frozen=True)
 class CachedClip:
-    """`name` is the clip's own, unless an earlier clip has it too."""
+    """A clip with its features. `name` is its own, unless an earlier one of its task has it too."""
 
     clip: Clip
     name: str
     features: dict[str, np.ndarray]
+    terminated: bool = False
 
     def steps(self, features: Sequence[str]) -> np.ndarray:
         """(steps, features)"""
         return np.column_stack([self.features[name] for name in features]).astype(float)
 
 
+def name_with_id(clip: Clip) -> str:
+    return f"{clip.name} ({clip.id[:6]})"
+
+
 class FeatureCache:
-    """A clip's id is a hash of its content, so each is unpacked once and never goes stale."""
+    """Clips by id. An id is a hash of the content, so each is unpacked once and stays true."""
 
     def __init__(self) -> None:
         self._clips: dict[str, CachedClip] = {}
-        self._names: Counter[str] = Counter()
+        self._names: Counter[tuple[str, str]] = Counter()
 
     def __getitem__(self, clip: str) -> CachedClip:
         return self._clips[clip]
@@ -39,9 +47,12 @@ class FeatureCache:
             if clip.id not in self._clips:
                 packed = read(clip)
                 steps = StepData.from_bytes(packed, only="features") if packed else StepData()
-                name = f"{clip.name} ({clip.id[:6]})" if self._names[clip.name] else clip.name
-                self._names[clip.name] += 1
-                self._clips[clip.id] = CachedClip(clip, name, dict(steps.features))
+                # A table's item is stored once for each set of features that it came with.
+                is_another = self._names[clip.task, clip.name] and clip.steps > 1
+                self._names[clip.task, clip.name] += 1
+                name = name_with_id(clip) if is_another else clip.name
+                ends = bool(steps.terminated)
+                self._clips[clip.id] = CachedClip(clip, name, dict(steps.features), ends)
 
     def features(self, clips: Iterable[str]) -> tuple[list[str], list[str]]:
         """The features that all of these clips have, and those that only some have."""
@@ -50,22 +61,42 @@ class FeatureCache:
         shared = [name for name, count in counts.items() if count == len(each)]
         return shared, [name for name in counts if name not in shared]
 
-    def table(self, trials: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
-        """Trials, with their clips' names and their features summed, as a comparisons table."""
-        columns = {}
-        for side in ("left", "right"):
-            start, stop = trials[f"{side}_start"].to_numpy(), trials[f"{side}_stop"].to_numpy()
-            names = np.empty(len(trials), dtype=object)
-            totals = np.zeros((len(trials), len(features)))
-            for clip, rows in trials.groupby(f"{side}_clip").indices.items():
-                cached = self[str(clip)]
-                names[rows] = cached.name
-                # An imported table's nameless items are stored as the steps of one long clip.
-                if cached.clip.steps > 1 and (stop[rows] - start[rows] == 1).all():
-                    names[rows] = [f"{cached.name}, step {step}" for step in start[rows]]
-                for i, name in enumerate(features):
+    def shown(self, segments: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
+        """What segments (`clip`, `start`, `stop`) show, as `modeling.mobt.terms.side_of` has it.
+
+        A feature that a clip lacks is missing.
+        """
+        start, stop = segments["start"].to_numpy(), segments["stop"].to_numpy()
+        names, tasks = np.empty((2, len(segments)), dtype=object)
+        totals = np.full((len(segments), len(features)), np.nan)
+        ends = np.zeros(len(segments), dtype=bool)
+        for clip, found in segments.groupby("clip").indices.items():
+            cached, rows = self[str(clip)], np.asarray(found)
+            names[rows], tasks[rows] = cached.name, cached.clip.task
+            ends[rows] = cached.terminated & (stop[rows] >= cached.clip.steps)
+            # An imported table's nameless items are stored as the steps of one long clip.
+            if cached.clip.steps > 1 and (stop[rows] - start[rows] == 1).all():
+                names[rows] = [f"{cached.name}, step {step}" for step in start[rows]]
+            for i, name in enumerate(features):
+                if name in cached.features:
                     totals[rows, i] = segment_sums(cached.features[name], start[rows], stop[rows])
-            columns[side] = names
-            columns |= {f"{side}_{name}": totals[:, i] for i, name in enumerate(features)}
-        kept = trials.columns.intersection(["participant", "outcome", "count", "chosen_by"])
-        return pd.concat([trials[kept], pd.DataFrame(columns, index=trials.index)], axis=1)
+        columns = {
+            "item": names,
+            "task": tasks,
+            "_start": start,
+            "_stop": stop,
+            "_terminated": ends,
+        }
+        columns |= {f"_{name}": totals[:, i] for i, name in enumerate(features)}
+        return pd.DataFrame(columns, index=segments.index)
+
+    def table(self, trials: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
+        """Comparison trials as a comparisons table: with their clips' names and summed features."""
+        columns: dict[str, pd.Series] = {}
+        for side in SIDES:
+            segments = trials[[f"{side}_{part}" for part in SEGMENT]].set_axis(SEGMENT, axis=1)
+            shown = self.shown(segments, features)
+            columns |= {side: shown["item"], "task": shown["task"]}
+            columns |= {side + name: shown[name] for name in shown.columns[2:]}
+        kept = trials.drop(columns=list(columns), errors="ignore")
+        return pd.concat([kept, pd.DataFrame(columns)], axis=1)

@@ -14,7 +14,7 @@ from modeling.mobt.posterior.orientation import turn_towards
 
 @dataclass(frozen=True)
 class Fitted:
-    """A `rough` model comes from a fit that is still running, and has no intervals to show."""
+    """A model and its answers. A `rough` one is still being fitted, and has no intervals."""
 
     model: Model
     answers: Answers
@@ -26,7 +26,9 @@ class Fitted:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return typical_sizes(self.answers.comparisons.differences)
+        """The typical difference in each of the model's `features`."""
+        sizes = typical_sizes(self.answers.comparisons.differences, len(self.model.terms.items))
+        return sizes[: len(self.model.features)]
 
     @cached_property
     def truth(self) -> Model | None:
@@ -35,7 +37,7 @@ class Fitted:
         if truth is None or truth.objectives != self.model.objectives:
             return None
         probe = self.answers.comparisons.probe()
-        return truth.turned(turn_towards(truth.weights, self.model.weights, probe))
+        return truth.turned(turn_towards(truth.term_weights, self.model.term_weights, probe))
 
     def estimate(self, draws: np.ndarray) -> tuple[list[float], list[float], list[float]]:
         """The means of `draws` (draws, values), and the ends of their intervals, if any."""

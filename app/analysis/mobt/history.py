@@ -16,6 +16,8 @@ _MOST_PAIRS = 400
 
 
 class History:
+    """The points of those curves so far."""
+
     def __init__(self) -> None:
         self._losses: list[float] = []
         self._distances: dict[int, float] = {}
@@ -37,6 +39,7 @@ class History:
                 Series("MOBT", Mark.LINE, steps, self._losses[-_MOST_LOSSES:]),
                 Series("A blind guess", Mark.DASHED, steps, blind, colour=NEUTRAL),
             ],
+            detail=True,
         )
 
     def look_back(self, fitted: Fitted, learn_mistakes: bool) -> None:

@@ -31,7 +31,7 @@ def regions_figure(fitted: Fitted) -> Figure:
     model, comparisons = fitted.model, fitted.answers.comparisons
     rows = np.arange(0, len(comparisons.counts), -(-len(comparisons.counts) // _MOST_POINTS))
     basis = to_coordinates(model.objectives)
-    coordinates = (comparisons.differences[rows] @ (basis @ model.weights).T).T
+    coordinates = (comparisons.differences[rows] @ (basis @ model.term_weights).T).T
     quality, conflict = coordinates[0], conflict_of(coordinates)
     outcomes = comparisons.outcomes[rows]
     reach, top = _roomy(np.abs(quality).max()), _roomy(conflict.max())

@@ -5,29 +5,38 @@ from pathlib import Path
 import pandas as pd
 
 from app.analysis.mobt.answers import StudyReader
+from app.analysis.mobt.feature_cache import name_with_id
 from modeling.errors import ModelError
 from modeling.mobt import OUTCOMES, Model
+from modeling.mobt.terms import SIDES, Terms
 from study.folder import Study
 from study.frames import fitted
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.importing.trials import name_key
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 
-def predict(model: Model, source: Path) -> pd.DataFrame:
+def predict(model: Model, source: Path, options: TableOptions = NO_OPTIONS) -> pd.DataFrame:
     """A row for each of a table's, in its order, or for each comparison that a study would fit.
 
     `p_left`, `p_right`, `p_equal` and `p_incomparable` follow whichever of `participant`, `left`,
     `right` and `outcome` the source has. `attrs["notes"]` says how a table was read.
     """
     if source.is_dir():
+        options.refuse_for_study(source)
         reader = StudyReader(Study.open(source))
-        trials = fitted(reader.trials()[0])
-        features, _ = reader.feature_cache.features({*trials["left_clip"], *trials["right_clip"]})
-        table = reader.feature_cache.table(trials, features if len(trials) else model.features)
+        table = fitted(reader.frame())
+        if table.empty:
+            table = reader.feature_cache.table(table, model.terms.features)
+        for side in SIDES:
+            # Format 1 told clips of one name apart by their ids, whatever their tasks.
+            clips = table[f"{side}_clip"].astype(object)
+            with_id = clips.map(lambda clip: name_with_id(reader.feature_cache[clip].clip))
+            table[side] = with_id.where(with_id.isin(model.terms.items), table[side])
     else:
-        table = read_comparisons(source, need_outcome=False)
+        table = read_comparisons(source, options, need_outcome=False)
     try:
-        predicted = model.predict_proba(_in_the_models_spelling(table, model))
+        predicted = model.predict_proba(in_the_spelling_of(model.terms, table))
     except ModelError as error:
         raise ModelError(f"{source}: {error}") from error
     known = table.filter(["participant", "left", "right", "outcome"]).dropna(axis=1, how="all")
@@ -36,16 +45,19 @@ def predict(model: Model, source: Path) -> pd.DataFrame:
     return result
 
 
-def _in_the_models_spelling(table: pd.DataFrame, model: Model) -> pd.DataFrame:
-    if model.itemised:
-        spelling = {name_key(name): name for name in model.features}
-        exact = set(model.features)
-        return table.filter(["left", "right"]).map(
-            lambda name: name if name in exact else spelling.get(name_key(name), name)
-        )
-    columns = [f"{side}_{name}" for side in ("left", "right") for name in model.features]
+def in_the_spelling_of(terms: Terms, table: pd.DataFrame) -> pd.DataFrame:
+    """A comparisons table, with its items and its features' columns spelt as in `terms`."""
+    columns = [f"{side}_{name}" for side in SIDES for name in terms.features]
     spelling = {_column_key(column): column for column in columns}
-    return table.rename(columns=lambda c: c if c in columns else spelling.get(_column_key(c), c))
+    table = table.rename(columns=lambda c: c if c in columns else spelling.get(_column_key(c), c))
+    if terms.items:
+        items, exact = {name_key(name): name for name in terms.items}, set(terms.items)
+        for side in table.columns.intersection(list(SIDES)):
+            names = table[side].dropna().unique()
+            table[side] = table[side].map(
+                {name: name if name in exact else items.get(name_key(name), name) for name in names}
+            )
+    return table
 
 
 def _column_key(name: str) -> str:

@@ -9,8 +9,10 @@ from app.analysis.mobt.fitted import Fitted
 from modeling.mobt import Model
 from modeling.mobt.posterior.intervals import conflict_index
 from modeling.mobt.posterior.orientation import conflict_axes
+from modeling.mobt.terms import ENDING, LENGTH
 
 _MOST_BARS = 25
+_EXTRAS = {LENGTH: "Each step (length)", ENDING: "An ending"}
 
 
 def weights_figure(fitted: Fitted) -> Figure:
@@ -61,7 +63,7 @@ def identified_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
 def steady_axes(fitted: Fitted, last: np.ndarray | None) -> np.ndarray:
     """The axes of conflict, with the signs that they had last time."""
     # Every pair counts: axes of like strength would swing round whenever a sample changed.
-    axes = conflict_axes(fitted.model.weights, fitted.answers.comparisons.differences)
+    axes = conflict_axes(fitted.model.term_weights, fitted.answers.comparisons.differences)
     if last is None or last.shape != axes.shape:
         last = np.tile(np.arange(axes.shape[1], 0, -1), (len(axes), 1))
     return axes * np.where((axes * last).sum(axis=1, keepdims=True) < 0, -1, 1)
@@ -69,12 +71,14 @@ def steady_axes(fitted: Fitted, last: np.ndarray | None) -> np.ndarray:
 
 def weights_table(fitted: Fitted) -> Table:
     model = fitted.model
-    draws, names = model.weight_draws, fitted.objective_names
+    draws, names = model.term_draws, fitted.objective_names
     if model.objectives > 1:
         draws = np.concatenate([draws.mean(axis=1, keepdims=True), draws], axis=1)
         names = ["Overall quality", *names]
     shown, which = _shown(fitted, most=200)
-    rows = [[model.features[i], *_worded(fitted, draws[:, :, i], ".3g")] for i in shown]
+    labels = [*model.features, *(_EXTRAS[name] for name in model.terms.extras)]
+    columns = [*shown, *range(len(model.features), len(labels))]
+    rows = [[labels[i], *_worded(fitted, draws[:, :, i], ".3g")] for i in columns]
     what = "Utilities" if model.itemised else "Weights, in each feature's own units"
     return Table(
         "mobt.weights_table",
@@ -165,10 +169,14 @@ def _estimates(model: Model) -> str:
 def _worded(fitted: Fitted, draws: np.ndarray, style: str) -> list[str]:
     if len(draws) == 1:
         return [signed(value, style) for value in draws[0]]
-    return [
-        "{} ({} to {})".format(*(signed(value, style) for value in found))
-        for found in zip(*fitted.estimate(draws), strict=True)
-    ]
+    return [with_interval(*found) for found in zip(*fitted.estimate(draws), strict=True)]
+
+
+def with_interval(mean: float, low: float, high: float) -> str:
+    """Rounded to a tenth of the interval or finer, so that sampling noise does not show."""
+    decimals = 1 - int(np.floor(np.log10(high - low))) if high > low else 2
+    style = f".{max(decimals, 0)}f" if -6 < decimals < 7 else "g"
+    return "{} ({} to {})".format(*(signed(round(v, decimals), style) for v in (mean, low, high)))
 
 
 def signed(value: float, style: str) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from app.analysis.findings import Role, Statement
-from app.analysis.mobt.answers import Answers
 from app.analysis.mobt.fitted import Fitted
-from modeling.mobt import OUTCOMES
+from modeling.inference.convergence import FEWEST_EFFECTIVE_DRAWS, HIGHEST_R_HAT
+from modeling.mobt import OUTCOMES, Model
 from modeling.mobt.evaluation.diagnosis import answers_needed, diagnose
 from modeling.mobt.evaluation.held_out import FOLDS
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.mobt.likelihood import Outcome
+from modeling.mobt.terms import Terms
 from study.plurals import counted
 
 FEWEST_ANSWERS = 10
@@ -38,14 +39,29 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
         text += " (simulated)"
     if answers.left_out:
         text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
-    yield Statement("mobt.result", Role.RESULT, f"{text}. {_settling(fitted, choice)}".strip())
-    needed = answers_needed(objectives, len(comparisons.features))
+    yield Statement(
+        "mobt.result", Role.RESULT, f"{answers.lacking} {text}. {_settling(fitted, choice)}".strip()
+    )
+    yield from unconverged(fitted.model)
+    needed = answers_needed(objectives, len(comparisons.terms))
     if comparisons.answers < needed:
         yield Statement(
             "mobt.shortfall",
             Role.SHORTFALL,
             f"The reward is still rough. About {needed:,} answers would pin it down: "
             f"{needed - comparisons.answers:,} more.",
+        )
+
+
+def unconverged(model: Model) -> Iterator[Statement]:
+    if (found := model.convergence) and not found.is_reached:
+        yield Statement(
+            "mobt.unconverged",
+            Role.SHORTFALL,
+            f"The sampler did not converge in the time allowed: R-hat is {found.r_hat:.3f}, with "
+            f"{found.effective_draws:,.0f} effective draws, where under {HIGHEST_R_HAT} and "
+            f"{FEWEST_EFFECTIVE_DRAWS} are needed. Estimates and intervals may change with the "
+            "seed. Fewer objectives converge sooner.",
         )
 
 
@@ -104,12 +120,22 @@ def limits(fitted: Fitted) -> Iterator[Statement]:
         yield Statement(f"mobt.limit.{key}", Role.LIMIT, text)
 
 
-def method(answers: Answers, is_chosen: bool, learn_mistakes: bool) -> Iterator[Statement]:
+def utility_in_words(terms: Terms) -> str:
+    parts = ["a utility for each clip"] * bool(terms.items)
+    if linear := terms.features + terms.extras:
+        parts.append(f"utilities linear in {_listed(linear)}, summed over the steps shown")
+    return ", and ".join(parts)
+
+
+def method(fitted: Fitted, is_chosen: bool, learn_mistakes: bool) -> Iterator[Statement]:
+    answers, found = fitted.answers, fitted.model.convergence
     comparisons = answers.comparisons
-    utility = (
-        "a utility for each clip"
-        if comparisons.itemised
-        else f"utilities linear in {_listed(comparisons.features)}, summed over the steps shown"
+    utility = utility_in_words(comparisons.terms)
+    checked = (
+        f"The highest R-hat was {found.r_hat:.3f}, with at least {found.effective_draws:,.0f} "
+        "effective draws."
+        if found
+        else "This is a live update, whose convergence was not checked."
     )
     unit = "participant" if answers.participants >= FOLDS else "answer"
     yield Statement(
@@ -117,7 +143,8 @@ def method(answers: Answers, is_chosen: bool, learn_mistakes: bool) -> Iterator[
         Role.METHOD,
         f"Comparisons were fitted with the multi-objective Bradley-Terry model, with {utility}. "
         "Estimates are posterior means, and 90% intervals are posterior quantiles, widened where "
-        f"a participant's answers go together. Held-out losses come from folds split by {unit}.",
+        f"a participant's answers go together. Held-out losses come from folds split by {unit}. "
+        + checked,
     )
     departures = {
         "fit": "MOBT's paper takes one unpenalised estimate, found by Adam. Here predictions are "

@@ -13,7 +13,6 @@ from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.statements import FEWEST_ANSWERS
 from modeling.mobt import Learner
 from modeling.mobt.active import CANDIDATES, choose_pairs
-from modeling.mobt.comparisons import differences_for
 from study.clips.clip import Segment
 from study.folder import Study
 from study.protocol.schedule import Pair, comparable_groups, shown_clips
@@ -30,7 +29,7 @@ _TRIAL_COLUMNS = [
 
 
 class Suggester:
-    """Reads the settings and the clips once, as the kiosk does."""
+    """A chooser of pairs. It reads the settings and the clips once, as the kiosk does."""
 
     def __init__(self, study: Study, seed: int = 0) -> None:
         settings = study.settings()
@@ -61,8 +60,8 @@ class Suggester:
         model = self._learner.update(answers.comparisons)
         pairs = _sample_pairs(self._groups, self._rng)
         trials = pd.DataFrame([astuple(a) + astuple(b) for a, b in pairs], columns=_TRIAL_COLUMNS)
-        table = self._reader.feature_cache.table(trials, () if model.itemised else model.features)
-        candidates = differences_for(table, None, model.features, model.itemised)
+        table = self._reader.feature_cache.table(trials, model.terms.features)
+        candidates = model.terms.differences(table)
         store.set_suggestions([pairs[i] for i in choose_pairs(model, candidates, self._length)])
 
 

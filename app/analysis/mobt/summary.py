@@ -1,8 +1,10 @@
 """One fit of a study or a table, for the command line."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+
+import numpy as np
 
 from app.analysis.findings import Finding, Role, Statement
 from app.analysis.mobt import statements
@@ -16,10 +18,13 @@ from modeling.mobt import OUTCOMES, choose_objectives, fit, fit_as_published
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 
 @dataclass(frozen=True)
 class Summary:
+    """A finished fit, and how it was made."""
+
     fitted: Fitted
     choice: ObjectiveChoice | None
     as_published: bool
@@ -35,11 +40,12 @@ class Summary:
         learn_mistakes: bool | None = None,
         as_published: bool = False,
         seed: int = 0,
+        options: TableOptions = NO_OPTIONS,
     ) -> "Summary":
         """What is left as None comes from the study's settings, if the source is a study."""
         if as_published and learn_mistakes:
             raise ModelError("The paper's method learns no rate of random answers.")
-        answers = read_source(source, selection)
+        answers = read_source(source, selection, options)
         if source.is_dir():
             settings = Study.open(source).settings().analysis
             objectives = objectives or settings.objectives or None
@@ -69,6 +75,10 @@ class Summary:
             "objectives_settled": self.choice.is_settled if self.choice else None,
             "features": list(model.features),
             "weights": model.weights.tolist(),
+            "length_weights": _listed(model.length_weights),
+            "ending_weights": _listed(model.ending_weights),
+            "convergence": model.convergence
+            and {**asdict(model.convergence), "converged": model.convergence.is_reached},
             "alpha": model.alpha,
             "beta": model.beta,
             "mistake_rate": model.mistake_rate,
@@ -89,3 +99,7 @@ class Summary:
                 answers, model.objectives, model.mistake_rate > 0, self.choice, self.seed
             )
         yield from statements.limits(self.fitted)
+
+
+def _listed(values: np.ndarray | None) -> list[float] | None:
+    return None if values is None else values.tolist()

@@ -65,7 +65,7 @@ def validate(
     if choice and len(choice.predicted) > 1:
         yield _objectives_table(choice)
     shown = answers.rollouts.max() + 1
-    if not comparisons.itemised and answers.rollouts.size >= _REPEATS * shown:
+    if not comparisons.terms.items and answers.rollouts.size >= _REPEATS * shown:
         yield Progress(0.85, "Holding out rollouts")
         by_rollout = Folds.by_rollout(comparisons, answers.rollouts, seed)
         if len(by_rollout):
@@ -95,6 +95,7 @@ def _figure(folds: Folds, entries: list[HeldOutPredictions]) -> Figure:
         Axis("Model", [entry.short_name for entry in others]),
         Axis("Loss above MOBT's (nats)"),
         series,
+        detail=True,
     )
 
 
@@ -119,6 +120,7 @@ def losses_table(
         reading,
         ["Model", *VIEW_NAMES.values()],
         [[entry.name, *(cell(entry, view) for view in VIEW_NAMES)] for entry in entries],
+        detail=True,
     )
 
 
@@ -137,4 +139,5 @@ def _objectives_table(choice: ObjectiveChoice) -> Table:
         "those answers, taken together, 20 times as likely.",
         ["Objectives", "Log loss", "Gain ± standard error"],
         rows,
+        detail=True,
     )

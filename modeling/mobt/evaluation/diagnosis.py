@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from modeling.mobt.comparisons import Comparisons
@@ -34,9 +35,10 @@ def answers_needed(objectives: int, features: int) -> int:
 
 @one_thread()
 def diagnose(comparisons: Comparisons) -> Diagnosis:
-    names = np.array(comparisons.features, dtype=object)
-    if comparisons.itemised:
-        met = abs(comparisons.differences)
+    terms = comparisons.terms
+    names = np.array(terms.items or terms.features + terms.extras, dtype=object)
+    if terms.items:
+        met = sparse.csr_array(comparisons.differences[:, : len(names)]) ** 2
         _, island = connected_components(met.T @ met)
         return Diagnosis(apart=tuple(names[island != np.bincount(island).argmax()]))
     design = Design.of(comparisons)

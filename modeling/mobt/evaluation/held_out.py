@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 from scipy.special import stdtrit
 
-from modeling.mobt.comparisons import Comparisons, Differences
+from modeling.mobt.comparisons import Comparisons
+from modeling.mobt.terms import Differences
 
 FOLDS = 5
 # With more rows than this, one fold is test enough.
@@ -16,6 +17,8 @@ _MANY_ROWS = 20_000
 
 
 class Predictor(Protocol):
+    """Any model that gives the four outcomes' probabilities."""
+
     def probabilities(self, differences: Differences) -> np.ndarray: ...
 
 
@@ -50,7 +53,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Folds:
-    """`train` and `test` are counts (folds, rows). `unit` names what is held out."""
+    """A split into `train` and `test` counts (folds, rows). `unit` names what is held out."""
 
     comparisons: Comparisons
     train: np.ndarray

@@ -18,7 +18,7 @@ _MOST_ROWS_FOR_ADAM = 10_000
 
 @dataclass(frozen=True)
 class HeldOutPredictions:
-    """`predicted` is as `Folds.predict` gives it. The first of `views` tells the most."""
+    """One model's predictions, as `Folds.predict` gives them. The first view tells the most."""
 
     name: str
     short_name: str

@@ -20,7 +20,10 @@ _ANSWERS_A_WEIGHT = 20
 
 @dataclass(frozen=True)
 class ObjectiveChoice:
-    """`predicted[i]` is what i + 1 objectives predicted of the held-out answers."""
+    """The evidence on how many objectives there are.
+
+    `predicted[i]` is what i + 1 objectives predicted of the held-out answers.
+    """
 
     folds: Folds
     predicted: tuple[np.ndarray, ...] = ()

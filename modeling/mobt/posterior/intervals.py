@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from modeling.mobt.comparisons import Comparisons, Differences
+from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.evaluation.held_out import FOLDS
 from modeling.mobt.likelihood import conflict_of
 from modeling.mobt.model import Model
+from modeling.mobt.terms import Differences
 from modeling.threads import one_thread
 
 LEVEL = 0.9
@@ -17,13 +18,15 @@ LEVEL = 0.9
 
 @dataclass(frozen=True)
 class Interval:
+    """Means, and the ends of their intervals."""
+
     mean: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
 
 class Uncertainty:
-    """Turns a quantity's value in each of a model's draws into a 90% interval.
+    """A model's uncertainty, which turns a quantity's value in each draw into a 90% interval.
 
     The posterior takes answers as independent, which one person's are not. A bootstrap of whole
     participants would show more variance than one of single answers, and the interval is widened
@@ -50,8 +53,8 @@ class Uncertainty:
             )
         likelihoods -= likelihoods.mean(axis=1, keepdims=True)
         likelihoods -= (counts / counts.sum()).astype(np.float32) @ likelihoods
-        given_by = sparse.csr_array((counts, (people, np.arange(len(counts)))), dtype=np.float32)
-        by_person = given_by @ likelihoods
+        given_by = sparse.coo_array((counts.astype(np.float32), (people, np.arange(len(counts)))))
+        by_person = np.asarray(given_by.tocsr() @ likelihoods)
         likelihoods *= np.sqrt(counts)[:, None]
         self._excess = by_person.T @ by_person * self._people / (self._people - 1)
         self._excess -= likelihoods.T @ likelihoods

@@ -5,14 +5,32 @@ main diagonal in place: with two objectives, a swap; with more, a continuum. Wei
 (..., d, features), and are compared by what they make of `probe`, a sample of feature differences.
 """
 
+from typing import TypeVar
+
 import numpy as np
 
-from modeling.mobt.comparisons import Differences
+from modeling.mobt.comparisons import Comparisons
+from modeling.mobt.design import typical_sizes
 from modeling.mobt.likelihood import to_coordinates, to_objectives
+from modeling.mobt.model import Model
+from modeling.mobt.terms import Differences
 from modeling.threads import one_thread
 
 _TRIALS = 300
 _REFINEMENTS = 14
+
+M = TypeVar("M", bound=Model)
+
+
+def oriented(model: M, comparisons: Comparisons, last: Model | None = None) -> M:
+    """The model, turned to face the `last` one or, if there is none, to be sparsest."""
+    terms = model.terms
+    if last is not None and not set(last.features).isdisjoint(model.features):
+        # A study's items and features come and go, and those that stay must hold still.
+        reference = last.in_terms(terms).term_weights
+        return model.turned(turn_towards(model.term_weights, reference, comparisons.probe()))
+    sizes = typical_sizes(comparisons.differences, len(terms.items))
+    return model.turned(sparsest_turn(model.term_weights * sizes))
 
 
 def align(weights: np.ndarray, reference: np.ndarray, probe: Differences) -> np.ndarray:
@@ -30,6 +48,8 @@ def turn_towards(weights: np.ndarray, reference: np.ndarray, probe: Differences)
 @one_thread()
 def align_together(draws: np.ndarray, probe: Differences) -> np.ndarray:
     """Turn the draws (draws, d, features) towards each other, so that their mean is meaningful."""
+    if draws.shape[1] == 1:
+        return draws
     reference = draws[-1]
     for _ in range(3):
         draws = align(draws, reference, probe)

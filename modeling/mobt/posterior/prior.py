@@ -17,19 +17,23 @@ _TYPICAL_DIFFERENCE = 1.5
 _SETTING_SPREADS = np.array([1.0, 1.0, 1.5])
 _TYPICAL_TAIL = 4.0
 _METROPOLIS_STEPS = 3
-# α, β and the root of the odds of a mistake each follow a Cauchy distribution.
-_OFFSET_CENTRES = np.array([0.0, -1.0, 0.0])
-_OFFSET_SCALES = np.array([2.0, 2.0, 0.6])
+# α and β follow a logistic distribution, so that they have a mean even where an outcome is never
+# given. The root of the odds of a mistake follows a Cauchy distribution.
+THRESHOLD_CENTRES = np.array([0.0, -1.0])
+_THRESHOLD_SCALE = 1.5
+_ROOT_ODDS_SCALE = 0.6
 
 
 class _Shape(NamedTuple):
+    """The prior on W at given settings."""
+
     standardise: np.ndarray  # (chains, d, d): from coordinates to entries of W with scale 1.
     degrees: np.ndarray  # (chains, 1, 1)
     log_volume: np.ndarray
 
 
 class WeightPrior:
-    """Weights here are coordinates (see `likelihood`), shaped (chains, d, features).
+    """The prior on each chain's weights, given as coordinates (chains, d, features).
 
     `settings` (chains, 3) holds the logarithms of quality's scale, of conflict's scale, and of the
     degrees of freedom less 1.
@@ -49,8 +53,8 @@ class WeightPrior:
         self.settings = np.tile(self._centres, (chains, 1)) if settings is None else settings.copy()
         self._shape = self._shape_of(self.settings)
 
-    def slopes(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The loss (chains,), up to a term in the settings alone, and its slopes."""
+    def loss_and_gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss (chains,), up to a term in the settings alone, and its gradient."""
         standardise, degrees, _ = self._shape
         entries = standardise @ weights
         widths = degrees + entries**2
@@ -62,6 +66,10 @@ class WeightPrior:
         standardise, degrees, _ = self._shape
         local = (degrees + 1) / (degrees + (standardise @ weights) ** 2)
         return (standardise.mT**2 @ local).mean(axis=0)
+
+    def scale_precision(self) -> np.ndarray:
+        """(chains, d): 1 / scale², for each row of coordinates."""
+        return np.exp(-2 * self.settings[:, [0] + [1] * (self.objectives - 1)])
 
     def resample(self, weights: np.ndarray, rng: np.random.Generator) -> None:
         """Move the settings by Metropolis steps, given the weights."""
@@ -75,9 +83,9 @@ class WeightPrior:
         self._shape = self._shape_of(self.settings)
 
     def widen(self, growth: np.ndarray) -> np.ndarray:
-        """Multiply each chain's scales by exp(`growth`). Returns the rise in the scales' loss."""
+        """Multiply the two scales by exp(`growth`) (chains, 2). Returns the rise in their loss."""
         before = self._settings_loss(self.settings)
-        self.settings[:, :2] += growth[:, None]
+        self.settings[:, :2] += growth
         self._shape = self._shape_of(self.settings)
         return self._settings_loss(self.settings) - before
 
@@ -100,11 +108,13 @@ class WeightPrior:
 
 
 def offset_loss_and_gradient(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The prior's loss and its slopes at `offsets` (chains, 3)."""
-    away = offsets - _OFFSET_CENTRES
-    widths = _OFFSET_SCALES**2 + away**2
-    return np.log(widths).sum(axis=1), 2 * away / widths
+    """The prior's loss and its gradient at `offsets` (chains, 3)."""
+    away, root_odds = (offsets[:, :2] - THRESHOLD_CENTRES) / (2 * _THRESHOLD_SCALE), offsets[:, 2]
+    widths = _ROOT_ODDS_SCALE**2 + root_odds**2
+    loss = 2 * np.logaddexp(away, -away).sum(axis=1) + np.log(widths)
+    return loss, np.column_stack([np.tanh(away) / _THRESHOLD_SCALE, 2 * root_odds / widths])
 
 
 def offset_precision(offsets: np.ndarray) -> np.ndarray:
-    return (2 / (_OFFSET_SCALES**2 + (offsets - _OFFSET_CENTRES) ** 2)).mean(axis=0)
+    of_root_odds = (2 / (_ROOT_ODDS_SCALE**2 + offsets[:, 2] ** 2)).mean()
+    return np.r_[np.full(2, 3 / (np.pi * _THRESHOLD_SCALE) ** 2), of_root_odds]

@@ -46,6 +46,7 @@ def read_comparisons(
     Always there: `outcome`, `count`, `participant` (missing if not given), `simulated`, and
     `left_out`, which marks timeouts and the like: see `study.frames.fitted`. `left` and `right`
     are there if the file names items, and `left_X` and `right_X` for each X in `feature_names`.
+    So are `left_start`, `left_stop` and their partners, if the file gives them.
     """
     table = read_table(path, COLUMNS, options)
     map_program_columns(table)
@@ -57,7 +58,9 @@ def read_comparisons(
     unnamed = ([] if named else list(SIDES)) + agents * comparisons[
         agents
     ].isna().to_numpy().all().item()
-    comparisons = pd.concat([comparisons.drop(columns=steps + unnamed), features], axis=1)
+    if not named or comparisons[steps].isna().to_numpy().all():
+        unnamed += steps
+    comparisons = pd.concat([comparisons.drop(columns=unnamed), features], axis=1)
     if not is_export(table):
         table.note_unread()
     comparisons.attrs["notes"] = tuple(table.notes)
@@ -71,6 +74,7 @@ def feature_names(comparisons: pd.DataFrame) -> list[str]:
         name
         for name in names
         if f"right_{name}" in comparisons
+        and not ("left" in comparisons and name in ("start", "stop"))
         and pd.api.types.is_numeric_dtype(comparisons[f"left_{name}"])
     ]
 

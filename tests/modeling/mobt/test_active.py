@@ -2,11 +2,12 @@ import numpy as np
 
 from modeling.mobt import Model
 from modeling.mobt.active import choose_pairs
+from modeling.mobt.terms import Terms
 
 
 def unsure(spreads, rng):
     weights = rng.normal(size=(400, 1, len(spreads))) * spreads
-    return Model(tuple("abc"), False, weights, *np.zeros((3, 400)))
+    return Model(Terms(features=tuple("abc")), weights, *np.zeros((3, 400)))
 
 
 def test_the_pair_that_differs_in_what_is_least_known_comes_first(rng):

@@ -41,6 +41,7 @@ def test_items_become_indicators():
         (TABLE.assign(outcome=[True, False, True]), "Row 1: the outcome True"),
         (TABLE.assign(outcome=pd.array(["left", None, "left"], "string")), "Row 2: the outcome"),
         (TABLE.assign(left_speed=[1, 2, np.nan]), "Row 3: one of the left features is missing"),
+        (TABLE.assign(outcome=[0.0, 1.0, 0.0]), "Row 1: the outcome 0.0 is a float.*imitation"),
         (TABLE.assign(left_speed="fast"), "must be numbers"),
         (TABLE.assign(count=-1), "not negative"),
         (TABLE.assign(count=10**10), "limit"),
@@ -71,3 +72,20 @@ def test_items_cut_off_from_the_rest_are_named():
 
 def test_rotations_are_not_counted_as_parameters():
     assert [parameter_count(d, 24) for d in (1, 2, 3)] == [26, 50, 73]
+
+
+def test_a_name_that_is_used_in_two_tasks_is_an_item_in_each():
+    rows = [("pour", "a", "b"), ("stack", "a", "c")]
+    frame = pd.DataFrame(rows, columns=["task", "left", "right"]).assign(outcome="left")
+    found = Comparisons.of_frame(frame)
+    assert found.features == ("a (pour)", "a (stack)", "b", "c")
+    assert found.differences.toarray().tolist() == [[1, 0, -1, 0], [0, 1, 0, -1]]
+
+
+def test_length_is_a_term_only_where_it_differs_and_no_feature_holds_it():
+    frame = TABLE.assign(left="a", right=list("bcd"), left_start=0, right_start=5, right_stop=15)
+    assert Comparisons.of_frame(frame.assign(left_stop=10)).terms.extras == ()
+    unequal = frame.assign(left_stop=[11, 12, 17])
+    assert Comparisons.of_frame(unequal).differences[:, -1].tolist() == [1, 2, 7]
+    alive = unequal.assign(left_alive=unequal["left_stop"], right_alive=10)
+    assert Comparisons.of_frame(alive).terms.extras == ()

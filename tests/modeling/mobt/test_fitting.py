@@ -1,13 +1,22 @@
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from modeling.errors import ModelError
-from modeling.mobt import Comparisons, choose_objectives, fit, fit_as_published, probabilities
+from modeling.mobt import (
+    Comparisons,
+    Learner,
+    choose_objectives,
+    fit,
+    fit_as_published,
+    probabilities,
+)
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.likelihood import divergence
 from modeling.mobt.paper import fit_subsets_as_published
@@ -33,7 +42,9 @@ def test_the_planted_reward_is_recovered(model, world, answers):
 def test_few_labels_give_under_half_the_error_of_the_papers_method(rng):
     world = grid_world(rng)
     answers = EXPERT.ask(world, 200, rng)
-    assert distance(fit(answers, 3), world) < 0.5 * distance(fit_as_published(answers, 3), world)
+    assert distance(Learner(3).update(answers), world) < 0.5 * distance(
+        fit_as_published(answers, 3), world
+    )
 
 
 @settings(max_examples=3)
@@ -55,7 +66,7 @@ def test_counts_and_order_make_no_difference(answers, rng):
     rows = rng.permutation(np.tile(np.arange(40), 2))
     few = replace(answers, differences=answers.differences[:40], outcomes=answers.outcomes[:40])
     counted = few.with_counts(np.full(40, 2.0))
-    listed = Comparisons(few.differences[rows], few.outcomes[rows], np.ones(80), few.features)
+    listed = Comparisons(few.differences[rows], few.outcomes[rows], np.ones(80), few.terms)
     expected = fit(counted, 1).probabilities(few.differences)
     assert fit(listed, 1).probabilities(few.differences) == pytest.approx(expected, abs=0.03)
 
@@ -69,7 +80,7 @@ def test_a_rate_of_random_answers_is_learned_and_discounted(world, rng):
 
 def test_the_chains_cross_the_range_of_mistake_rates_that_the_answers_allow(rng):
     answers = Teacher(mistake_rate=0.2).ask(grid_world(rng), 1_000, rng)
-    rates = fit(answers, 3, learn_mistakes=True).mistake_draws.reshape(-1, 10)
+    rates = Learner(3, learn_mistakes=True).update(answers).mistake_draws.reshape(-1, 10)
     assert np.corrcoef(rates[5:].ravel(), rates[:-5].ravel())[0, 1] < 0.35
 
 
@@ -152,7 +163,7 @@ def test_items_never_compared_with_the_rest_are_taken_as_average():
 
 def test_the_arena_votes_reach_the_known_training_loss(public_data):
     answers = Comparisons.of_frame(pd.read_csv(public_data / "arena.csv"))
-    assert fit(answers, 2).log_loss(answers) <= 1.2940
+    assert Learner(2).update(answers).log_loss(answers) <= 1.2940
 
 
 @pytest.mark.parametrize("objectives", [0, 9, 1.5])
@@ -167,3 +178,40 @@ def test_the_papers_method_fits_subsets_together_as_it_does_alone(answers):
     alone = fit_as_published(answers.with_counts(counts[1]), 2)
     assert together.weights == pytest.approx(alone.weights, abs=0.01)
     assert (together.alpha, together.beta) == pytest.approx((alone.alpha, alone.beta), abs=0.01)
+
+
+def test_a_fit_runs_until_it_has_converged_and_a_quick_update_says_that_it_did_not(model, answers):
+    assert model.convergence.r_hat < 1.05
+    assert model.convergence.effective_draws >= 200
+    assert Learner(2).update(answers).convergence is None
+
+
+def test_items_that_always_tie_are_level_whatever_the_seed():
+    ties = Comparisons.of_items(list("aba"), list("bcc"), ["equal"] * 3)
+    for seed in range(2):
+        model = fit(ties, 1, seed=seed)
+        assert np.abs(model.weights).max() < 0.04 * model.weight_draws.std()
+
+
+def test_the_worth_of_length_is_learned_apart_from_the_features(rng):
+    steps = rng.integers(10, 90, size=(2, 1_500))
+    tilt = steps * rng.uniform(0.05, 0.15, size=steps.shape)
+    returns = 0.125 * steps - 0.5 * tilt
+    true = probabilities((returns[0] - returns[1])[:, None], 0.0, -20.0)
+    outcomes = rng.multinomial(1, true).argmax(axis=1)
+    model = fit(Comparisons.of_features(*tilt[..., None], outcomes, lengths=steps), 1)
+    assert model.weights == pytest.approx(np.array([[-0.5]]), abs=0.12)
+    assert model.length_weights == pytest.approx([0.125], abs=0.02)
+    assert divergence(true, model.predict_proba(*tilt[..., None], lengths=steps)) < 0.005
+    assert model.step_reward([0.1]) == pytest.approx([0.075], abs=0.015)
+
+
+def test_items_and_a_home_advantage_are_fitted_together():
+    strength, rows = {"ada": 1.0, "bo": 0.0, "cy": -1.0}, []
+    for home, away in permutations(strength, 2):
+        wins = round(500 * expit(strength[home] - strength[away] + 0.7))
+        rows += [(home, away, "left", wins), (home, away, "right", 500 - wins)]
+    table = pd.DataFrame(rows, columns=["left", "right", "outcome", "count"])
+    model = fit(table.assign(left_home=1, right_home=0), 1)
+    assert model.features == ("ada", "bo", "cy", "home")
+    assert model.weights[0] == pytest.approx([1, 0, -1, 0.7], abs=0.05)

@@ -5,6 +5,7 @@ import pytest
 
 from modeling.mobt import Learner, fit
 from modeling.mobt.likelihood import divergence
+from modeling.mobt.terms import Terms
 from modeling.worlds.synthetic import correlated_world
 from modeling.worlds.teachers import EXPERT
 
@@ -54,7 +55,7 @@ def test_a_new_feature_does_not_turn_the_others(rng):
     wider = replace(
         answers,
         differences=np.c_[rng.normal(size=400), answers.differences[:, ::-1]],
-        features=("new", *answers.features[::-1]),
+        terms=Terms(features=("new", *answers.features[::-1])),
     )
     assert learner.update(wider).weights[:, :0:-1] == pytest.approx(before, abs=0.3)
 

@@ -8,6 +8,7 @@ import pytest
 
 from modeling.errors import ModelError
 from modeling.mobt import Model, probabilities
+from modeling.mobt.terms import Terms
 from modeling.saved import SavedModel
 
 
@@ -28,13 +29,13 @@ def test_a_frames_columns_are_matched_by_name(model, world):
 def test_a_saved_model_predicts_the_same(model, answers, tmp_path):
     model.save(tmp_path / "reward.npz")
     again = Model.load(tmp_path / "reward.npz")
-    assert again.features == model.features
+    assert (again.terms, again.convergence) == (model.terms, model.convergence)
     assert again.log_loss(answers) == model.log_loss(answers)
 
 
 @pytest.mark.parametrize(
     "damage",
-    [{"alpha_draws": np.zeros(3)}, {"weight_draws": np.zeros(4)}, {"features": ("one",)}],
+    [{"alpha_draws": np.zeros(3)}, {"term_draws": np.zeros(4)}, {"terms": Terms(("one",))}],
 )
 def test_a_damaged_file_is_refused(model, damage, tmp_path):
     replace(model, **damage).save(tmp_path / "reward.npz")
@@ -53,3 +54,11 @@ def test_unknown_items_and_wrong_widths_are_named(model):
 def test_fitting_needs_neither_torch_nor_pandas():
     code = "import sys, modeling.mobt; sys.exit('torch' in sys.modules or 'pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_named_features_are_matched_by_name_or_refused():
+    model = Model.of_estimate(np.eye(2), 0, 0, ["a", "b"])
+    assert model.utilities(pd.DataFrame({"b": [1.0], "a": [2.0]})).tolist() == [[2, 1]]
+    assert model.utilities({"b": 1.0, "a": 2.0}).tolist() == [2, 1]
+    with pytest.raises(ModelError, match="'a' is not among them"):
+        model.utilities(pd.DataFrame({"b": [1.0], "c": [2.0]}))

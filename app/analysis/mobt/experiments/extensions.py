@@ -114,7 +114,9 @@ def active(bench: Bench) -> Iterator[Finding]:
         ours, others = (pd.DataFrame(found[way].tolist()) for way in ("active", "random"))
         picks = np.random.default_rng(0).integers(len(found), size=(_RESAMPLES, len(found)))
         errors = np.std([_worth(ours.iloc[pick], others.iloc[pick]) for pick in picks], axis=0)
-        for labels, worth, error in zip(ours, _worth(ours, others), errors, strict=True):
+        for labels, worth, error in zip(
+            ours.columns.tolist(), _worth(ours, others), errors, strict=True
+        ):
             kls = _means(ours, [labels], ".4f") + _means(others, [labels, 2 * labels], ".4f")
             spread = f" ± {error:.1f}" if len(found) > 1 else ""
             rows.append([world, str(labels), *kls, f"{worth:.1f}{spread}"])
