@@ -9,7 +9,7 @@ from study.clips.playback import verify
 from study.design.wording import read_wording
 from study.errors import StudyError
 from study.folder import Study
-from study.protocol.schedule import require_enough
+from study.protocol.segments import clips_in_any_condition, require_enough
 from study.store.erasure import awaits_erasure
 
 
@@ -38,7 +38,8 @@ class Checked:
         try:
             yield
         except StudyError as error:
-            self.problems.append(str(error))
+            if str(error) not in self.problems:
+                self.problems.append(str(error))
 
 
 def check(study: Study) -> Checked:
@@ -61,6 +62,11 @@ def check(study: Study) -> Checked:
             )
     with checked.noting():
         require_enough(checked.clips, study.settings(), study.settings_file)
+    with checked.noting():
+        design, tasks = study.design(), {clip.task for clip in checked.clips}
+        design.require_tasks(tasks, study.folder)
+        shown = clips_in_any_condition(checked.clips, design.settings)
+        design.require_translations({clip.task for clip in shown}, study.folder)
     with checked.noting():
         _check_store(study, checked)
     return checked

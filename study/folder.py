@@ -10,16 +10,17 @@ from typing import Any, TypeVar
 
 from assets import ASSETS
 from study.clips.clip import Clip, clip_folders, read_clip, read_clips
-from study.design.questionnaire import BUNDLED_QUESTIONNAIRE, Questionnaire, read_questionnaire
-from study.design.settings import Settings, commented_toml, preset_settings
-from study.design.tomlfiles import read_toml, update_toml, validate, write_text
+from study.design.design import QUESTIONNAIRE_FILE, SETTINGS_FILE, WORDING_FILE, Design, read_design
+from study.design.presets import preset_has_clip, preset_settings, write_preset
+from study.design.questionnaire import Questionnaire, read_questionnaire
+from study.design.settings import Settings
+from study.design.tomlfiles import read_toml, update_toml, validate
 from study.errors import StudyError
 from study.records import random_id
 from study.store import DamageError, Store
 from study.store.store import LINEAGE
 
 BUNDLED_CLIPS = ASSETS / "clips"
-BUNDLED_WORDING = ASSETS / "wording.toml"
 T = TypeVar("T")
 
 
@@ -57,19 +58,18 @@ class Study:
     @classmethod
     @contextmanager
     def _drafted(cls, folder: Path, preset: str) -> Iterator["Study"]:
-        settings = preset_settings(preset)
+        preset_settings(preset)  # An unknown one is refused before anything is made.
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise StudyError(f"{folder}: already exists. A new study needs a new or empty folder.")
         parent = folder.absolute().parent
         parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=parent, prefix=".atrium-") as scratch:
             draft = cls(Path(scratch))
-            write_text(draft.settings_file, commented_toml(settings))
-            shutil.copyfile(BUNDLED_QUESTIONNAIRE, draft.questionnaire_file)
-            shutil.copyfile(BUNDLED_WORDING, draft.wording_file)
+            write_preset(preset, draft.folder)
             draft.clips_folder.mkdir()
             for source in clip_folders(BUNDLED_CLIPS):
-                copy_clip_folder(source, draft.clips_folder / source.name)
+                if preset_has_clip(preset, source):
+                    copy_clip_folder(source, draft.clips_folder / source.name)
             with Store.create(draft.store_file) as store:
                 store.set_note(LINEAGE, random_id())
             yield draft
@@ -80,15 +80,15 @@ class Study:
 
     @property
     def settings_file(self) -> Path:
-        return self.folder / "study.toml"
+        return self.folder / SETTINGS_FILE
 
     @property
     def questionnaire_file(self) -> Path:
-        return self.folder / "questionnaire.toml"
+        return self.folder / QUESTIONNAIRE_FILE
 
     @property
     def wording_file(self) -> Path:
-        return self.folder / "wording.toml"
+        return self.folder / WORDING_FILE
 
     @property
     def clips_folder(self) -> Path:
@@ -115,6 +115,10 @@ class Study:
 
     def questionnaire(self) -> Questionnaire:
         return read_questionnaire(self.questionnaire_file)
+
+    def design(self) -> Design:
+        """The settings, questionnaire, wording and translations, checked against each other."""
+        return read_design(self.folder)
 
     def clips(self) -> list[Clip]:
         """The clips in `clips/`, which the kiosk can show."""

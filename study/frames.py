@@ -12,7 +12,10 @@ import pandas as pd
 
 from study.clips.steps import StepData, segment_sums
 from study.declarations import Record, declared_columns
-from study.design.questionnaire import Item, Questionnaire
+from study.design.conditions import PAUSING, SEPARATOR
+from study.design.questionnaire import Questionnaire, When
+from study.design.questions import Check, Item
+from study.design.settings import Pausing
 from study.folder import Study
 from study.records import Deletion, Event, Refusal, Response, StoredClip, Visit
 from study.selection import EVERYTHING, Selection
@@ -40,11 +43,12 @@ def read_frames(study: Study, selection: Selection = EVERYTHING) -> Iterator["Fr
     Take what you need and leave the block before fitting: while it is open, the bytes of a deleted
     visit cannot be erased.
     """
-    include_repeats = study.settings().analysis.include_repeat_visits
+    settings = study.settings()
+    repeats, misleading = settings.analysis.include_repeat_visits, settings.debriefing.misleading
     with study.open_store() as store:
         close_stranded(study, store)
         with store.transaction(write=False):
-            yield Frames(store, selection, include_repeats)
+            yield Frames(store, selection, repeats, misleading)
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Frames:
     store: Store
     selection: Selection
     include_repeats: bool
+    misleading: bool = False
     _trial_frames: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -78,11 +83,28 @@ class Frames:
 
     @cached_property
     def participants(self) -> pd.DataFrame:
-        visits = self._records(Visit).rename(columns={"id": "participant"})
+        """A row a visit, with `factor_NAME` for each factor, and the ids of its `failed_checks`."""
+        visits = self._visits.assign(**self._factors())
+        failed = self._failed_checks()
+        listed = failed.groupby("participant")["item"].agg(
+            lambda ids: ", ".join(dict.fromkeys(ids))
+        )
+        visits["failed_checks"] = visits["participant"].map(listed).astype("str")
+        excluding = failed[failed["excludes"].astype(bool)]
+
+        def excluded_by(check: Check) -> pd.Series:
+            return visits["participant"].isin(excluding["participant"][excluding["check"] == check])
+
+        marked = [k for k, s in self._settings.items() if s.get("debriefing", {}).get("misleading")]
+        misled = visits["configuration"].isin(marked) | self.misleading
         visits["left_out"] = _first_reason(
             visits,
             {
+                # First, since whatever publishes answers looks for this reason.
+                "not_debriefed": misled & ~visits["debriefed"].fillna(True),
                 "excluded": visits["excluded_reason"].notna(),
+                "ineligible": excluded_by(Check.ELIGIBILITY),
+                "failed_attention": excluded_by(Check.ATTENTION),
                 "repeat_visit": visits["repeat"].fillna(False) & (not self.include_repeats),
                 "filtered": _differs(visits["condition"], self.selection.condition),
             },
@@ -121,33 +143,27 @@ class Frames:
         return {name: item for item, name in self._item_names.items()}
 
     @cached_property
+    def background_items(self) -> dict[str, Item]:
+        """Those of `items` that are scored, and were asked before the trials."""
+        asked = {item for q in self._questionnaires.values() for item in q.asked_before()}
+        names = {self._item_names[item] for item in asked if item.scored}
+        return {name: item for name, item in self.items.items() if name in names}
+
+    @cached_property
     def responses(self) -> pd.DataFrame:
-        """A row an answered or skipped item, named as in `items`, with `domain` and `score`."""
-        responses = self._records(Response)
-        asked = [
-            (key, item.id, self._item_names[item], item.domain, item.reversed, len(item.options))
-            for key, questionnaire in self._questionnaires.items()
-            for item in questionnaire.items
-        ]
-        keys = ["configuration", "item"]
-        responses["configuration"] = self._of_participant(responses, "configuration")
-        about = responses[keys].merge(
-            pd.DataFrame(asked, columns=[*keys, "name", "domain", "reversed", "options"]),
-            how="left",
-        )
-        turned = about["options"].astype("Int64") + 1 - responses["value"]
-        return responses.drop(columns="configuration").assign(
-            item=about["name"].fillna(about["item"]).astype("str"),
-            domain=about["domain"].astype("str"),
-            score=responses["value"].mask(about["reversed"].eq(True), turned),
-            left_out=self._of_participant(responses, "left_out"),
-        )
+        """A row an answered or skipped item, named as in `items`.
+
+        It has the item's `domain` and `kind`, the `answer` in words, and a `score` if it has one.
+        """
+        responses = self._read_responses.drop(columns=["check", "excludes"])
+        return responses.assign(left_out=self._of_participant(responses, "left_out"))
 
     def questionnaire(self, column: str = "value") -> pd.DataFrame:
-        """Participants × items of `value` (raw) or `score`, as floats, NaN where not answered."""
-        wide = self.responses.pivot(index="participant", columns="item", values=column)
+        """Participants × `background_items` of `value` (raw) or `score`; NaN where not answered."""
+        before = self.responses[self.responses["asked"] == When.BEFORE]
+        wide = before.pivot(index="participant", columns="item", values=column)
         everyone = pd.Index(self.participants["participant"])
-        return wide.reindex(index=everyone, columns=list(self.items)).astype(float)
+        return wide.reindex(index=everyone, columns=list(self.background_items)).astype(float)
 
     def steps(self, clip: str) -> StepData:
         """What was stored of a clip's steps when it was first shown or imported."""
@@ -171,6 +187,68 @@ class Frames:
         return {name: values.reshape(-1, 2) for name, values in sums.items()}
 
     @cached_property
+    def _visits(self) -> pd.DataFrame:
+        return self._records(Visit).rename(columns={"id": "participant"})
+
+    @cached_property
+    def _settings(self) -> dict[str, dict[str, Any]]:
+        return {key: stored.get("settings") or {} for key, stored in self.configurations.items()}
+
+    def _factors(self) -> dict[str, pd.Series]:
+        """Each visit's condition, taken apart by the factors that it ran with."""
+        columns: dict[str, pd.Series] = {}
+        arms = self._visits[["configuration", "condition"]].fillna("")
+        for (key, condition), rows in arms.groupby(list(arms), sort=False).groups.items():
+            factors = self._settings.get(key, {}).get("factors", ())
+            factor_of = {level["name"]: f["name"] for f in factors for level in f["conditions"]}
+            factor_of |= dict.fromkeys(Pausing, PAUSING)
+            for name in filter(factor_of.get, condition.split(SEPARATOR)):
+                empty = pd.Series(None, index=arms.index, dtype="str")
+                columns.setdefault(f"factor_{factor_of[name]}", empty).loc[rows] = name
+        return columns
+
+    def _failed_checks(self) -> pd.DataFrame:
+        if all(item.check == Check.NONE for item in self._item_names):
+            return pd.DataFrame(columns=["participant", "item", "check", "excludes"])
+        return self._read_responses.dropna(subset="check")
+
+    @cached_property
+    def _read_responses(self) -> pd.DataFrame:
+        """The responses, each read by its item as it then was. `check` is one that it failed."""
+        responses = self._records(Response)
+        ran_with = self._visits.set_index("participant")["configuration"]
+        given = responses[["item", "value", "chosen", "text", "declined"]].assign(
+            configuration=responses["participant"].map(ran_with)
+        )
+        items = {(key, i.id): i for key, q in self._questionnaires.items() for i in q.items}
+        distinct = given.drop_duplicates().astype(object)
+        readings: list[dict[str, object]] = []
+        for name, *fields, key in distinct.where(distinct.notna(), None).itertuples(index=False):
+            if (item := items.get((key, name))) is None:
+                readings.append({"item": name})
+                continue
+            reply = Response.reply_of(*fields)
+            scored = reply.value if item.scored else None
+            readings.append(
+                {
+                    "item": self._item_names[item],
+                    "domain": item.domain or None,
+                    "kind": item.kind,
+                    "answer": item.in_words(reply),
+                    "score": None if scored is None else item.score(scored),
+                    "check": item.check if item.failed_by(reply) else None,
+                    "excludes": item.if_wrong != "flag",
+                }
+            )
+        dtypes = dict.fromkeys(("item", "domain", "kind", "answer", "check"), "str")
+        dtypes |= {"score": "Int64", "excludes": "boolean"}
+        read = pd.DataFrame(readings, columns=list(dtypes)).astype(dtypes)
+        which = given.groupby(list(given), sort=False, dropna=False).ngroup()
+        agent = self._of_clip(responses["clip"], "agent").fillna(responses["agent"])
+        read = read.iloc[which.to_numpy()].set_axis(responses.index)
+        return responses.assign(agent=agent, **{name: read[name] for name in dtypes})
+
+    @cached_property
     def _questionnaires(self) -> dict[str, Questionnaire]:
         return {
             key: Questionnaire.model_validate(configuration.get("questionnaire") or {})
@@ -180,13 +258,15 @@ class Frames:
     @cached_property
     def _item_names(self) -> dict[Item, str]:
         names: dict[Item, str] = {}
+        by_version: dict[Item, str] = {}
         versions: Counter[str] = Counter()
         for questionnaire in self._questionnaires.values():
             for item in questionnaire.items:
-                if item not in names:
+                if item.version not in by_version:
                     versions[item.id] += 1
                     version = versions[item.id]
-                    names[item] = item.id if version == 1 else f"{item.id}_v{version}"
+                    by_version[item.version] = item.id if version == 1 else f"{item.id}_v{version}"
+                names[item] = by_version[item.version]
         return names
 
     def _trials(self, kind: TrialKind) -> pd.DataFrame:

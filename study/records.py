@@ -6,9 +6,10 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from study.declarations import ClipId, Holds, Index, Record, References, VisitId
+from study.design.questions import Reply
 
 # No two of these are easily mistaken for each other on a screen or in handwriting.
 _CODE_ALPHABET = "ACDEFHJKMNPRTWXY3469"
@@ -49,6 +50,7 @@ class VisitStatus(StrEnum):
     IN_PROGRESS = "in_progress"
     COMPLETED = "completed"
     STOPPED = "stopped"  # The participant chose to leave.
+    SCREENED_OUT = "screened_out"  # A wrong answer to a check ended it.
     ABANDONED = "abandoned"
     INTERRUPTED = "interrupted"  # The kiosk was closed or crashed.
 
@@ -81,7 +83,8 @@ class Visit(Record):
     """One participant's time at a kiosk. Its id is the participant's id.
 
     `label` is an imported participant's name in the source, `stage` the last screen reached, and
-    `configuration` the id that `Store.add_configuration` gave.
+    `configuration` the id that `Store.add_configuration` gave. `debriefed` says whether it reached
+    the debriefing, and is None if it had none.
     """
 
     table = "visits"
@@ -104,6 +107,9 @@ class Visit(Record):
     repeat: bool | None = None
     excluded_reason: str | None = None
     exclusion_changed_at: str | None = None
+    language: str | None = None
+    agent_order: str | None = None
+    debriefed: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,13 +125,39 @@ class Answer(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Response(Answer):
-    """An answer to an item of the visit's questionnaire; `value` is None if it was skipped."""
+    """An answer to an item of the visit's questionnaire: a `Reply`, and what it was about.
+
+    `chosen` holds the numbers of several options, as in "1;3". `text` is free text, which may name
+    people. `asked` is a `questionnaire.When`.
+    """
 
     table = "responses"
     # Somebody who was merged in mid-visit may since have gone back and changed an answer.
-    indexes = (Index(("visit", "item"), unique=True, latest="at"),)
+    indexes = (Index(("visit", "item", "asked", "agent", "clip"), unique=True, latest="at"),)
     item: str
     value: int | None
+    chosen: str | None = None
+    text: str | None = None
+    declined: bool = False
+    asked: str = "before"
+    agent: str | None = None
+    clip: ClipId | None = None
+
+    @staticmethod
+    def fields_of(reply: Reply) -> dict[str, Any]:
+        """The fields that hold this reply."""
+        return {
+            "value": reply.value,
+            "chosen": ";".join(map(str, reply.chosen)) or None,
+            "text": reply.text or None,
+            "declined": reply.declined,
+        }
+
+    @staticmethod
+    def reply_of(value: int | None, chosen: str | None, text: str | None, declined: bool) -> Reply:
+        """The reply that these fields hold."""
+        numbers = tuple(map(int, chosen.split(";"))) if chosen else ()
+        return Reply(value, numbers, text or "", bool(declined))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,9 +3,18 @@
 import shutil
 from contextlib import contextmanager
 
+from study.design.questions import Control, Reply
 from study.folder import Study
 from study.protocol import Button, Device, ManualClock, Setup, VisitMachine
-from study.protocol.screens import Consent, Pair, Question, RepeatQuestion, Rollout
+from study.protocol.screens import (
+    Consent,
+    Debriefing,
+    Entry,
+    Pair,
+    Question,
+    RepeatQuestion,
+    Rollout,
+)
 from study.trials.comparisons import Outcome
 from tests.films import write_clip
 
@@ -42,13 +51,27 @@ def opened(study, changes=None, **options):
         yield protocol
 
 
+def usual_reply(item):
+    if item.control == Control.TEXT_BOX:
+        return Reply(text="Ask Ada Lovelace")
+    usual = Reply(chosen=(1,)) if item.control == Control.TICK_BOXES else Reply(item.values[0])
+    return item.right_reply or usual
+
+
 def usual_choice(screen):
     """None where there is nothing to do but watch."""
     match screen:
         case Rollout(prompt=None) | Pair(asking=False):
             return None
-        case Rollout() | Question():
+        case Rollout():
             return 1
+        case Question() if screen.one_press:
+            return (screen.items[0].right_reply or Reply(1)).value
+        case Question():
+            left = [i for i, reply in enumerate(screen.replies) if reply.skipped]
+            return Entry(left[0], usual_reply(screen.items[left[0]])) if left else Button.NEXT
+        case Debriefing(deleted=False):
+            return Button.KEEP
         case Pair():
             return Outcome.LEFT
         case Consent(ticked) if not all(ticked):
@@ -59,7 +82,7 @@ def usual_choice(screen):
 
 
 def press(protocol, choice, after_s=1.0):
-    protocol.wait(after_s)
+    protocol.wait(max(after_s, protocol.guarded_s + 0.01))
     assert protocol.press(choice, Device.TOUCH), protocol.screen
 
 

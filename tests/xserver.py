@@ -13,7 +13,7 @@ from Xlib import XK, X
 from Xlib.display import Display
 from Xlib.ext import damage, xtest
 
-from study.protocol.machine import DOUBLE_PRESS_S
+from study.protocol.stages.stage import DOUBLE_PRESS_S
 
 # Only a failing test waits this long.
 PATIENCE_S = 180.0

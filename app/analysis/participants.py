@@ -28,6 +28,7 @@ _STAGE_NAMES = {"repeat": "First question", None: "Before any question"}
 _STATUSES = {
     VisitStatus.COMPLETED: "Completed",
     VisitStatus.STOPPED: "Stopped by choice",
+    VisitStatus.SCREENED_OUT: "Ended by a check",
     VisitStatus.ABANDONED: "Abandoned",
     VisitStatus.INTERRUPTED: "Interrupted by the kiosk closing",
     VisitStatus.IN_PROGRESS: "In progress",
@@ -35,6 +36,9 @@ _STATUSES = {
 _FATES = {
     "fitted": "Fitted",
     "excluded": "Participant excluded",
+    "not_debriefed": "Never reached the debriefing",
+    "ineligible": "Not eligible",
+    "failed_attention": "Failed an attention check",
     "repeat_visit": "Repeat visit",
     "practice": "Practice",
     "timed_out": "Timed out",
@@ -43,6 +47,8 @@ _FATES = {
     "skipped": "Clip could not be shown",
     "short_window": "Window shorter than the rest",
 }
+
+_BY_DESIGN = ("not_debriefed", "ineligible", "failed_attention")
 
 
 class ParticipantsAnalysis:
@@ -108,6 +114,8 @@ def _summary(
         if visits
         else "No visit is stored yet."
     )
+    for why in filter(left_out.get, _BY_DESIGN):
+        text += f" They also leave out {left_out[why]:,}: {_FATES[why].lower()}."
     text += (
         f" The study records {counted(refusals, 'refusal')} of consent and "
         f"{counted(deletions, 'deletion')}."
@@ -133,6 +141,7 @@ def _who(
         *((f"In condition “{name}”", n) for name, n in conditions.items() if len(conditions) > 1),
         *((f"Flagged: {flag}", flags[flag]) for flag in Carelessness),
         ("Excluded", left_out["excluded"]),
+        *((_FATES[why], left_out[why]) for why in _BY_DESIGN if left_out[why]),
         ("Repeat visits left out", left_out["repeat_visit"]),
         ("Eligible for the fits", len(visits) - left_out.total()),
     ]

@@ -71,7 +71,12 @@ def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
     store = Store(launch.store_file)
     store.query(f"PRAGMA busy_timeout = {_BUSY_MS}")
     protocol = VisitMachine(
-        launch.setup, store, SystemClock(), kiosk=launch.kiosk, longest_gap_s=LONGEST_GAP_S
+        launch.setup,
+        store,
+        SystemClock(),
+        kiosk=launch.kiosk,
+        longest_gap_s=LONGEST_GAP_S,
+        start=launch.preview,
     )
     controller = KioskController(protocol, window)
 
@@ -89,7 +94,7 @@ def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
 
 def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -> None:
     window = KioskWindow(
-        launch.setup, launch.pin if launch.locked else None, preview=launch.preview
+        launch.setup, launch.pin if launch.locked else None, preview=bool(launch.preview)
     )
     controller = None
     if launch.notice:

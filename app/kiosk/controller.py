@@ -11,7 +11,7 @@ from app.kiosk.window import KioskWindow
 from study.clips.clip import Clip
 from study.errors import StudyError
 from study.protocol import Device, VisitMachine
-from study.protocol.screens import Pair, Pressed, Rollout, Stretch
+from study.protocol.screens import Pressed, Stretch
 
 # The protocol hears from the kiosk at least this often, and takes a far longer silence for a stall.
 _PULSE_S = 0.05
@@ -20,14 +20,11 @@ _MOST_BEHIND_S = 0.4
 _LONGEST_LOADING_S = 5.0
 
 
-def _stretches(screen: object) -> tuple[Stretch, ...]:
-    if isinstance(screen, Rollout):
-        return (screen.stretch,)
-    return (screen.left, screen.right) if isinstance(screen, Pair) else ()
-
-
 class KioskController(QObject):
-    """`accepted` gives each choice that the protocol took, once it is stored and painted."""
+    """The link between a protocol and a window.
+
+    `accepted` gives each choice that the protocol took, once it is stored and painted.
+    """
 
     accepted = Signal(object)
 
@@ -89,17 +86,20 @@ class KioskController(QObject):
         if self._closed:
             return
         screen, now = protocol.screen, protocol.clock.now()
-        stretches = _stretches(screen)
+        stretches = screen.videos
         # A prompt opens only over the last frame of what it asks about.
         opening = protocol.awaits_paint and protocol.asking
         if opening and not self._play(stretches):
             self._wait_for_video(stretches, now)
             return
+        window.use(protocol.visit_setup)
         window.present(screen, protocol.progress, protocol.code)
         ready = self._play(stretches)
         asked_s = 0.0 if protocol.awaits_paint else now - self._shown_at
         assert window.page is not None
-        due_s = window.page.animate(Moment(now, protocol.countdown(), asked_s))
+        due_s = window.page.animate(
+            Moment(now, protocol.countdown(), asked_s, protocol.guarded_s > 0)
+        )
         if not ready and protocol.awaits_paint:
             self._wait_for_video(stretches, now)
             return

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from app.kiosk import x11
-from app.kiosk.pages import Page, PageContext, page_for
+from app.kiosk.pages import PAGES, Page, PageContext
 from app.kiosk.pages.pin_pad import Lock, PinPage
 from app.kiosk.presses import HeldKeys, age_s
 from app.kiosk.widgets import theme
@@ -23,7 +23,7 @@ from app.kiosk.widgets.geometry import REST, columns, rows
 from app.kiosk.widgets.header import Header
 from app.kiosk.widgets.text import Label
 from study.pin import Pin
-from study.protocol import Device, Setup
+from study.protocol import Device, Setup, visit_length_s
 from study.protocol.screens import Attract, ConfirmStop, OutOfOrder, Screen, StillThere
 
 Key = Qt.Key
@@ -46,7 +46,7 @@ def _next_focus(page: Page, targets: list[Target], focused: Target | None, key: 
 
 
 class KioskWindow(QWidget):
-    """With a `pin` it fills the screen, and only the PIN closes it.
+    """The participants' window. With a `pin` it fills the screen, and only the PIN closes it.
 
     `struck` gives each choice with its device and age. `closing` comes before it goes.
     """
@@ -71,13 +71,27 @@ class KioskWindow(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(480, 480)
         self.panes = Pane(self, look), Pane(self, look)
-        self.header = Header(self, look)
-        self.header.hide()
-        self.header.stop.struck.connect(self.struck)
+        self._visit_s = visit_length_s(setup.design, setup.clips)
+        self.header = self._new_header()
         self._staff = Target(self, look, look.words("lock.staff"), None, Tone.LINK, size=16)
         self._staff.struck.connect(self._ask_pin)
         self._preview = Label(self, look, look.words("frame.preview"), 15, theme.SKY, bold=True)
         self._preview.setVisible(preview)
+
+    def _new_header(self) -> Header:
+        header = Header(self, self.look)
+        header.hide()
+        header.stop.struck.connect(self.struck)
+        return header
+
+    def use(self, setup: Setup) -> None:
+        """Take the language and condition of the screens to come."""
+        if setup is not self._setup:
+            self._setup, self.look.words = setup, setup.wording
+            self.header.show_state(None, None)
+            self.header.deleteLater()
+            self.header = self._new_header()
+            self._screen = None
 
     def open(self) -> None:
         room = self.screen().availableGeometry().size()
@@ -114,11 +128,11 @@ class KioskWindow(QWidget):
         x11.wait_until_drawn()
 
     def _context(self) -> PageContext:
-        return PageContext(self, self.look, self._setup, self.panes, self._code)
+        return PageContext(self, self.look, self._setup, self.panes, self._code, self._visit_s)
 
     def _show_screen(self) -> None:
         assert self._screen is not None
-        page = page_for(self._screen, self._context())
+        page = PAGES[type(self._screen)](self._context(), self._screen)
         page.struck.connect(self.struck)
         page.stirred.connect(self.stirred)
         self._turn_to(page)
@@ -138,8 +152,7 @@ class KioskWindow(QWidget):
         page.lower()
         page.show()
         page.begin()
-        if self.look.keys and page.default:
-            page.default.setFocus()
+        page.take_focus()
 
     def _arrange(self) -> None:
         look, px = self.look, self.look.px

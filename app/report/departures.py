@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.report.procedure import Block, Procedure, listed, varying
 from study.design.questionnaire import read_questionnaire
-from study.design.settings import Condition
+from study.design.settings import Pausing
 from study.plurals import counted
 from study.trials.ratings import RATING_LABELS
 
@@ -23,7 +23,7 @@ def charm_departures(procedure: Procedure) -> Iterator[str]:
     yield from _questionnaire(procedure)
     yield from _clips(block)
     yield from _prompts(block)
-    if unpaused := procedure.conditions[Condition.UNPAUSED]:
+    if unpaused := procedure.conditions[Pausing.UNPAUSED]:
         yield (
             "The paper's robot paused during each prompt. Here it kept moving in "
             f"{counted(unpaused, 'visit')}."

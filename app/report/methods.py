@@ -7,12 +7,12 @@ import pandas as pd
 
 from app.analysis.findings import Table
 from app.report.procedure import Block, Procedure, Version, listed, varying
-from study.design.settings import Condition
+from study.design.settings import Pausing
 from study.plurals import counted
 from study.protocol.schedule import BlockOrder
 from study.trials.comparisons import PairSource
 
-_DURING_A_PROMPT = {Condition.PAUSED: "paused", Condition.UNPAUSED: "kept moving"}
+_DURING_A_PROMPT = {Pausing.PAUSED: "paused", Pausing.UNPAUSED: "kept moving"}
 _FIRST = {BlockOrder.RATINGS_FIRST: "ratings", BlockOrder.COMPARISONS_FIRST: "comparisons"}
 
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from app.analysis.findings import Progress
+from app.simulation.decisions import decide
 from app.simulation.person import Person
-from app.simulation.truth import Truth
+from app.simulation.truth import PlantedDifference, Truth
 from study.errors import StudyError
 from study.folder import Study
-from study.protocol import Button, ManualClock, Setup, VisitMachine, screens
-from study.protocol.machine import DOUBLE_PRESS_S
-from study.records import Source
+from study.protocol import ManualClock, Setup, VisitMachine, screens
+from study.protocol.stages.stage import DOUBLE_PRESS_S
+from study.records import Source, Visit
 
 if TYPE_CHECKING:
     from app.analysis.mobt.suggestions import Suggester
@@ -27,14 +28,17 @@ def simulate(
     seed: int = 0,
     traits_matter: bool = False,
     oracle: Path | None = None,
+    planted: PlantedDifference | None = None,
 ) -> Iterator[Progress]:
     """Add finished visits, yielding after each. `oracle` is a saved CHARM model that rates."""
+    if oracle and planted:
+        raise StudyError("An oracle decides the ratings, so no difference can be planted in them.")
     setup, new_person = Setup.read(study), _people(traits_matter, oracle)
     with study.open_store() as store:
         store.require_kind(simulated=True)
-        truth = Truth(setup, store)
+        truth = Truth(setup, store, planted)
         # A second run with one seed must bring new people, not the first run's twins.
-        rng = np.random.default_rng([seed, store.scalar("SELECT count(*) FROM visits")])
+        rng = np.random.default_rng([seed, store.count(Visit)])
         protocol = VisitMachine(
             setup,
             store,
@@ -45,7 +49,7 @@ def simulate(
         )
         suggester, next_refill = _suggester(study, setup, seed), 0.0
         for done in range(1, participants + 1):
-            person = new_person(truth, setup.questionnaire.items, rng)
+            person = new_person(truth, setup, rng)
             with store.transaction():
                 _visit(protocol, person)
             # A refit takes as long as thirty visits, so a large crowd has them less and less often.
@@ -72,38 +76,18 @@ def _people(traits_matter: bool, oracle: Path | None) -> Callable[..., Person]:
     from app.simulation.oracle_person import OraclePerson
     from modeling.charm import Oracle
 
-    return partial(OraclePerson, oracle=Oracle.load(oracle), book=SceneCache())
+    return partial(OraclePerson, oracle=Oracle.load(oracle), scenes=SceneCache())
 
 
 def _visit(protocol: VisitMachine, person: Person) -> None:
     while True:
-        screen = protocol.screen
-        if (decision := _decide(screen, person)) is None:
+        screen, person.setup = protocol.screen, protocol.visit_setup
+        if (decision := decide(screen, person)) is None:
             protocol.wait()
             continue
         choice, delay_s = decision
-        protocol.wait(max(delay_s, DOUBLE_PRESS_S))
+        protocol.wait(max(delay_s, DOUBLE_PRESS_S, protocol.guarded_s + 1e-6))
         if protocol.screen == screen:  # Otherwise the prompt timed out meanwhile.
             protocol.press(choice)
         if isinstance(screen, screens.Thanks):
             return
-
-
-def _decide(screen: screens.Screen, person: Person) -> tuple[screens.Pressed, float] | None:
-    """What to press and after how many seconds, or None to watch."""
-    match screen:
-        case screens.Rollout(prompt=window):
-            return person.rate(window) if window else None
-        case screens.Pair(left, right, asking):
-            return (person.compare(left, right), 2 * person.pause_s()) if asking else None
-        case screens.Question(item):
-            return person.responses[item.id], 4 * person.pause_s()
-        case screens.Consent(ticked) if not all(ticked):
-            return ticked.index(False), 5 * person.pause_s()
-        case screens.RepeatQuestion():
-            return Button.NO, person.pause_s()
-        case screens.StillThere():
-            return Button.YES, 0.0
-        case screens.OutOfOrder(detail=detail):
-            raise StudyError(detail)
-    return Button.NEXT, 3 * person.pause_s()

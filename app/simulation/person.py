@@ -4,30 +4,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.simulation.truth import Truth
+from app.simulation.truth import RATING_CUTS, Truth
 from modeling.mobt.likelihood import OUTCOMES, probabilities
-from study.design.questionnaire import Item
+from study.clips.clip import Clip
+from study.design.questions import Control, Item, Reply
+from study.protocol import Setup
 from study.protocol.screens import Stretch
 from study.trials.comparisons import Outcome
 
-# Thresholds on a latent impression between neighbouring ratings. People lean to the positive.
-_CUTS = np.array([-1.6, -0.95, -0.3, 0.65])
+_WRONG_RATE = 0.04
+_DECLINE_RATE = 0.05
 _LAPSE_RATE = 0.03
 
 
 class Person:
-    """Differs from the others in leniency, sharpness, pace and fondness for the middle buttons.
+    """A simulated participant, with their own leniency, sharpness, pace and middle buttons.
 
     With `traits_matter`, leniency follows the questionnaire's first domain; otherwise the
-    questionnaire says nothing about the ratings.
+    questionnaire says nothing about the ratings. `setup` is the one that they are now under.
     """
 
     def __init__(
-        self, truth: Truth, items: Sequence[Item], rng: np.random.Generator, traits_matter: bool
+        self, truth: Truth, setup: Setup, rng: np.random.Generator, traits_matter: bool
     ) -> None:
         self._truth = truth
         self._rng = rng
-        traits = {key: rng.normal() for key in dict.fromkeys((i.domain, i.trait) for i in items)}
+        self.setup = setup
+        items = [item for item in setup.questionnaire.items if item.scored]
+        self._traits = traits = {
+            key: rng.normal() for key in dict.fromkeys((i.domain, i.trait) for i in items)
+        }
         self.responses = {i.id: self._respond(i, traits[i.domain, i.trait]) for i in items}
         self._leniency = 0.6 * rng.normal()
         if traits_matter and traits:
@@ -38,9 +44,31 @@ class Person:
         self._mood = 0.0
 
     def _respond(self, item: Item, trait: float) -> int:
-        top = len(item.options)
-        score = (top + 1) / 2 + top / 5 * (trait + 0.5 * self._rng.normal())
-        return item.score(int(np.clip(round(score), 1, top)))
+        low, high = item.values[0], item.values[-1]
+        score = (low + high) / 2 + len(item.values) / 5 * (trait + 0.5 * self._rng.normal())
+        return item.score(int(np.clip(round(score), low, high)))
+
+    def language(self) -> str | None:
+        languages = self.setup.design.languages
+        return languages[self._rng.integers(len(languages)) if len(languages) > 1 else 0]
+
+    def reply(self, item: Item, about: Sequence[Clip]) -> Reply:
+        """A scale follows the person's trait and, if it is `about` clips, how good those are."""
+        if item.control == Control.TEXT_BOX:
+            return Reply(text="A simulated participant's comment.")
+        if (right := item.right_reply) and self._rng.random() > _WRONG_RATE:
+            return right
+        if item.prefer_not_to_say and self._rng.random() < _DECLINE_RATE:
+            return Reply(declined=True)
+        if item.scored and about:
+            merit = self._truth.merit_of_clips(about, self.setup)
+            return Reply(self._respond(item, 0.6 * self._traits[item.domain, item.trait] + merit))
+        if item.scored:
+            return Reply(self.responses[item.id])
+        first, second = (item.values[i] for i in self._rng.integers(len(item.values), size=2))
+        if item.control == Control.TICK_BOXES:
+            return Reply(chosen=tuple(sorted({first, second})))
+        return Reply(first)
 
     def rate(self, window: Stretch) -> tuple[int, float] | None:
         """The rating and its delay in seconds, or None for a missed prompt."""
@@ -49,10 +77,13 @@ class Person:
             return None
         merit = self._truth.merit.get(window.segment, 0.0)
         impression = self._sharpness * merit + self._leniency + self._mood
-        return int(np.searchsorted(_CUTS, impression)) - 2, self.pause_s()
+        impression += self._truth.shift(window.clip, self.setup.condition)
+        return int(np.searchsorted(RATING_CUTS, impression)) - 2, self.pause_s()
 
     def compare(self, left: Stretch, right: Stretch) -> Outcome:
         delta = self._truth.utility[left.segment] - self._truth.utility[right.segment]
+        shifts = [self._truth.shift(side.clip, self.setup.condition) for side in (left, right)]
+        delta = delta + shifts[0] - shifts[1]
         shares = probabilities(delta, self._alpha, self._beta)
         return Outcome(OUTCOMES[self._rng.choice(len(OUTCOMES), p=shares)])
 

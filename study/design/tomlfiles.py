@@ -33,7 +33,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Mistake:
-    """`key` is dotted, such as `ratings.timeout_s`. Entries of a list count from 1."""
+    """Something wrong in a file. `key` is dotted, as in `items.3.text`. Lists count from 1."""
 
     key: str
     fix: str
@@ -68,6 +68,22 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise StudyError(f"{path}: not valid TOML: {error}.") from error
 
 
+def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The values in nested tables, by dotted key."""
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        nested = isinstance(value, dict)
+        values |= flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return values
+
+
+def set_dotted(table: Any, key: str, value: object) -> None:
+    *sections, name = key.split(".")
+    for section in sections:
+        table = table.setdefault(section, {})
+    table[name] = value
+
+
 def validate(model: type[Model], values: Mapping[str, Any], source: object) -> Model:
     try:
         return model.model_validate(values)
@@ -95,11 +111,7 @@ def update_toml(path: Path, model: type[Model], changes: Mapping[str, Any]) -> M
     read_toml(path)
     document = tomlkit.parse(read_text(path))
     for key, value in changes.items():
-        *sections, name = key.split(".")
-        table: Any = document
-        for section in sections:
-            table = table.setdefault(section, {})
-        table[name] = toml_value(value)
+        set_dotted(document, key, toml_value(value))
     checked = validate(model, document.unwrap(), path)
     write_text(path, tomlkit.dumps(document))
     return checked

@@ -5,8 +5,8 @@ does, and `tick` as time passes. The kiosk and simulated participants are two su
 """
 
 from study.protocol.clock import ManualClock, SystemClock
-from study.protocol.length import visit_length_s
 from study.protocol.machine import VisitMachine
+from study.protocol.outline import visit_length_s
 from study.protocol.screens import Button, Device
 from study.protocol.setup import Setup
 

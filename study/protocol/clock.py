@@ -12,6 +12,8 @@ _JUMP_S = 0.2
 
 
 class Clock(typing.Protocol):
+    """The protocol's only source of time."""
+
     def now(self) -> float:
         """Monotonic seconds. Every delay and deadline is on this clock."""
 
@@ -23,6 +25,8 @@ class Clock(typing.Protocol):
 
 
 class SystemClock:
+    """The computer's own clocks."""
+
     def now(self) -> float:
         return time.perf_counter()  # On Windows, `monotonic` moves in steps of 16 ms.
 
@@ -64,7 +68,7 @@ class Flag(StrEnum):
 
 
 class ClockMonitor:
-    """Compares the clocks with their last readings. A gap over `longest_gap_s` is a stall."""
+    """A detector of suspends, changed clocks, and stalls: gaps of over `longest_gap_s`."""
 
     def __init__(self, clock: Clock, longest_gap_s: float) -> None:
         self._clock = clock

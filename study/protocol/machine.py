@@ -7,33 +7,28 @@ from contextlib import contextmanager
 from study.clips.clip import Clip
 from study.protocol.clock import Clock, ClockMonitor, Flag, ManualClock
 from study.protocol.flow import VisitFlow
+from study.protocol.outline import PreviewStart
 from study.protocol.pending_writes import PendingWrites
 from study.protocol.screens import (
     Attract,
     Button,
-    Consent,
     Device,
-    Pair,
     Pressed,
-    Rollout,
     Screen,
-    StillThere,
     Stretch,
     Trouble,
 )
 from study.protocol.setup import Setup
-from study.protocol.stage import Press, TrialStage
+from study.protocol.stages.stage import LEAST_REACTION_S, Press, TrialStage
 from study.records import Source
 from study.store import Store, StoreError
 
-# The second half of a double click comes within this time, and no considered answer does.
-DOUBLE_PRESS_S = 0.4
-
 
 class VisitMachine:
-    """Runs one visit after another. Whatever a call decides is on disk before it returns.
+    """The state machine that runs one visit after another.
 
-    A view that ticks often gives `longest_gap_s`: a longer silence then flags the trial.
+    Whatever a call decides is on disk before it returns. A view that ticks often gives
+    `longest_gap_s`: a longer silence then flags the trial.
     """
 
     def __init__(
@@ -46,16 +41,25 @@ class VisitMachine:
         kiosk: str = "",
         seed: int | None = None,
         longest_gap_s: float = math.inf,
+        start: PreviewStart | None = None,
     ) -> None:
         self.setup = setup
         self.clock = clock
         self._writes = PendingWrites(store, clock, kiosk)
-        self._flow = VisitFlow(setup, self._writes, source, seed)
+        self._flow = VisitFlow(setup, self._writes, source, seed, start or PreviewStart())
         self._clock_monitor = ClockMonitor(clock, longest_gap_s)
         self._active_at = clock.now()
         self._turned_at = -math.inf
+        self._last_press = Press(None, -math.inf, None)
         self._focused = True
         self._just_disturbed = False
+        with self._step():
+            self._flow.open(clock.now())
+
+    @property
+    def visit_setup(self) -> Setup:
+        """The setup in the language and condition of whoever is at the kiosk."""
+        return self._flow.visit_setup
 
     @property
     def screen(self) -> Screen:
@@ -63,8 +67,8 @@ class VisitMachine:
 
     @property
     def visit(self) -> str | None:
-        """The id of the visit in progress."""
-        return self._flow.active_visit.id if self._flow.active_visit else None
+        """The id of the visit in progress, or being debriefed."""
+        return self._flow.visit_id
 
     @property
     def code(self) -> str | None:
@@ -78,9 +82,12 @@ class VisitMachine:
     @property
     def asking(self) -> bool:
         """Whether a trial's prompt is open, or waits to be painted."""
-        screen = self.screen
-        rating = isinstance(screen, Rollout) and screen.prompt is not None
-        return rating or (isinstance(screen, Pair) and screen.asking)
+        return self.screen.prompting
+
+    @property
+    def guarded_s(self) -> float:
+        """How much longer the screen ignores presses that may have been meant for the last."""
+        return max(0.0, self._turned_at + self._flow.stage.guard_s - self.clock.now())
 
     @property
     def playing(self) -> bool:
@@ -93,8 +100,7 @@ class VisitMachine:
         """When `tick` next has something to do."""
         if (due := self._flow.stage.deadline()) is not None or isinstance(self.screen, Attract):
             return due
-        times = self.setup.settings.kiosk
-        reading = isinstance(self.screen, Consent)
+        times, reading = self._flow.times, self._flow.stage.reading
         return self._active_at + (times.consent_idle_s if reading else times.idle_s)
 
     def countdown(self) -> tuple[float, float] | None:
@@ -105,14 +111,14 @@ class VisitMachine:
 
     def progress(self) -> tuple[float, float] | None:
         """The share of the visit that is done, and the seconds that the rest should take."""
-        course = self._flow
-        if not course.active_visit:
+        flow = self._flow
+        if not flow.active_visit:
             return None
-        left_s = sum(s.remaining_s() for s in (course.covered or course.stage, *course.ahead))
-        return 1 - left_s / course.length_s, left_s
+        left_s = sum(s.remaining_s() for s in (flow.covered or flow.stage, *flow.ahead))
+        return 1 - left_s / flow.length_s, left_s
 
     def played_s(self) -> float:
-        """How far into its stretches a `Rollout` or a `Pair` is."""
+        """How far into its videos a trial is."""
         stage = self._flow.stage
         return stage.played_s(self.clock.now()) if isinstance(stage, TrialStage) else 0.0
 
@@ -140,26 +146,33 @@ class VisitMachine:
     def press(self, choice: Pressed, device: Device | None = None, at: float | None = None) -> bool:
         """Whether it was accepted. `at` is when the key or finger went down, if not just now."""
         at = self.clock.now() if at is None else at
-        course, accepted = self._flow, False
+        flow, accepted, press = self._flow, False, Press(choice, at, device)
         with self._step():
             self._catch_up(at)
-            stage = course.stage
-            if choice == Button.STOP and course.active_visit and not course.covered:
-                course.ask_to_stop(at)
+            stage = flow.stage
+            if choice == Button.STOP and flow.active_visit and not flow.covered:
+                flow.ask_to_stop(at)
                 accepted = True
-            elif stage.shown_at is not None and at >= max(
-                stage.shown_at, self._turned_at + DOUBLE_PRESS_S
-            ):
-                accepted = stage.press(Press(choice, at, device))
-            if accepted and course.active_visit:
-                course.active_visit.missed = 0
-            course.move_on(at)
+            elif self._deliberate(press):
+                accepted = stage.press(press)
+            self._last_press = press
+            if accepted and flow.active_visit:
+                flow.active_visit.missed = 0
+            flow.move_on(at)
             self._active_at = max(self._active_at, at)
             if accepted and self.awaits_paint:
                 self._turned_at = at
             self._writes.commit()
             return accepted
         return False
+
+    def _deliberate(self, press: Press) -> bool:
+        """Whether the press can have been meant for what is now on show."""
+        stage, last = self._flow.stage, self._last_press
+        if stage.shown_at is None or press.at < self._turned_at + stage.guard_s:
+            return False
+        chatter = press.choice == last.choice and press.at - last.at < LEAST_REACTION_S
+        return not chatter and press.at >= stage.shown_at + self.asking * LEAST_REACTION_S
 
     def focus(self, *, held: bool) -> None:
         """The kiosk's window lost the focus, or has it again. Trials meanwhile are flagged."""
@@ -176,14 +189,14 @@ class VisitMachine:
 
     def clip_failed(self, clip: Clip, reason: str) -> None:
         """Skip the trial that shows this clip, and leave it out of those to come."""
-        course = self._flow
+        flow = self._flow
         with self._step():
-            if clip.id not in course.schedule.broken:
-                course.schedule.broken.add(clip.id)
+            if clip.id not in flow.schedule.broken:
+                flow.schedule.broken.add(clip.id)
                 self._writes.log("clip_failed", detail=f"{clip.name}: {reason}")
-            if isinstance(course.stage, TrialStage):
-                course.stage.skip(clip)
-                course.move_on(self.clock.now())
+            if isinstance(flow.stage, TrialStage):
+                flow.stage.skip(clip)
+                flow.move_on(self.clock.now())
 
     def log(self, kind: str, detail: str = "") -> None:
         """Store an event of the kiosk's own."""
@@ -212,7 +225,7 @@ class VisitMachine:
 
     @contextmanager
     def _step(self) -> Iterator[None]:
-        course = self._flow
+        flow = self._flow
         code = self.code if self.visit else None
         try:
             disturbances = self._clock_monitor.look()
@@ -225,32 +238,32 @@ class VisitMachine:
             self._writes.commit()
         except StoreError as error:
             self._writes.discard()
-            course.break_down(Trouble.CANNOT_SAVE, str(error), self.clock.now(), code)
+            flow.break_down(Trouble.CANNOT_SAVE, str(error), self.clock.now(), code)
 
     def _flag(self, flag: Flag, lost_s: float = 0.0) -> None:
         if isinstance(stage := self._flow.stage, TrialStage):
             stage.disturb(flag, lost_s)
 
     def _disturbed(self, flag: Flag, seconds: float) -> None:
-        course = self._flow
+        flow = self._flow
         # On a slow disk, logging one stall would cause the next, for ever.
-        if flag != Flag.STALL or (course.active_visit and not self._just_disturbed):
-            course.log(flag, f"{seconds:.3f} s")
+        if flag != Flag.STALL or (flow.active_visit and not self._just_disturbed):
+            flow.log(flag, f"{seconds:.3f} s")
         if flag != Flag.STALL:
             self._flag(flag)
         elif self.asking or not self.awaits_paint:
             self._flag(flag, seconds)
-        if flag != Flag.CLOCK_CHANGE and course.code and seconds > self.setup.settings.kiosk.idle_s:
-            course.abandon()  # Whoever is there now may well be somebody else.
+        if flag != Flag.CLOCK_CHANGE and flow.code and seconds > flow.times.idle_s:
+            flow.abandon()  # Whoever is there now may well be somebody else.
 
     def _catch_up(self, now: float) -> None:
-        course = self._flow
+        flow = self._flow
         while (due := self.deadline) is not None and due <= now:
-            if course.stage.deadline() is None:
-                course.ask_still_there(now)
+            if flow.stage.deadline() is None:
+                flow.ask_still_there(now)
             else:
-                course.stage.expire()
-                course.move_on(now)
+                flow.stage.expire()
+                flow.move_on(now)
             self._active_at = now
-            if isinstance(self.screen, StillThere):
+            if not isinstance(flow.stage, TrialStage) and flow.code:
                 self._turned_at = now  # A press meant for the prompt that has just closed.

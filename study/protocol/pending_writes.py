@@ -10,6 +10,8 @@ from study.store import Store, StoreError
 
 
 class PendingWrites:
+    """The writes that wait for `commit`."""
+
     def __init__(self, store: Store, clock: Clock, kiosk: str) -> None:
         self.store = store
         self.kiosk = kiosk

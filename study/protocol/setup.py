@@ -1,46 +1,67 @@
 """What visits run with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from study.clips.clip import Clip, read_clip
+from study.design.design import Design
 from study.design.questionnaire import Questionnaire
 from study.design.settings import Settings
-from study.design.wording import Wording, read_wording
+from study.design.wording import Wording, bundled_texts
 from study.errors import StudyError
 from study.folder import Study
-from study.protocol.schedule import require_enough, shown_clips
+from study.protocol.segments import clips_in_any_condition, require_enough, shown_clips
 
 
 @dataclass(frozen=True)
 class Setup:
-    """A study's files as they were at one moment. `questionnaire` is empty if it is not asked."""
+    """A study's design and clips as they were at one moment, in one condition and language.
 
-    settings: Settings
-    questionnaire: Questionnaire
-    wording: Wording
+    Until `for_visit` names those, it has the settings and wording that no condition has changed.
+    """
+
+    design: Design
     clips: tuple[Clip, ...]
     stamps: Mapping[str, object] = field(default_factory=dict)
+    condition: str | None = None
+    language: str | None = None
 
     @classmethod
     def read(cls, study: Study) -> "Setup":
         """Raises a `StudyError` if a file is wrong or the clips cannot serve the settings."""
-        settings, clips = study.settings(), study.clips()
-        require_enough(clips, settings, study.settings_file)
-        return cls(
-            settings,
-            study.questionnaire() if settings.visit.questionnaire else Questionnaire(),
-            read_wording(study.wording_file),
-            tuple(shown_clips(clips, settings)),
-            {clip.id: _stamp(clip) for clip in clips},
-        )
+        design, clips = study.design(), study.clips()
+        require_enough(clips, design.settings, study.settings_file)
+        design.require_tasks({clip.task for clip in clips}, study.folder)
+        shown = tuple(clips_in_any_condition(clips, design.settings))
+        return cls(design, shown, {clip.id: _stamp(clip) for clip in clips})
+
+    def for_visit(self, condition: str | None, language: str | None) -> "Setup":
+        settings = self.design.settings.in_condition(condition)
+        clips = tuple(shown_clips(self.clips, settings))
+        return replace(self, clips=clips, condition=condition, language=language)
+
+    @cached_property
+    def settings(self) -> Settings:
+        settings = self.design.settings
+        return settings.in_condition(self.condition) if self.condition else settings
+
+    @cached_property
+    def wording(self) -> Wording:
+        return self.design.words(self.language, self.condition)
+
+    @property
+    def questionnaire(self) -> Questionnaire:
+        return self.design.asked
 
     def configuration(self) -> dict[str, Any]:
+        design = self.design
         return {
-            "settings": self.settings.model_dump(mode="json"),
-            "questionnaire": self.questionnaire.model_dump(mode="json"),
-            "wording": dict(self.wording.texts),
+            "settings": design.settings.model_dump(mode="json"),
+            "questionnaire": design.asked.model_dump(mode="json"),
+            "wording": {**bundled_texts(), **design.wording},
+            "translations": {code: dict(texts) for code, texts in design.translations.items()},
         }
 
     def require_unchanged(self, clip: Clip) -> None:
@@ -48,7 +69,7 @@ class Setup:
         if (
             clip.folder
             and _stamp(clip) != self.stamps.get(clip.id)
-            and read_clip(clip.folder) != clip
+            and read_clip(clip.folder).id != clip.id
         ):
             raise StudyError(f"{clip.folder}: changed while the kiosk ran.")
 

@@ -52,7 +52,7 @@ COMPARISONS = TrialKind(
     answer="outcome",
     seconds="decision_s",
     count="count",
-    stages="study.protocol.script:_comparisons",
+    stages="study.protocol.stages.comparisons:comparison_stages",
     description="A row for each pair of clips that was shown, answered or not.",
     export_columns=(
         *("outcome", "count", "decision_s", "replays", "chosen_by", "task", "left", "right"),

@@ -41,6 +41,9 @@ class Rating(Trial):
 
 
 def _derive(frames: "Frames", ratings: "pd.DataFrame") -> "pd.DataFrame":
+    # Format 1 marked a clip that is shorter than a window as a short window.
+    steps = ratings["clip"].map(frames.clips.set_index("clip")["steps"])
+    ratings["full_window"] |= (ratings["start"] == 0) & (ratings["stop"] == steps)
     short = ratings["left_out"].isna() & ~ratings["full_window"]
     ratings.loc[short, "left_out"] = "short_window"
     return ratings.assign(reward=ratings["reward"].fillna(frames.segment_rewards(ratings)))
@@ -51,7 +54,7 @@ RATINGS = TrialKind(
     noun="rating",
     answer="value",
     seconds="delay_s",
-    stages="study.protocol.script:_ratings",
+    stages="study.protocol.stages.ratings:rating_stages",
     derive=_derive,
     description="A row for each window of a rollout that was shown, answered or not.",
     export_columns=(

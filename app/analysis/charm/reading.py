@@ -11,7 +11,7 @@ from modeling.charm.oracle.scenes import Scene, Window, clock_measures
 from modeling.charm.ratings import Question, Ratings
 from modeling.errors import ModelError
 from study.clips.steps import StepData
-from study.design.questionnaire import Item
+from study.design.questions import Item
 from study.folder import Study
 from study.frames import read_frames
 from study.records import TrialStatus
@@ -79,7 +79,9 @@ class Reading:
             ratings = replace(
                 _ratings(rows, rows["clip"].isin(nameless)),
                 answers=frames.questionnaire(),
-                questions=tuple(question_of(name, item) for name, item in frames.items.items()),
+                questions=tuple(
+                    question_of(name, item) for name, item in frames.background_items.items()
+                ),
             )
             return cls(study, rows, ratings, frames.simulated)
 

@@ -15,7 +15,7 @@ from modeling.mobt import Learner
 from modeling.mobt.active import CANDIDATES, choose_pairs
 from study.clips.clip import Segment
 from study.folder import Study
-from study.protocol.schedule import Pair, comparable_groups, shown_clips
+from study.protocol.segments import PairRule, SegmentPair, comparable_groups, shown_clips
 from study.store import Store
 
 _POLL_S = 0.5
@@ -36,6 +36,7 @@ class Suggester:
         with_video = (clip for clip in study.all_clips().values() if clip.folder)
         self._clips = shown_clips(with_video, settings)
         self._groups = comparable_groups(self._clips, settings)
+        self._rule = PairRule(self._clips, settings.comparisons)
         # Nobody is shown a pair twice, so the queue must outlast a visit.
         self._length = min(settings.comparisons.count + _SPARE_PAIRS, _LONGEST_QUEUE)
         self._reader = StudyReader(study)
@@ -58,7 +59,7 @@ class Suggester:
             store.set_suggestions([])
             return
         model = self._learner.update(answers.comparisons)
-        pairs = _sample_pairs(self._groups, self._rng)
+        pairs = [p for p in _sample_pairs(self._groups, self._rng) if self._rule.allows(*p)]
         trials = pd.DataFrame([astuple(a) + astuple(b) for a, b in pairs], columns=_TRIAL_COLUMNS)
         table = self._reader.feature_cache.table(trials, model.terms.features)
         candidates = model.terms.differences(table)
@@ -75,10 +76,12 @@ def keep_suggesting(study: Study, stop: threading.Event) -> None:
             stop.wait(_POLL_S)
 
 
-def _sample_pairs(groups: Sequence[Sequence[Segment]], rng: np.random.Generator) -> list[Pair]:
+def _sample_pairs(
+    groups: Sequence[Sequence[Segment]], rng: np.random.Generator
+) -> list[SegmentPair]:
     """Every comparable pair or, of very many, a sample; in random order."""
     sizes = np.array([comb(len(group), 2) for group in groups])
-    pairs: list[Pair] = []
+    pairs: list[SegmentPair] = []
     if sizes.sum() <= CANDIDATES:
         pairs = [pair for group in groups for pair in combinations(group, 2)]
     else:

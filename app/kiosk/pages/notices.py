@@ -12,7 +12,6 @@ from app.kiosk.widgets.buttons import Tone, place
 from app.kiosk.widgets.gauges import Countdown, FaceRow
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from app.kiosk.widgets.icons import draw_icon
-from study.design.wording import Wording
 from study.protocol import Button
 from study.protocol.screens import (
     ConfirmStop,
@@ -22,14 +21,16 @@ from study.protocol.screens import (
     Screen,
     StillThere,
     Thanks,
-    Topic,
 )
 from study.trials.comparisons import Outcome
 
 
 @dataclass(frozen=True)
 class _Notice:
-    """`buttons` gives each one's wording key. `emblem` is faces, outcomes, countdown or nothing."""
+    """What a notice says, with its buttons' keys in the wording.
+
+    `emblem` is faces, outcomes, countdown or nothing.
+    """
 
     title: str
     text: str
@@ -38,28 +39,14 @@ class _Notice:
     small_print: str = ""
 
 
-def _instructions(screen: Instructions, words: Wording, practice: bool) -> _Notice:
-    if screen.topic == Topic.PRACTICE_DONE:
-        begin = {Button.NEXT: "practice.begin"}
-        return _Notice(words("practice.done_title"), words("practice.done_text"), begin)
-    if screen.topic == Topic.NEXT_ROLLOUT:
-        title = words("ratings.next_title", number=screen.number, total=screen.total)
-        return _Notice(title, words("ratings.next_text"), {Button.NEXT: "ratings.begin"}, "faces")
-    block = screen.topic.name.lower()
-    return _Notice(
-        words(f"{block}.title"),
-        words(f"{block}.instructions"),
-        {Button.NEXT: f"{block}.begin"},
-        "faces" if screen.topic == Topic.RATINGS else "outcomes",
-        words("practice.first") if practice else "",
-    )
-
-
 def _notice(screen: Screen, context: PageContext) -> _Notice:
     words = context.look.words
     match screen:
         case Instructions():
-            return _instructions(screen, words, context.setup.settings.visit.practice)
+            title = words(screen.title, number=screen.number, total=screen.total)
+            note = words("practice.first") if screen.practice_follows else ""
+            buttons = {Button.NEXT: screen.button}
+            return _Notice(title, words(screen.text), buttons, screen.emblem, note)
         case StillThere():
             buttons = {Button.YES: "still_there.yes", Button.NO: "still_there.new"}
             text = words("still_there.text")
@@ -78,7 +65,7 @@ def _notice(screen: Screen, context: PageContext) -> _Notice:
                 words(f"{key}text"),
                 {Button.NEXT: "thanks.done"},
             )
-            if ending != Ending.SAVED:
+            if not ending.keeps_answers:
                 return _Notice(title, text, done)
             return _Notice(title, text, done, "faces", context.contact_line())
         case OutOfOrder(trouble, detail):
@@ -90,6 +77,8 @@ def _notice(screen: Screen, context: PageContext) -> _Notice:
 
 
 class _OutcomeRow(QWidget):
+    """The icons of the four outcomes."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         order = Outcome.LEFT, Outcome.EQUAL, Outcome.INCOMPARABLE, Outcome.RIGHT
         side = self.height() * 3 // 5
@@ -100,6 +89,8 @@ class _OutcomeRow(QWidget):
 
 
 class NoticePage(Page):
+    """The page of instructions, dialogues, thanks and apologies."""
+
     def __init__(self, context: PageContext, screen: Screen) -> None:
         super().__init__(context)
         notice = _notice(screen, context)
@@ -113,7 +104,8 @@ class NoticePage(Page):
             (self.label(notice.title, 58, bold=True), 120),
             (self.label(notice.text, 30), 170),
         ]
-        if context.code and isinstance(screen, Thanks | OutOfOrder):
+        self._shows_code = bool(context.code) and isinstance(screen, Thanks | OutOfOrder)
+        if context.code and self._shows_code:
             self._labels.append((self.label(context.code, 72, theme.AMBER, bold=True), 100))
         if notice.small_print:
             self._labels.append((self.label(notice.small_print, 22, theme.MIST), 60))
@@ -143,6 +135,8 @@ class NoticePage(Page):
             place(self.targets, columns(row, [REST] * count, gap, rtl=self.rtl))
 
     def animate(self, moment: Moment) -> float | None:
+        if self._shows_code and self.default:
+            self.default.setEnabled(not moment.guarded)
         if isinstance(self._emblem, Countdown):
             self._emblem.show_time(moment.countdown)
         elif isinstance(self._emblem, FaceRow):

@@ -25,6 +25,7 @@ class PageContext:
     setup: Setup
     panes: tuple[Pane, Pane]
     code: str | None
+    visit_s: float
 
     def contact_line(self) -> str:
         contact = self.setup.settings.consent.contact.strip()
@@ -33,15 +34,22 @@ class PageContext:
 
 @dataclass(frozen=True)
 class Moment:
-    """What changes while a screen stays. `asked_s` is how long the prompt has been open."""
+    """What changes while a screen stays. `asked_s` is how long the prompt has been open.
+
+    While it is `guarded`, presses are taken to be meant for the screen before.
+    """
 
     now: float
     countdown: tuple[float, float] | None
     asked_s: float
+    guarded: bool
 
 
 class Page(QWidget):
-    """Covers the window. `default` is the button that Enter presses if no other has the focus."""
+    """One screen, drawn over the whole window.
+
+    `default` is the button that Enter presses if no other has the focus.
+    """
 
     struck = Signal(object, object, float)
     stirred = Signal()
@@ -87,6 +95,11 @@ class Page(QWidget):
 
     def begin(self) -> None:
         """Called once it has been arranged, so that video is decoded at the right size."""
+
+    def take_focus(self) -> None:
+        """Called once it is on show."""
+        if self.look.keys and self.default:
+            self.default.setFocus()
 
     def follow(self, screen: Screen) -> bool:
         """Show a new state of the same screen. False means that it needs a page of its own."""

@@ -15,8 +15,10 @@ _ORDER = Outcome.LEFT, Outcome.EQUAL, Outcome.INCOMPARABLE, Outcome.RIGHT
 
 
 class PairPage(TrialPage):
-    def __init__(self, context: PageContext) -> None:
-        super().__init__(context, "comparisons", blink_hz=0)
+    """The page of a comparison."""
+
+    def __init__(self, context: PageContext, screen: Pair) -> None:
+        super().__init__(context, "comparisons.watch", "comparisons.prompt", blink_hz=0)
         self._heading = self.label("", 24, theme.AMBER, bold=True, centre=False)
         self._goal = self.label("", 21, theme.MIST, centre=False)
         self._outcomes = [

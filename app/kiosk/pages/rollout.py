@@ -1,4 +1,4 @@
-"""The state window, which plays a rollout, above the noticing window, which asks about it."""
+"""A rollout, above the five faces that rate it."""
 
 from PySide6.QtCore import QRect, QTimer
 
@@ -14,8 +14,12 @@ _ACKNOWLEDGE_MS = 350
 
 
 class RolloutPage(TrialPage):
+    """The page of a rating."""
+
     def __init__(self, context: PageContext, screen: Rollout) -> None:
-        super().__init__(context, "ratings", context.setup.settings.ratings.blink_hz)
+        settings = context.setup.settings.ratings
+        prompt = "ratings.whole_prompt" if settings.whole_clips else "ratings.prompt"
+        super().__init__(context, "ratings.watch", prompt, settings.blink_hz)
         self._stretch, task = screen.stretch, screen.stretch.clip.task
         self._name = self.label(self.words.task_name(task), 38, bold=True, centre=False)
         self._goal = self.label(self.words.task_goal(task), 23, theme.MIST, centre=False)

@@ -1,5 +1,6 @@
 """The pages on which a robot plays beside some words: the attract screen and a task's overview."""
 
+import math
 from collections import deque
 from random import shuffle
 
@@ -10,15 +11,19 @@ from PySide6.QtWidgets import QWidget
 from app.kiosk.pages.page import Moment, Page, PageContext
 from app.kiosk.presses import age_s, device_of
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Tone
+from app.kiosk.widgets.buttons import Target, Tone, place
 from app.kiosk.widgets.gauges import FaceRow
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from app.kiosk.widgets.header import whole_minutes
-from study.protocol import Button, Device, visit_length_s
-from study.protocol.screens import Overview, Stretch
+from study.protocol import Button, Device
+from study.protocol.screens import Attract, Language, Overview, Stretch
+
+_MOST_OTHER_TITLES = 2
 
 
 class _Showcase(Page):
+    """A page with a video on one side and a pile of words on the other."""
+
     def beside_video(self, area: QRect) -> QRect:
         """Place the video, and give the area that is left for the words."""
         px = self.look.px
@@ -38,16 +43,35 @@ class _Showcase(Page):
 
 
 class AttractPage(_Showcase):
-    def __init__(self, context: PageContext) -> None:
+    """The page between visits. A study in several languages has a start button for each."""
+
+    def __init__(self, context: PageContext, screen: Attract) -> None:
         super().__init__(context)
         setup, words = context.setup, self.words
-        length_s = visit_length_s(setup.settings, setup.clips, len(setup.questionnaire.items))
+        languages = {code: setup.design.words(code) for code in setup.design.languages}
+        self._choosing = len(languages) > 1
+        subtitle = words("attract.subtitle")
+        hint = words("attract.length", minutes=whole_minutes(context.visit_s))
+        if self._choosing:
+            others = [other("attract.title") for other in languages.values()][1:]
+            subtitle = "\n".join(others) if len(others) <= _MOST_OTHER_TITLES else subtitle
+            for key, (code, other) in enumerate(languages.items(), 1):
+                name, choice = other("language.name"), Language(code)
+                self.adopt(
+                    Target(self, self.look, name, choice, Tone.MAIN, size=34, hotkey=str(key))
+                )
+            self.default = self.targets[0]
+        else:
+            self.button("attract.start", Button.NEXT, Tone.MAIN, size=38)
+            hint += f"\n{words('attract.hint')}"
         self._faces = FaceRow(self)
         self._title = self.label(words("attract.title"), 62, bold=True, centre=False)
-        self._subtitle = self.label(words("attract.subtitle"), 26, theme.MIST, centre=False)
-        self._start = self.button("attract.start", Button.NEXT, Tone.MAIN, size=38)
-        length = words("attract.length", minutes=whole_minutes(length_s))
-        self._hint = self.label(f"{length}\n{words('attract.hint')}", 20, theme.MIST)
+        self._subtitle = self.label(
+            subtitle, 32 if self._choosing else 26, theme.MIST, centre=False
+        )
+        self._hint = self.label(hint, 20, theme.MIST)
+        self._buttons = QWidget(self)  # Only holds their place in the pile.
+        self._buttons.hide()
         examples = [setup.example(task) for task in {clip.task for clip in setup.clips}]
         shuffle(examples)
         self._examples = deque(examples)
@@ -55,17 +79,24 @@ class AttractPage(_Showcase):
 
     def arrange(self, area: QRect) -> None:
         column, px = self.beside_video(area), self.look.px
-        width = column.width()
+        width, gap = column.width(), px(10)
+        across = min(2, len(self.targets))
+        down = math.ceil(len(self.targets) / across)
         self.pile(
             column,
             [
                 (self._faces, px(84)),
-                (self._title, self._title.height_within(width, px(230))),
+                (self._title, self._title.height_within(width, px(230 if down < 3 else 150))),
                 (self._subtitle, self._subtitle.height_within(width, px(120))),
-                (self._start, self.look.target(92)),
+                (self._buttons, down * (self.look.target(92 if down == 1 else 60) + gap) - gap),
                 (self._hint, px(60)),
             ],
         )
+        lines = rows(self._buttons.geometry(), [REST] * down, gap)
+        cells = [
+            cell for line in lines for cell in columns(line, [REST] * across, gap, rtl=self.rtl)
+        ]
+        place(self.targets, cells[: len(self.targets)])
         faces = columns(self._faces.geometry(), [px(380), REST], rtl=self.rtl)[0]
         self._faces.setGeometry(faces)
 
@@ -82,10 +113,11 @@ class AttractPage(_Showcase):
         return 1 / 30
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.struck.emit(Button.NEXT, device_of(event), age_s(event))
+        if not self._choosing:
+            self.struck.emit(Button.NEXT, device_of(event), age_s(event))
 
     def take_key(self, key: int, text: str) -> bool:
-        starts = key not in (
+        starts = not self._choosing and key not in (
             Qt.Key.Key_Tab,
             Qt.Key.Key_Backtab,
             Qt.Key.Key_Return,
@@ -97,6 +129,8 @@ class AttractPage(_Showcase):
 
 
 class OverviewPage(_Showcase):
+    """The page that introduces a task."""
+
     def __init__(self, context: PageContext, screen: Overview) -> None:
         super().__init__(context)
         self._example, task = screen.example, screen.example.task

@@ -24,18 +24,18 @@ class Badge(Label):
 
 
 class TrialPage(Page):
-    """`block` is the section of the wording that holds its `watch` and `prompt`.
+    """A page with a prompt. `watch` and `prompt` are the keys of its words before and during it.
 
     While `lit`, the prompt is in colour and the card has a bright rim.
     """
 
-    def __init__(self, context: PageContext, block: str, blink_hz: float) -> None:
+    def __init__(self, context: PageContext, watch: str, prompt: str, blink_hz: float) -> None:
         super().__init__(context)
         self._blink_hz = blink_hz
         self._asking = self.lit = self.mirrored = False
         self.card = QRect()
-        self.watch = self.label(self.words(f"{block}.watch"), 28, theme.MIST)
-        self.prompt = self.label(self.words(f"{block}.prompt"), 36, theme.AMBER, bold=True)
+        self.watch = self.label(self.words(watch), 28, theme.MIST)
+        self.prompt = self.label(self.words(prompt), 36, theme.AMBER, bold=True)
         practice = self.words("frame.practice")
         self.practice = Badge(self, self.look, practice, 22, theme.SKY, bold=True)
         self.countdown = Countdown(self, self.look)

@@ -7,6 +7,7 @@ from pathlib import Path
 from study.folder import Study
 from study.pin import Pin
 from study.protocol import Setup
+from study.protocol.outline import PreviewStart
 from study.protocol.screens import OutOfOrder
 
 
@@ -19,7 +20,7 @@ class Launch:
     store_file: Path
     kiosk: str
     locked: bool
-    preview: bool
+    preview: PreviewStart | None
     pin: Pin | None
     notice: OutOfOrder | None = None
 

@@ -19,6 +19,7 @@ from study.errors import StudyError
 from study.folder import Study
 from study.pin import read_pin
 from study.protocol import Setup
+from study.protocol.outline import PreviewStart
 from study.protocol.screens import OutOfOrder, Trouble
 from study.store import Store
 from study.store.locks import occupy
@@ -49,6 +50,8 @@ def prepare(study: Study, *, preview: bool) -> Setup:
         if not (description := video.with_name(DESCRIPTION_FILE)).exists():
             raise StudyError(f"{description}: missing. Put it back, or remove the clip's folder.")
     setup = Setup.read(study)
+    if not preview:
+        setup.design.require_translations({clip.task for clip in setup.clips}, study.folder)
     with study.open_store() as store:
         if not preview:
             store.require_kind(simulated=False)
@@ -65,7 +68,9 @@ def prepare(study: Study, *, preview: bool) -> Setup:
 
 
 class Supervisor:
-    def __init__(self, study: Study, kiosk: str, *, locked: bool, preview: bool) -> None:
+    def __init__(
+        self, study: Study, kiosk: str, *, locked: bool, preview: PreviewStart | None
+    ) -> None:
         self._study = study
         self._kiosk = kiosk
         self._locked = locked
@@ -98,9 +103,10 @@ class Supervisor:
             self._keep_alive(launch)
 
     def _read(self, store_file: Path) -> Launch:
-        setup = prepare(self._study, preview=self._preview)
+        setup = prepare(self._study, preview=bool(self._preview))
+        preview = self._preview and self._preview.checked(setup)
         pin = read_pin(self._study) if self._locked else None
-        return Launch(self._study, setup, store_file, self._kiosk, self._locked, self._preview, pin)
+        return Launch(self._study, setup, store_file, self._kiosk, self._locked, preview, pin)
 
     def _tidy(self, event: str, detail: str = "") -> None:
         if not self._preview:

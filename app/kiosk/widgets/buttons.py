@@ -35,7 +35,7 @@ class Tone(Enum):
 
 
 class Target(QAbstractButton):
-    """`struck` gives the choice, the device and the press's age.
+    """A button of the kiosk. `struck` gives the choice, the device and the press's age.
 
     `hotkey` is a digit that presses it.
     """
@@ -58,7 +58,7 @@ class Target(QAbstractButton):
         self.look, self.choice, self.tone, self.hotkey = look, choice, tone, hotkey
         self.words = text
         self.most_px: int | None = None
-        self._size, self._icon = size, icon
+        self.size_px, self._icon = size, icon
         self._set: tuple[object, Typeset] | None = None
         self.setAccessibleName(text)
         self.setAttribute(Qt.WidgetAttribute.WA_AcceptTouchEvents)
@@ -100,14 +100,14 @@ class Target(QAbstractButton):
             inner.adjust(self.look.px(18), 0, -self.look.px(18), 0)
         if not self._icon:
             return QRect(), inner
-        side = self.look.px(self._size * 1.15)
+        side = self.look.px(self.size_px * 1.15)
         # An arrow stays on the side that it points to, whichever way the language runs.
         rtl = {"left": False, "right": True}.get(self._icon, self.look.words.right_to_left)
         icon, text = columns(inner, [side, REST], self.look.px(6), rtl=rtl)
         return centred(icon, side, side), text
 
     def typeset(self) -> Typeset:
-        room, most = self.areas()[1].size(), self.most_px or self.look.px(self._size)
+        room, most = self.areas()[1].size(), self.most_px or self.look.px(self.size_px)
         if self._set is None or self._set[0] != (room, most):
             typeset = fitted(
                 self.words,
@@ -120,9 +120,12 @@ class Target(QAbstractButton):
             self._set = (room, most), typeset
         return self._set[1]
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def colours(self) -> tuple[QColor | None, QColor | None, QColor]:
         waiting = self.tone == Tone.MAIN and not self.isEnabled()
-        fill, edge, ink = (Tone.PLAIN if waiting else self.tone).colours()
+        return (Tone.PLAIN if waiting else self.tone).colours()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        fill, edge, ink = self.colours()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(1.0 if self.isEnabled() or self.isChecked() else _GHOST)
@@ -165,7 +168,36 @@ class Target(QAbstractButton):
             painter.fillRect(under.x(), under.bottom(), under.width(), self.look.px(1), ink)
 
 
+class Option(Target):
+    """One answer of several, which stays lit once it is chosen."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        look: Look,
+        text: str,
+        choice: object,
+        tone: Tone = Tone.PLAIN,
+        *,
+        size: float,
+    ) -> None:
+        super().__init__(parent, look, text, choice, tone, size=size)
+        self.setCheckable(True)
+
+    def nextCheckState(self) -> None:
+        """The protocol decides."""
+
+    def colours(self) -> tuple[QColor | None, QColor | None, QColor]:
+        return (Tone.MAIN if self.isChecked() else self.tone).colours()
+
+    def areas(self) -> tuple[QRect, QRect]:
+        margin = min(self.look.px(32), self.width() // 14)
+        return QRect(), self.rect().adjusted(margin, self.look.px(4), -margin, -self.look.px(4))
+
+
 class TickBox(Target):
+    """A button with a box beside its words."""
+
     def __init__(self, parent: QWidget, look: Look, text: str, index: int) -> None:
         hotkey = str(index + 1) if index < 9 else ""
         super().__init__(parent, look, text, index, size=25, hotkey=hotkey)
@@ -191,6 +223,8 @@ class TickBox(Target):
 
 
 class Face(Target):
+    """The button for one rating."""
+
     def __init__(self, parent: QWidget, look: Look, value: int) -> None:
         name = look.words(f"ratings.{FACES[value]}")
         super().__init__(parent, look, name, value, size=19, hotkey=str(value + 3))

@@ -15,7 +15,7 @@ from app.lab.widgets.parts import STRETCH, Part, button, column, label, row, scr
 from app.lab.work import jobs
 from app.lab.work.messages import Failed
 from app.lab.work.worker import Worker
-from study.design.settings import PRESETS, preset_names
+from study.design.presets import PRESETS, preset_names
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 TABLES = f"Tables ({' '.join('*' + suffix for suffix in TABLE_SUFFIXES)})"

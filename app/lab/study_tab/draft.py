@@ -23,7 +23,7 @@ def fields_of(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, F
             yield prefix + name, field
 
 
-FIELDS = dict(fields_of(Settings))
+FIELDS = {key: f for key, f in fields_of(Settings) if key not in ("languages", "factors")}
 
 
 def field_of(mistake: Mistake) -> str | None:

@@ -113,6 +113,13 @@ class Lines(Paragraphs):
         return "\n".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
+class Options(Lines):
+    """A scale's answers. An empty line between two others is a point with no label."""
+
+    def _read(self) -> object:
+        return [line.strip() for line in whole_text(self.control).strip().split("\n")]
+
+
 class _StillBox(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling the page must not change a setting on the way.
@@ -176,4 +183,4 @@ def editor_for(field: FieldInfo) -> Editor:
             return SomeOf([member.value for member in entry])
         # Lists that are empty by default pick among the clips' tasks or agents.
         return Lines(4) if field.default else SomeOf()
-    return Paragraphs(13) if "\n" in str(field.default) else Text()
+    return Paragraphs(13) if str(field.title).endswith(" text") else Text()

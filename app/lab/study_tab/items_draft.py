@@ -49,6 +49,7 @@ class ItemsDraft:
     def revert(self) -> None:
         self._text, self.unreadable = self._read(), ""
         self._saved: list[dict[str, Any]] = []
+        self._pages: list[dict[str, Any]] = []
         try:
             content = read_toml(self._path)
             try:
@@ -56,14 +57,18 @@ class ItemsDraft:
             except MistakesError as error:
                 if any(m.key and not place_of(m) for m in error.mistakes):
                     raise
-            self._saved = content.get("items", [])
+            self._saved, self._pages = content.get("items", []), content.get("pages", [])
         except StudyError as error:
             self.unreadable = str(error)
         self.entries = [Entry(dict(values), i) for i, values in enumerate(self._saved)]
 
+    def questionnaire(self) -> Questionnaire:
+        items = [entry.values for entry in self.entries]
+        return validate(Questionnaire, {"items": items, "pages": self._pages}, self._path)
+
     def mistakes(self) -> list[Mistake]:
         try:
-            validate(Questionnaire, {"items": [e.values for e in self.entries]}, self._path)
+            self.questionnaire()
         except MistakesError as error:
             return error.mistakes
         return []
@@ -125,6 +130,8 @@ class ItemsDraft:
             heading = f"[[items]]{table.trivia.comment_ws}{table.trivia.comment}"
             parts.append(f"{comments.strip()}\n{heading}\n{table.as_string()}")
         parts.append(above[-1] if originals else tail)
+        if self._pages:
+            parts.append(tomlkit.dumps({"pages": document["pages"]}))
         return "\n\n".join(part.strip() for part in parts if part.strip()) + "\n"
 
 
@@ -137,5 +144,7 @@ def _opening_comments(document: tomlkit.TOMLDocument) -> tuple[str, str]:
 
 def place_of(mistake: Mistake) -> tuple[int, str] | None:
     """The index of the item that a mistake is in, and its field."""
-    _, number, name, *_ = [*mistake.key.split("."), "", ""]
-    return (int(number) - 1, name) if number.isdigit() and name in Item.model_fields else None
+    table, number, name, *_ = [*mistake.key.split("."), "", ""]
+    name = name or "options"
+    placed = table == "items" and number.isdigit() and name in Item.model_fields
+    return (int(number) - 1, name) if placed else None

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
-from app.lab.study_tab.editors import Editor, Lines, Paragraphs, Switch, Text
+from app.lab.study_tab.editors import Editor, Options, Paragraphs, Switch, Text
 from app.lab.study_tab.form import Form
 from app.lab.study_tab.items_draft import ItemsDraft, place_of
 from app.lab.widgets.parts import STRETCH, button, column, label, name_list, row, scrolled
@@ -26,7 +26,7 @@ class QuestionnairePage(QWidget):
                 "Once reworded, it is kept apart from its earlier answers.",
                 Paragraphs(3),
             ),
-            ("options", "Answers", "One on each line, from least to most: 2 to 11.", Lines(7)),
+            ("options", "Answers", "One on each line, from least to most: 2 to 11.", Options(7)),
             ("reversed", "Reversed", "A high answer means less of the domain.", Switch()),
             ("domain", "Domain", "Items of one domain are scored together.", Text()),
             ("trait", "Trait", "Optional: divides a domain further.", Text()),

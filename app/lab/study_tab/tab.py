@@ -29,16 +29,23 @@ from app.lab.widgets.parts import (
     row,
     scrolled,
 )
+from study.design.design import Design
 from study.design.questionnaire import read_questionnaire
 from study.design.settings import Settings
 from study.design.wording import read_wording
 from study.errors import StudyError
 from study.folder import Study
 from study.protocol import visit_length_s
-from study.protocol.schedule import require_enough
+from study.protocol.segments import require_enough
 
 PAGES = ("Overview", "Consent", "Questionnaire", "Trials", "Clips", "Kiosk", "Fitting")
-_PAGE_OF = {"": "Overview", "consent": "Consent", "kiosk": "Kiosk", "analysis": "Fitting"}
+_PAGE_OF = {
+    "": "Overview",
+    "consent": "Consent",
+    "debriefing": "Consent",
+    "kiosk": "Kiosk",
+    "analysis": "Fitting",
+}
 _READERS: dict[str, Callable[[Path], object]] = {
     "study.toml": lambda path: Study(path.parent).settings(),
     "questionnaire.toml": read_questionnaire,
@@ -208,6 +215,8 @@ class StudyTab(QWidget):
         fixes = {field_of(mistake): mistake.fix for mistake in reversed(draft.mistakes)}
         offered = {
             "visit.tasks": {c.task for c in clips},
+            "visit.agents": {c.agent for c in clips},
+            "visit.clips": {c.name for c in clips},
             "ratings.agents": {c.agent for c in clips},
         }
         for form in self.forms.values():
@@ -244,7 +253,8 @@ class StudyTab(QWidget):
         if settings and self._context.open.loaded:
             try:
                 require_enough(clips, settings, "⚠ The kiosk cannot start")
-                seconds = visit_length_s(settings, clips, len(self.questionnaire.draft.entries))
+                design = Design(settings, self.questionnaire.draft.questionnaire())
+                seconds = visit_length_s(design, clips)
                 text = f"A visit takes about {max(1, round(seconds / 60))} min"
             except StudyError as error:
                 text = str(error)

@@ -7,7 +7,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from study.clips.clip import Clip
-from study.design.settings import Condition
+from study.design.settings import Pausing
 from study.records import Response, Source, TrialStatus, Visit, VisitStatus, derived_id, timestamp
 from study.store import Store
 from study.tables.charm.checkout import Participant, published_questionnaire
@@ -86,7 +86,7 @@ def _visit(participant: Participant, in_order: Sequence[Rollout], configuration:
         status=VisitStatus.COMPLETED,
         configuration=configuration,
         label=participant.label,
-        condition=Condition.PAUSED,
+        condition=Pausing.PAUSED,
         started_at=_time(in_order[0].stamps[0]),
         ended_at=_time(max([last.stamps[-1], *(a.header.stamp for a in last.answers.values())])),
     )

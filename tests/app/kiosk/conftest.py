@@ -11,6 +11,7 @@ from app.kiosk.controller import KioskController
 from app.kiosk.widgets.buttons import Target
 from app.kiosk.window import KioskWindow
 from study.folder import Study
+from study.protocol.stages.stage import LEAST_REACTION_S
 from tests.visits import opened, tiny_study, usual_choice
 from tests.xserver import PATIENCE_S
 
@@ -90,10 +91,12 @@ class Kiosk:
             if (choice := usual_choice(screen)) is None:
                 self.wait()
             else:
-                self.wait(0.5)
+                self.wait(max(0.5, self.protocol.guarded_s + 0.01))
                 getattr(self, device)(choice)
                 self.settle()
                 assert self.protocol.screen != screen
+        if self.protocol.asking:
+            self.wait(1.5 * LEAST_REACTION_S)
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from app.kiosk.first_start import FirstStart
-from app.kiosk.pages.consent import Scroll
 from app.kiosk.pages.pin_pad import Lock, PinPage
+from app.kiosk.pages.reading import Scroll
 from app.kiosk.presses import age_s
 from app.kiosk.supervision.supervisor import HANG_S
 from study.clips.playback import pictures

@@ -6,7 +6,7 @@ import tomlkit
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QAccessible
 
-from app.kiosk.pages.consent import Scroll
+from app.kiosk.pages.reading import Scroll
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Arrow, Tone
 from app.kiosk.widgets.gauges import Pane
@@ -57,7 +57,7 @@ def tour(start, size, inspect):
     inspect(kiosk)
     kiosk.wait(1)
     kiosk.mouse(Button.BACK)
-    kiosk.walk(lambda screen: hasattr(screen, "topic"))
+    kiosk.walk(lambda screen: hasattr(screen, "emblem"))
     kiosk.wait(45)
     inspect(kiosk)
     kiosk.wait(1)

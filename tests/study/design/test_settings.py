@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from study.design.settings import Settings, commented_toml, preset_names, preset_settings
+from study.design.presets import preset_names, preset_settings
+from study.design.settings import Settings, commented_toml
 from study.design.tomlfiles import MistakesError, read_toml, update_toml, validate
 from study.errors import StudyError
 from study.folder import Study
@@ -26,7 +27,7 @@ def test_a_new_study_reads_back_as_its_preset(tmp_path, preset):
 
 
 def test_an_unknown_preset_lists_the_known_ones_and_makes_nothing(tmp_path):
-    with pytest.raises(StudyError, match="charm, default, mobt, quick"):
+    with pytest.raises(StudyError, match="charm, compare, default, mobt, quick"):
         Study.create(tmp_path / "s", "../questionnaire")
     assert not list(tmp_path.iterdir())
 

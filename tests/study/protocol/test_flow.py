@@ -1,9 +1,11 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
 
-from study.design.settings import Settings, preset_settings
+from study.design.presets import preset_settings
+from study.design.settings import Settings
 from study.errors import StudyError
 from study.frames import fitted, read_frames
 from study.protocol import Button, Device, visit_length_s
@@ -85,7 +87,7 @@ def test_the_charm_preset_shows_each_agent_once_on_each_task_in_turn(start):
 def test_progress_only_grows_and_starts_from_the_advertised_length(start):
     protocol = start()
     walk(protocol, RepeatQuestion)
-    advertised_s = visit_length_s(protocol.setup.settings, protocol.setup.clips)
+    advertised_s = visit_length_s(protocol.setup.design, protocol.setup.clips)
     assert protocol.progress() == (0, pytest.approx(advertised_s, rel=0.06))
     shares = []
     walk(protocol, lambda _: not protocol.visit or shares.append(protocol.progress()[0]))
@@ -96,7 +98,9 @@ def test_progress_only_grows_and_starts_from_the_advertised_length(start):
 def test_a_long_consent_text_lengthens_the_advertised_visit(start):
     setup = start().setup
     longer = Settings(consent={"text": setup.settings.consent.text + "word " * 500})
-    added_s = visit_length_s(longer, setup.clips) - visit_length_s(setup.settings, setup.clips)
+    added_s = visit_length_s(replace(setup.design, settings=longer), setup.clips) - visit_length_s(
+        setup.design, setup.clips
+    )
     assert 100 < added_s < 150  # People read 200 to 300 words a minute.
 
 
@@ -139,7 +143,7 @@ def test_going_back_replaces_an_answer_and_a_skip_has_no_value(start):
     walk(protocol, Question)
     for choice in (2, Button.BACK):
         press(protocol, choice)
-    assert protocol.screen.chosen == 2
+    assert protocol.screen.replies[0].value == 2
     for choice in (5, Button.SKIP):
         press(protocol, choice)
     protocol.wait(1)
@@ -164,7 +168,7 @@ def test_an_idle_visit_is_asked_after_then_abandoned_with_its_answers_kept(start
     press(protocol, Button.NEXT)
     assert protocol.screen == Consent((False, False))
     assert protocol.code != code
-    assert walk(protocol, Question)[-1].chosen is None
+    assert walk(protocol, Question)[-1].replies[0].skipped
 
 
 @pytest.mark.parametrize(

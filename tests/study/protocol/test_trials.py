@@ -128,6 +128,7 @@ def lose_focus(protocol):
 def test_a_mishap_flags_that_trial_alone_and_is_logged(start, changes, choice, query, mishap, flag):
     protocol = start(changes | {"comparisons.segment_steps": 30}, longest_gap_s=2.9)
     walk(protocol, asking)
+    protocol.wait(0.5)
     mishap(protocol)
     assert protocol.press(choice)
     walk(protocol, asking)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from app.analysis.mobt.suggestions import Suggester
-from study.protocol.schedule import comparable_pairs
+from study.protocol.segments import comparable_pairs
 
 
 @pytest.mark.parametrize("fixture", ["stage", "featureless_stage"])

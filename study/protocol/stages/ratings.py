@@ -1,31 +1,80 @@
-"""A rollout, rated window by window."""
+"""A rollout, rated whole or window by window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from study.clips.clip import Clip, Segment
-from study.design.settings import Condition
+from study.design.questionnaire import When
+from study.design.settings import Pausing
 from study.protocol.clock import Flag
-from study.protocol.length import rating_length_s
-from study.protocol.screens import Rollout, Stretch
-from study.protocol.stage import ActiveVisit, Press, TrialStage
+from study.protocol.screens import PRACTICE_DONE, Instructions, Rollout, Stretch
+from study.protocol.segments import windows
+from study.protocol.stages.questions import page_stages
+from study.protocol.stages.stage import ActiveVisit, Press, Stage, TrialStage
 from study.records import TrialStatus
 from study.trials.ratings import RATING_LABELS, Rating
 
+# In the CHARM study's data, a prompt was open for a mean of 1.4 s, timeouts included.
+PROMPT_S = 1.4
+
+
+def rating_stages(visit: ActiveVisit) -> Iterator[Stage]:
+    """The visit's rollouts, with their instructions and the pages after each clip and agent."""
+    rollouts, by_agent = visit.plan.rollouts, visit.plan.agent_order is not None
+    runs = [list(run) for _, run in groupby(rollouts, lambda clip: by_agent and clip.agent)]
+    for turn, run in enumerate(runs, 1):
+        for number, clip in enumerate(run, 1):
+            overview = list(visit.overviews([clip.task]))
+            yield from overview
+            if clip == rollouts[0]:
+                yield from _opening(visit)
+            if by_agent and number == 1:
+                yield _notice("agent_", "text", number=turn, total=len(runs))
+            elif number > 1 and not overview:
+                # Within one agent's clips, "Robot 2 of 4" would tell of a robot that is not there.
+                whole = by_agent or visit.setup.settings.ratings.whole_clips
+                yield _notice("whole_" * whole + "next_", "text", number=number, total=len(run))
+            yield RolloutStage(visit, clip, windows(clip, visit.setup.settings))
+            yield from page_stages(visit, When.AFTER_CLIP, [clip])
+        yield from page_stages(visit, When.AFTER_AGENT, run)
+
+
+def _notice(
+    prefix: str, text: str, *, practice: bool = False, number: int = 0, total: int = 0
+) -> Stage:
+    keys = f"ratings.{prefix}title", f"ratings.{prefix}{text}", "ratings.begin"
+    return Stage("ratings", Instructions(*keys, "faces", practice, number, total))
+
+
+def _opening(visit: ActiveVisit) -> Iterator[Stage]:
+    settings = visit.setup.settings
+    prefix = "whole_" * settings.ratings.whole_clips
+    yield _notice(prefix, "instructions", practice=settings.visit.practice)
+    if settings.visit.practice:
+        other = visit.schedule.practice_clip(visit.plan, visit.rng)
+        parts = windows(other, settings)
+        yield RolloutStage(visit, other, [parts[len(parts) // 3]], practice=True)
+        yield Stage("ratings", PRACTICE_DONE)
+
 
 class RolloutStage(TrialStage):
-    """`_playing` is the window that has yet to end, and `_asked` the one whose prompt is open."""
+    """One clip, with a prompt after each of its windows.
+
+    `_playing` is the window that has yet to end, and `_asked` the one whose prompt is open.
+    """
 
     def __init__(
         self,
-        active_visit: ActiveVisit,
+        visit: ActiveVisit,
         clip: Clip,
         windows: Sequence[Segment],
         *,
         practice: bool = False,
     ) -> None:
-        super().__init__("ratings", active_visit, practice=practice)
-        self._settings = active_visit.setup.settings.ratings
-        self._pauses = active_visit.plan.condition != Condition.UNPAUSED
+        super().__init__("ratings", visit, practice=practice)
+        self._settings = visit.setup.settings.ratings
+        self._pauses = self._settings.conditions[0] == Pausing.PAUSED
+        self.trials = 0 if practice else len(windows)
         self._clip = clip
         self._windows = windows
         self._whole = Stretch(clip, windows[0].start, windows[-1].stop)
@@ -34,7 +83,7 @@ class RolloutStage(TrialStage):
         self._ask(None)
 
     def enter(self) -> None:
-        if self._clip.id in self.active_visit.schedule.broken:
+        if self._clip.id in self.visit.schedule.broken:
             self.skip(self._clip)
 
     def opening(self) -> tuple[Stretch, ...]:
@@ -103,10 +152,11 @@ class RolloutStage(TrialStage):
         self._ask(None)
 
     def _record(self, index: int, status: TrialStatus, press: Press | None = None) -> None:
-        window, length = self._windows[index], self._settings.window_steps
+        window = self._windows[index]
+        length = self._settings.steps_between_prompts(self._clip.steps, self._clip.fps)
         if window.start == 0 and not self.practice:
-            self.active_visit.schedule.count_rollout(self._clip)
-        self.active_visit.writes.add(
+            self.visit.schedule.count_rollout(self._clip)
+        self.visit.writes.add(
             Rating(
                 clip=window.clip,
                 window=window.start // length,
@@ -116,7 +166,7 @@ class RolloutStage(TrialStage):
                 value=press.choice if press and isinstance(press.choice, int) else None,
                 delay_s=self.elapsed_s(press),
                 flag=self.flag,
-                **self.active_visit.next_trial(status, press, practice=self.practice),
+                **self.visit.next_trial(status, press, practice=self.practice),
             )
         )
 
@@ -136,4 +186,7 @@ class RolloutStage(TrialStage):
 
     def remaining_s(self) -> float:
         left = self._windows[self._unrecorded() :]
-        return rating_length_s(self._clip, left, self.active_visit.plan.condition)
+        if not left:
+            return 0.0
+        waits = len(left) if self._pauses else 1
+        return (left[-1].stop - left[0].start) / self._clip.fps + waits * PROMPT_S

@@ -1,54 +1,86 @@
-"""Two stretches side by side, and the choice between them."""
+"""Two segments side by side, and the choice between them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from statistics import fmean
 
 from study.clips.clip import Clip
 from study.protocol.clock import Flag
-from study.protocol.screens import Button, Pair, Stretch
-from study.protocol.stage import ActiveVisit, Press, TrialStage
+from study.protocol.screens import PRACTICE_DONE, Button, Instructions, Pair, Stretch
+from study.protocol.stages.stage import ActiveVisit, Press, Stage, TrialStage
 from study.records import TrialStatus
 from study.trials.comparisons import Comparison, Outcome, PairSource
 
+DECISION_S = 5.0  # An estimate.
+# In a study with more tasks, the caption alone names the others.
+_MOST_OVERVIEWS = 3
+
+
+def comparison_stages(visit: ActiveVisit) -> Iterator[Stage]:
+    """The visit's pairs, with their instructions."""
+    if not visit.plan.comparisons:
+        return
+    practice, settings = visit.setup.settings.visit.practice, visit.setup.settings.comparisons
+    clips = [clip for clip in visit.setup.clips if visit.schedule.is_compared(visit.plan, clip)]
+    tasks = sorted({clip.task for clip in clips})
+    visit.rng.shuffle(tasks)
+    yield from visit.overviews(tasks[:_MOST_OVERVIEWS])
+    keys = "comparisons.title", "comparisons.instructions", "comparisons.begin"
+    yield Stage("comparisons", Instructions(*keys, "outcomes", practice))
+
+    def shown_s(clip: Clip) -> float:
+        whole_s, part_s = clip.steps / clip.fps, settings.segment_steps / clip.fps
+        return whole_s if settings.whole_clips else min(whole_s, settings.segment_s or part_s)
+
+    length_s = fmean(map(shown_s, clips)) + DECISION_S
+    if practice:
+        yield PairStage(visit, 0, length_s)
+        yield Stage("comparisons", PRACTICE_DONE)
+    turns = visit.schedule.active_turns(visit.plan.comparisons, visit.rng)
+    for number, active in enumerate(turns, 1):
+        yield PairStage(visit, number, length_s, active=active)
+
 
 class PairStage(TrialStage):
-    """The pair is chosen as late as possible, so that suggestions are fresh."""
+    """One comparison. Its pair is chosen as late as possible, so that suggestions are fresh."""
 
     screen: Pair
 
     def __init__(
-        self, active_visit: ActiveVisit, number: int, length_s: float, *, active: bool = False
+        self, visit: ActiveVisit, number: int, length_s: float, *, active: bool = False
     ) -> None:
         """Number 0 is the practice."""
-        super().__init__("comparisons", active_visit, practice=number == 0)
+        super().__init__("comparisons", visit, practice=number == 0)
         self._number = number
-        self._length_s = length_s
+        self.length_s = length_s
+        self.trials = int(not self.practice)
         self._active = active
-        self._timeout_s = active_visit.setup.settings.comparisons.timeout_s
+        self._timeout_s = visit.setup.settings.comparisons.timeout_s
         self._replays = 0
 
     @cached_property
     def _chosen(self) -> tuple[tuple[Stretch, ...], PairSource | None]:
-        active_visit = self.active_visit
-        choose = partial(active_visit.schedule.next_pair, rng=active_visit.rng, active=self._active)
-        found = choose(active_visit.seen | active_visit.practised) or choose(active_visit.seen)
+        visit = self.visit
+        choose = partial(visit.schedule.next_pair, visit.plan, rng=visit.rng, active=self._active)
+        found = choose(visit.seen | visit.practised) or choose(visit.seen)
         if found is None:
             return (), None
-        pair, choice = found
-        (active_visit.practised if self.practice else active_visit.seen).add(frozenset(pair))
-        clips = {clip.id: clip for clip in active_visit.setup.clips}
-        return tuple(Stretch(clips[s.clip], s.start, s.stop) for s in pair), choice
+        pair, source = found
+        (visit.practised if self.practice else visit.seen).add(frozenset(pair))
+        clips = {clip.id: clip for clip in visit.setup.clips}
+        return tuple(Stretch(clips[s.clip], s.start, s.stop) for s in pair), source
 
     def opening(self) -> tuple[Stretch, ...]:
         return self._chosen[0]
 
     def enter(self) -> None:
-        if any(side.clip.id in self.active_visit.schedule.broken for side in self.opening()):
+        if any(side.clip.id in self.visit.schedule.broken for side in self.opening()):
             del self._chosen
         self.done = not self.opening()
         if not self.done:
             left, right = self.opening()
-            total = self.active_visit.plan.comparisons
+            total = self.visit.plan.comparisons
             self.screen = Pair(left, right, False, self.practice, self._number, total)
             self._playing_s = max(left.seconds, right.seconds)
 
@@ -98,13 +130,13 @@ class PairStage(TrialStage):
         return self.done
 
     def _record(self, status: TrialStatus, press: Press | None = None) -> None:
-        (left, right), choice = self._chosen
-        writes = self.active_visit.writes
-        if choice == PairSource.ACTIVE:
+        (left, right), source = self._chosen
+        writes = self.visit.writes
+        if source == PairSource.ACTIVE:
             writes.later(writes.store.drop_suggestion, left.segment, right.segment)
             writes.later(writes.store.drop_suggestion, right.segment, left.segment)
         elif not self.practice:
-            self.active_visit.schedule.count_random_pair((left.segment, right.segment))
+            self.visit.schedule.count_random_pair((left.segment, right.segment))
         writes.add(
             Comparison(
                 left_clip=left.clip.id,
@@ -116,9 +148,9 @@ class PairStage(TrialStage):
                 outcome=press.choice if press and isinstance(press.choice, Outcome) else None,
                 decision_s=self.elapsed_s(press),
                 replays=self._replays,
-                chosen_by=choice,
+                chosen_by=source,
                 flag=self.flag,
-                **self.active_visit.next_trial(status, press, practice=self.practice),
+                **self.visit.next_trial(status, press, practice=self.practice),
             )
         )
         self.done = True
@@ -132,6 +164,3 @@ class PairStage(TrialStage):
             self.disturb(Flag.INTERRUPTED)
             self._replays += 1
         self._show(asking=False)
-
-    def remaining_s(self) -> float:
-        return self._length_s

@@ -10,10 +10,9 @@ from study.clips.clip import STEPS_FILE, Clip, Segment
 from study.clips.steps import StepData
 from study.design.settings import Settings
 from study.errors import StudyError
-from study.protocol.schedule import (
+from study.protocol.segments import (
     comparable_groups,
     comparable_pairs,
-    comparisons_per_visit,
     require_enough,
     windows,
 )
@@ -31,10 +30,9 @@ def test_pairs_are_the_same_stage_of_two_clips_of_one_task():
     ]
 
 
-def test_a_clip_shorter_than_a_segment_is_compared_whole_and_only_once():
+def test_a_clip_shorter_than_a_segment_is_compared_whole():
     groups = comparable_groups([clip("a", 40), clip("b")], Settings())
     assert groups == [[Segment("a", 0, 40), Segment("b", 0, 90)]]
-    assert comparisons_per_visit(groups, Settings()) == 1
 
 
 def test_a_clip_at_another_frame_rate_shows_the_same_seconds():

@@ -1,21 +1,35 @@
-"""The parts that a visit is made of, and what they share."""
+"""What all stages share."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
 from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
-from study.protocol.length import PAGE_S
 from study.protocol.pending_writes import PendingWrites
 from study.protocol.schedule import Plan, Schedule
-from study.protocol.screens import Button, Device, Pressed, Screen, Stretch
+from study.protocol.screens import Button, Device, Overview, Pressed, Screen, Stretch
 from study.protocol.setup import Setup
 from study.records import TrialStatus
+
+# The second half of a double click comes within this time, and no considered answer does.
+DOUBLE_PRESS_S = 0.4
+# Nobody answers a prompt sooner, or presses one button twice faster: that is a chattering switch.
+LEAST_REACTION_S = 0.1
+# Estimates, for the length of a visit.
+PAGE_S = 6.0
+_CHARACTERS_READ_A_SECOND = 20.0
+
+
+def reading_s(text: str) -> float:
+    return PAGE_S + len(text) / _CHARACTERS_READ_A_SECOND
 
 
 @dataclass(frozen=True)
 class Press:
+    """A choice, with when and with what it was made."""
+
     choice: Pressed
     at: float
     device: Device | None
@@ -23,19 +37,31 @@ class Press:
 
 @dataclass
 class ActiveVisit:
-    """A visit in progress. `missed` counts the prompts that have timed out in a row."""
+    """A visit in progress. `missed` counts the prompts that have timed out in a row.
+
+    It gets `writes` when it begins: one that is only laid out, for the outline, has none.
+    """
 
     id: str
     setup: Setup
     plan: Plan
     schedule: Schedule
-    writes: PendingWrites
     rng: Random
+    writes: PendingWrites = field(init=False)
     missed: int = 0
+    screened_out: bool = False
+    introduced: set[str] = field(default_factory=set)
     seen: set[frozenset[Segment]] = field(default_factory=set)
     practised: set[frozenset[Segment]] = field(default_factory=set)
     _position: int = 0
     _counted: bool = False
+
+    def overviews(self, tasks: Iterable[str]) -> Iterator["Stage"]:
+        """A page for each of these tasks that has not had one."""
+        for task in tasks:
+            if self.setup.settings.visit.overviews and task not in self.introduced:
+                self.introduced.add(task)
+                yield Stage("overview", Overview(self.setup.example(task)))
 
     def answer_fields(self, press: Press | None) -> dict[str, Any]:
         return {
@@ -65,12 +91,22 @@ class Stage:
     """One or more screens. As it stands, a page that NEXT turns.
 
     `shown_at` is when what is now being asked was first painted, and None until then.
+    `name` is stored as how far a visit got, and `step` is its part of the outline.
     """
 
     screen: Screen
+    # How many trials it is to store, practice apart.
+    trials = 0
+    length_s = PAGE_S
+    # Whether it has a text to read, and so waits as long as the consent page does.
+    reading = False
+    # How long it ignores presses, after the one that brought it up.
+    guard_s = DOUBLE_PRESS_S
 
-    def __init__(self, name: str, screen: Screen | None = None) -> None:
+    def __init__(self, name: str, screen: Screen | None = None, *, step: str = "") -> None:
         self.name = name
+        self.step = step
+        self.back_to: Stage | None = None
         if screen:
             self.screen = screen
         self.shown_at: float | None = None
@@ -104,7 +140,7 @@ class Stage:
         self.shown_at = None
 
     def remaining_s(self) -> float:
-        return PAGE_S
+        return self.length_s
 
     def opening(self) -> tuple[Stretch, ...]:
         """The video that the stage starts with, so that a view can have it ready."""
@@ -112,11 +148,14 @@ class Stage:
 
 
 class TrialStage(Stage):
-    """Plays video and times answers. `origin` is when the video would have started, unpaused."""
+    """A stage that plays video and times answers.
 
-    def __init__(self, name: str, active_visit: ActiveVisit, *, practice: bool) -> None:
+    `origin` is when the video would have started, had it never paused.
+    """
+
+    def __init__(self, name: str, visit: ActiveVisit, *, practice: bool) -> None:
         super().__init__(name)
-        self.active_visit = active_visit
+        self.visit = visit
         self.practice = practice
         self.origin: float | None = None
         self.flag: Flag | None = None

@@ -1,0 +1,1 @@
+"""The parts that a visit is made of: pages, questions and trials."""
