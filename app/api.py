@@ -23,10 +23,24 @@ from study.errors import StudyError
 from study.folder import Study as Folder
 from study.frames import fitted, read_frames
 from study.selection import Selection
+from study.store.imports.history import ImportSummary, Undone, list_imports, undo_import
+from study.store.merge import Deletions, Merged, MergeQuestionError, Namesakes, merge
 from study.tables.export.exporting import export
+from study.tables.importing.importing import Imported, import_table
+from study.tables.importing.storing.overlap import OverlapError, Relation
 from study.tables.reading.options import TableOptions
 
-__all__ = ["Model", "ModelError", "Oracle", "Study", "StudyError", "fitted", "predict"]
+__all__ = [
+    "MergeQuestionError",
+    "Model",
+    "ModelError",
+    "Oracle",
+    "OverlapError",
+    "Study",
+    "StudyError",
+    "fitted",
+    "predict",
+]
 
 
 @dataclass(frozen=True)
@@ -107,6 +121,46 @@ class Study:
             key: details.pop(key) for key in ("columns", "encoding", "where") & details.keys()
         }
         return add_video(self.folder, video, task=task, options=TableOptions(**reading), **details)
+
+    def import_table(
+        self,
+        kind: str,
+        file: str | Path,
+        *,
+        append: bool = False,
+        replace: bool = False,
+        replace_import: int | None = None,
+        columns: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+        where: Mapping[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> Imported:
+        """What `atrium import KIND` does. Raises `OverlapError` where that would stop to ask."""
+        options = TableOptions(columns or {}, labels or {}, encoding, where or {})
+        relation = Relation(append, replace, replace_import)
+        folder = Folder.open(self.folder).folder
+        return import_table(kind, file, folder, options, relation=relation, dry_run=dry_run)
+
+    def imports(self) -> list[ImportSummary]:
+        return list_imports(Folder.open(self.folder))
+
+    def undo_import(self, number: int) -> Undone:
+        return undo_import(Folder.open(self.folder), number)
+
+    def merge(
+        self,
+        *others: "Study | str | Path",
+        same_people: bool = False,
+        different_people: bool = False,
+        apply_deletions: bool = False,
+        keep_answers: bool = False,
+    ) -> Merged:
+        """What `atrium merge` does. Raises `MergeQuestionError` where that would stop to ask."""
+        namesakes = Namesakes.from_flags(same_people, different_people)
+        deletions = Deletions.from_flags(apply_deletions, keep_answers)
+        sources = [Folder.open(o.folder if isinstance(o, Study) else o) for o in others]
+        return merge(Folder.open(self.folder), sources, namesakes=namesakes, deletions=deletions)
 
     def simulate(self, participants: int, *, seed: int = 0, traits_matter: bool = False) -> None:
         list(simulate(Folder.open(self.folder), participants, seed, traits_matter))

@@ -1,11 +1,12 @@
-"""`atrium export` and `atrium import ratings|comparisons|questionnaire`."""
+"""`atrium export`, `atrium import ratings|comparisons|questionnaire` and `atrium imports`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli.groups import StudyPath, imports, root
+from app.cli.groups import AsJson, Columns, Encoding, Labels, StudyPath, Where, imports, root
 
 TableFile = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or xlsx table.")]
 DryRun = Annotated[
@@ -13,9 +14,16 @@ DryRun = Annotated[
 ]
 ParticipantColumn = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME", help="The column that says who answered, if not named participant."
-    ),
+    typer.Option(metavar="NAME", help="The same as --column participant=NAME."),
+]
+Append = Annotated[
+    bool, typer.Option("--append", help="These are more answers, whatever they overlap.")
+]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="These correct the one import that they overlap.")
+]
+ReplaceImport = Annotated[
+    int | None, typer.Option(metavar="N", help="These correct import N. See `atrium imports`.")
 ]
 _TABLES = {
     "ratings": "Import a table of ratings: participant, value, and optionally delay_s and reward.",
@@ -40,24 +48,66 @@ def export(
     print(write_export(Study.open(study), folder, publication=publication))
 
 
+@root.command("imports")
+def list_or_undo_imports(
+    study: StudyPath,
+    undo: Annotated[
+        int | None, typer.Option(metavar="N", help="Take import N back, after a backup.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the imported tables, or take one back."""
+    from app.analysis.findings import Table
+    from app.cli.terminal import print_json, show
+    from study.folder import Study
+    from study.store.imports.history import LISTED_COLUMNS, list_imports, undo_import
+
+    undone = None if undo is None else undo_import(Study.open(study), undo)
+    held = list_imports(Study.open(study))
+    if as_json:
+        listed = [asdict(each) for each in held]
+        print_json({"imports": listed, "undone": undone and asdict(undone.undone)})
+    elif undone:
+        print(undone)
+    elif held:
+        rows = tuple(each.cells for each in held)
+        show([Table("imports", "Imports", "--undo N takes one back.", LISTED_COLUMNS, rows)])
+    else:
+        print("The study holds no imported table.")
+
+
 def _add_import_command(kind: str, summary: str) -> None:
     @imports.command(kind, help=summary)
     def command(
         file: TableFile,
         study: StudyPath,
         dry_run: DryRun = False,
+        append: Append = False,
+        replace: Replace = False,
+        replace_import: ReplaceImport = None,
+        column: Columns = None,
+        label: Labels = None,
+        encoding: Encoding = None,
+        where: Where = None,
         participant_column: ParticipantColumn = None,
     ) -> None:
         from app.analysis.findings import Table
         from app.cli.terminal import show
         from study.tables.importing.importing import import_table
+        from study.tables.importing.storing.overlap import Relation
+        from study.tables.reading.options import TableOptions
 
-        imported = import_table(
-            kind, file, study, dry_run=dry_run, participant_column=participant_column
-        )
+        if participant_column:
+            column = [*(column or ()), f"participant={participant_column}"]
+        options = TableOptions.from_flags(column, label, encoding, where)
+        relation = Relation(append, replace, replace_import)
+        imported = import_table(kind, file, study, options, relation=relation, dry_run=dry_run)
         if dry_run:
             reading = "The first answers, as they would be stored."
             show([Table("preview", file.name, reading, imported.columns, imported.rows)])
+        if imported.overlap:
+            print(*imported.notes, sep="\n")
+            raise imported.overlap
         print(imported)
 
 

@@ -14,6 +14,8 @@ VIDEO_FILE = "video.mp4"
 STEPS_FILE = "steps.npz"
 SOUND_FILE = "sound.wav"
 _STAGES = 10
+# The `driver` of a clip that stands for an item of an imported table.
+IMPORTED_ITEM = "not known: an imported item with no video"
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ def copy_rows(source: Store, target: Store, edit: RowEdit | None = None) -> dict
 
     A visit that either has deleted is left out. So is a row that would be deleted along with one
     that the target does not hold. `edit` sees each row first, and may change it, or leave it out
-    by giving None. The source may be of an older format.
+    by giving None; since it may change ids, it must itself leave out whom the source deleted.
+    The source may be of an older format.
     """
     with source.transaction(write=False), target.transaction():
-        deleted = target.deletions().keys() | source.deletions().keys()
+        deleted = target.deletions().keys() | (() if edit else source.deletions().keys())
         added = {}
         for kind in schema.TABLES:
             if kind.holds in (Holds.PERSONAL, Holds.SHARED):

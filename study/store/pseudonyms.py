@@ -1,7 +1,8 @@
-"""The ids of an export for publication."""
+"""What follows from a study's secret key: its tag, and the ids of an export for publication."""
 
 import hmac
 
+from study.records import derived_id
 from study.store import Store
 from study.store.store import LINEAGE
 
@@ -12,6 +13,15 @@ def publication_key(store: Store) -> str:
     """It is never exported. Copies and backups share it, so they all give a person one id."""
     key: str = store.note(LINEAGE)
     return key
+
+
+def study_tag(store: Store) -> str:
+    """What a study and its copies share, and may show: the key cannot be worked out from it."""
+    return tag_of(publication_key(store))
+
+
+def tag_of(key: str) -> str:
+    return derived_id("study", key)
 
 
 def known_keys(store: Store) -> list[str]:

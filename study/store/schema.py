@@ -5,6 +5,7 @@ from graphlib import TopologicalSorter
 
 from study import records
 from study.declarations import Column, Holds, Index, Record, declared_columns
+from study.store.imports import records as imports
 from study.store.relabellings import Relabelling
 from study.trials import TRIAL_KINDS
 
@@ -43,6 +44,7 @@ TABLES = in_order(
         records.Refusal,
         records.Deletion,
         records.Suggestion,
+        *imports.TABLES,
         *(kind.record for kind in TRIAL_KINDS),
     ]
 )

@@ -22,8 +22,9 @@ from study.declarations import columns
 from study.folder import Study
 from study.records import Response, Visit
 from study.tables.export import export, layout
+from study.tables.importing.checking import KINDS
 from study.tables.importing.comparisons import read_comparisons
-from study.tables.importing.importing import KINDS, import_table
+from study.tables.importing.importing import import_table
 from study.trials.comparisons import Comparison
 from study.trials.ratings import Rating
 

@@ -9,8 +9,11 @@ from PySide6.QtGui import QDesktopServices
 
 from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLES, ImportDialog, NewStudyDialog
+from app.lab.frame.imports import show_imports, start_import
+from app.lab.frame.merging import start_merge
 from app.lab.widgets.parts import ask
 from app.lab.work import jobs
+from study.tables.reading.options import NO_OPTIONS
 
 
 class Commands:
@@ -60,8 +63,11 @@ class Commands:
         if file := file or self._context.file_to_read("Import a table", TABLES):
             dialog = ImportDialog(self._context, file)
             if dialog.exec():
-                self._context.start("Importing", jobs.import_table, dialog.kind.currentText(), file)
+                start_import(self._context, dialog.kind.currentText(), file, NO_OPTIONS)
             dialog.deleteLater()
+
+    def imports(self) -> None:
+        show_imports(self._context)
 
     def import_charm(self) -> None:
         source = self._context.folder("The checkout of the published CHARM data")
@@ -82,7 +88,7 @@ class Commands:
 
     def merge(self) -> None:
         if other := self._context.folder("The other kiosk's study"):
-            self._context.start("Merging", jobs.merge_in, other)
+            start_merge(self._context, other)
 
     def check(self) -> None:
         self._context.start("Checking", jobs.check)

@@ -27,6 +27,7 @@ def add_menus(window: "LabWindow") -> None:
     file.addSeparator()
     _add(file, "Add &videos…", window.add_videos)
     _add(file, "&Import a table…", commands.import_table, "Ctrl+I")
+    _add(file, "&List or undo imports…", commands.imports)
     _add(file, "Import the published &CHARM data…", commands.import_charm)
     _add(file, "&Merge another kiosk's answers…", commands.merge)
     file.addSeparator()

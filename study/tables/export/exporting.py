@@ -12,6 +12,7 @@ import pandas as pd
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import Frames, read_frames
+from study.store.imports.roster import Roster
 from study.store.pseudonyms import publication_key
 from study.store.store import PLANTED_TRUTH
 from study.tables.export import layout
@@ -104,6 +105,7 @@ def _procedure(frames: Frames, publication: bool) -> dict[str, Any]:
         "simulated": frames.simulated,
         "include_repeat_visits": frames.include_repeats,
         "planted_truth": frames.store.note(PLANTED_TRUTH),
+        "people": {} if publication else Roster(frames.store).identities(),
         "configurations": {
             key: public_configuration(configuration) if publication else configuration
             for key, configuration in frames.configurations.items()

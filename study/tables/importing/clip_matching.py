@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from study.clips.clip import Clip
+from study.clips.clip import IMPORTED_ITEM, Clip
 from study.clips.steps import StepData
 from study.clips.writing import folder_name
 from study.records import derived_id
@@ -21,7 +21,6 @@ from study.tables.reading.table import Table
 from study.tables.sides import SIDES
 
 UNKNOWN = "unknown"
-_DRIVER = "not known: an imported item with no video"
 # A video's file, path or address, as a table may give it. jsPsych puts it in a list.
 _VIDEO_FILE = re.compile(
     r"""([^/\\"]+)\.(?:mp4|m4v|mov|mkv|webm|avi|gif|mpe?g|ogv|wmv)(?:\?[^"]*)?(?:".*)?$""",
@@ -47,7 +46,7 @@ class ClipMatcher:
         """The id of the clip that each row names, or missing where it is an item with no video."""
         known: dict[str, list[Clip]] = defaultdict(list)
         for clip in self.clips.values():
-            if clip.driver != _DRIVER:
+            if clip.driver != IMPORTED_ITEM:
                 known[name_key(clip.name)].append(clip)
         found: dict[str, str] = {}
         files: dict[str, str] = {}
@@ -173,7 +172,7 @@ class ClipMatcher:
             key = derived_id("item", *map(name_key, (name, task, agent)), sorted(given.items()))
             if key not in self.needed or self.needed[key][0].steps < steps:
                 data = StepData({k: np.array([v]) for k, v in given.items()})
-                clip = Clip(name, task, agent, int(steps), driver=_DRIVER, id=key)
+                clip = Clip(name, task, agent, int(steps), driver=IMPORTED_ITEM, id=key)
                 self.needed[key] = clip, data.to_bytes() if given else None
             ids.append(key)
         return pd.Series(np.array(ids, dtype=object)[groups], index=described.index, dtype=object)
@@ -187,7 +186,7 @@ class ClipMatcher:
             content = hashlib.sha256(part.to_numpy().tobytes()).hexdigest()
             key = ids[task] = derived_id("items", task, list(part.columns), content)
             data = StepData({str(name): column.to_numpy() for name, column in part.items()})
-            clip = Clip(PACKED[side], str(task), UNKNOWN, len(part), driver=_DRIVER, id=key)
+            clip = Clip(PACKED[side], str(task), UNKNOWN, len(part), driver=IMPORTED_ITEM, id=key)
             self.needed[key] = clip, data.to_bytes()
         return tasks.map(ids), tasks.groupby(tasks, sort=False).cumcount()
 

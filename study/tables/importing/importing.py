@@ -1,112 +1,96 @@
-"""Importing a researcher's table into a study: all or nothing, and safe to repeat."""
+"""Importing a table into a study: read, map, check, store. All or nothing, and safe to repeat."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from study.errors import StudyError
 from study.folder import Study
-from study.records import Response
+from study.plurals import counted
 from study.store import Store
+from study.store.backups import back_up
+from study.store.imports.roster import Roster
+from study.store.imports.rows import answer_noun
 from study.store.locks import room_to_write
-from study.tables.importing import comparisons, questionnaire, ratings
-from study.tables.importing.answers import plan_comparisons, plan_ratings
-from study.tables.importing.exported import export_around, times
-from study.tables.importing.items import Items
-from study.tables.importing.people import People
-from study.tables.importing.plan import Answers, Plan, plain_rows
-from study.tables.importing.trials import PARTICIPANT_NAMES, is_export
-from study.tables.reading.reader import read_table
-from study.tables.reading.table import Table, column_key
-from study.trials.comparisons import Comparison
-from study.trials.ratings import Rating
+from study.tables.importing.checked import CheckedTable
+from study.tables.importing.checking import check, read
+from study.tables.importing.storing.exports import check_export, plan_export
+from study.tables.importing.storing.overlap import UNSAID, OverlapError, Relation
+from study.tables.importing.storing.plan import Plan, answer_counts, plain_rows
+from study.tables.importing.storing.tables import plan_table
+from study.tables.importing.trials import is_export
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 PREVIEW_ROWS = 20
-
-
-@dataclass(frozen=True)
-class _Kind:
-    record: Answers
-    noun: str
-    expected: str
-    shown: tuple[str, ...]
-
-
-KINDS = {
-    "ratings": _Kind(
-        Rating,
-        "ratings",
-        ratings.COLUMNS,
-        ("task", "window", "value", "delay_s", "reward", "status"),
-    ),
-    "comparisons": _Kind(
-        Comparison,
-        "comparisons",
-        comparisons.COLUMNS,
-        ("left", "right", "outcome", "count", "status"),
-    ),
-    "questionnaire": _Kind(
-        Response, "questionnaire answers", questionnaire.COLUMNS, ("item", "value")
-    ),
-}
+Planner = Callable[[Store], Plan]
 
 
 @dataclass(frozen=True)
 class Imported:
-    """How many answers and participants are new, and how many answers the study already had.
+    """What an import did, or in a dry run, would do.
 
-    `columns` and `rows` show the first answers as they were understood.
+    `added` and `participants` count what is new, `already_there` the answers that the study had,
+    and `replaced` those that it lost. `number` is the import's, or that of the one that it repeats;
+    an export has none. `columns` and `rows` show the first answers as they were understood.
+    `overlap` is what would stop a dry run's table.
     """
 
-    kind: str
+    noun: str
+    number: int | None
     added: int
     already_there: int
+    replaced: int
     participants: int
     notes: tuple[str, ...]
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     dry_run: bool
+    overlap: OverlapError | None = None
 
     def __str__(self) -> str:
-        verb = "Would add" if self.dry_run else "Added"
-        noun = KINDS[self.kind].noun.removesuffix("s" * (self.added == 1))
-        people = f"{self.participants:,} participant{'s' * (self.participants != 1)}"
-        old = f" The study already had {self.already_there:,}." if self.already_there else ""
-        return "\n".join([f"{verb} {self.added:,} {noun} and {people}.{old}", *self.notes])
+        if self.overlap:
+            return "\n".join([self.overlap.description, *self.notes])
+        new = f"{counted(self.added, self.noun)} and {counted(self.participants, 'participant')}"
+        said = f"{'Would add' if self.dry_run else 'Added'} {new}"
+        said += f", as import {self.number}." if self.added and self.number else "."
+        if self.already_there:
+            said += f" The study already had {self.already_there:,}."
+        if self.replaced:
+            said += f" {'Would remove' if self.dry_run else 'Removed'} {self.replaced:,}."
+        return "\n".join([said, *self.notes])
 
 
 def import_table(
     kind: str,
     file: str | Path,
     study_folder: str | Path,
+    options: TableOptions = NO_OPTIONS,
     *,
+    relation: Relation = UNSAID,
     dry_run: bool = False,
-    participant_column: str | None = None,
 ) -> Imported:
-    """Add a table of `KINDS` to a study, making the study if need be. A dry run only previews."""
-    if kind not in KINDS:
-        raise StudyError(f"Cannot import {kind!r}. The kinds are {', '.join(KINDS)}.")
-    table = read_table(Path(file), KINDS[kind].expected)
-    names = (column_key(participant_column),) if participant_column else PARTICIPANT_NAMES
-    if participant_column:
-        table.require(participant_column)
-    with _target(Path(study_folder), dry_run) as study, study.open_store() as store:
-        # A snapshot, so that a running kiosk waits only while the rows are written.
-        with store.transaction(write=False):
-            plan = Plan(KINDS[kind].record)
-            rows = _plan(table, study, store, plan, names)
-        if not dry_run:
-            with room_to_write(study, len(plan.rows) + len(plan.clips)):
-                plan.carry_out(store)
-    columns, shown = _first_rows(rows, KINDS[kind].shown)
-    added = _answers(plan.rows)
-    known = _answers(rows) - added
-    notes = tuple(dict.fromkeys(table.notes))
-    return Imported(kind, added, known, len(plan.visits), notes, columns, shown, dry_run)
+    """Add a table of one of `checking.KINDS` to a study, making the study if need be.
+
+    Raises `OverlapError` if the table may be more answers or a correction, and the `relation` does
+    not say which. A dry run only previews, and gives that error as its `overlap`.
+    """
+    table = read(kind, file, options)
+    with _target(Path(study_folder), dry_run) as study:
+        planner: Callable[..., Plan]
+        if is_export(table):
+            exported = check_export(kind, table, study)
+            checked, planner = exported.checked, partial(plan_export, exported)
+        else:
+            window_steps = study.settings().ratings.window_steps
+            checked = check(kind, table, study.all_clips(), study.questionnaire(), window_steps)
+            planner = partial(plan_table, checked)
+        if dry_run:
+            return _preview(study, checked, planner, relation)
+        return _outcome(checked, _store(study, partial(planner, relation=relation)), dry_run=False)
 
 
 @contextmanager
@@ -119,50 +103,46 @@ def _target(folder: Path, dry_run: bool) -> Iterator[Study]:
             yield study
 
 
-def _plan(
-    table: Table, study: Study, store: Store, plan: Plan, names: tuple[str, ...]
-) -> pd.DataFrame:
-    export = export_around(table)
-    people = People(table, store, plan, export, names)
-    if plan.kind is Response:
-        rows = questionnaire.plan_responses(table, people, study.questionnaire())
-    else:
-        read = plan_ratings if plan.kind is Rating else plan_comparisons
-        rows = read(table, people, Items(table, study, plan, export))
-    if is_export(table):
-        recorded = {
-            "id": table.text("answer_id", required=True),
-            "at": times(table, table.find("at")),
-            **{name: table.text(table.find(name)) for name in ("kiosk", "device")},
-        }
-        table.refuse(recorded["id"].duplicated(), "answer_id", "is the id of a row above too")
-        rows = rows.assign(**{name: cells.loc[rows.index] for name, cells in recorded.items()})
-    else:
-        table.note_unread()
-    if is_export(table) and not export:
-        table.notes.append(
-            "This exported table is away from its folder, so its visits come without their "
-            "settings, and clips that the study lacks without their per-step data."
-        )
-    repeats = study.settings().analysis.include_repeat_visits
-    if export and export.procedure["include_repeat_visits"] != repeats:
-        table.notes.append(
-            "The exported study had analysis.include_repeat_visits = "
-            f"{str(not repeats).lower()}. Set the same here for the same fits."
-        )
-    plan.rows = rows[rows["new"]]
-    return rows
+def _store(study: Study, planner: Planner) -> Plan:
+    with study.open_store() as store:
+        # Planned on a snapshot, so that a running kiosk waits only while the rows are written.
+        with store.transaction(write=False):
+            seen, plan = store.revision(), planner(store)
+        with room_to_write(study, len(plan.rows) + len(plan.clips) + plan.replaced):
+            backup = back_up(study).name if plan.retractions else None
+            with store.transaction():
+                if store.revision() != seen:
+                    plan = planner(store)
+                if backup or not plan.retractions:
+                    plan.carry_out(store, backup)
+                    return plan
+    return _store(study, planner)  # Another import came between, and is to be replaced.
 
 
-def _answers(rows: pd.DataFrame) -> int:
-    return int(rows["count"].sum()) if "count" in rows else len(rows)
+def _preview(
+    study: Study, checked: CheckedTable, planner: Callable[..., Plan], relation: Relation
+) -> Imported:
+    with study.read_store() as store, store.transaction(write=False):
+        try:
+            return _outcome(checked, planner(store, relation), dry_run=True)
+        except OverlapError as overlap:
+            plan = Plan(checked.kind, Roster(store), offered=checked.rows.assign(new=None))
+            return replace(_outcome(checked, plan, dry_run=True), already_there=0, overlap=overlap)
+
+
+def _outcome(checked: CheckedTable, plan: Plan, *, dry_run: bool) -> Imported:
+    added, offered = (int(answer_counts(rows).sum()) for rows in (plan.rows, plan.offered))
+    notes = tuple(filter(None, dict.fromkeys([plan.remark, *checked.table.notes])))
+    counts = added, offered - added, plan.replaced, len(plan.visits)
+    first = _first_rows(plan.offered, checked.shown)
+    return Imported(answer_noun(checked.kind), plan.number, *counts, notes, *first, dry_run)
 
 
 def _first_rows(
     rows: pd.DataFrame, names: tuple[str, ...]
 ) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
-    first = rows.sort_index(kind="stable").head(PREVIEW_ROWS)
-    first = first[["participant", *names, "new"]].dropna(axis=1, how="all").reset_index(names="row")
-    first["new"] = first["new"].map({True: "yes", False: "no"}) if len(first) else []
+    first = rows.head(PREVIEW_ROWS)[["participant", *names, "new"]]
+    first = first.assign(new=first["new"].map({True: "yes", False: "no"}))
+    first = first.dropna(axis=1, how="all").reset_index(names="row")
     cells = (("" if value is None else str(value) for value in row) for row in plain_rows(first))
     return tuple(first.columns), tuple(map(tuple, cells))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from study.errors import StudyError
 from study.records import TrialStatus
-from study.tables.importing.names import distinct_names, name_key, one_spelling  # noqa: F401
-from study.tables.importing.respondents import PARTICIPANT_NAMES, read_people  # noqa: F401
+from study.tables.importing.names import one_spelling
+from study.tables.importing.respondents import read_people
 from study.tables.reading.columns import listing
 from study.tables.reading.labels import label_key
 from study.tables.reading.options import flag

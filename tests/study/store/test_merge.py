@@ -21,8 +21,8 @@ def test_merging_joins_the_answers_and_repeating_it_adds_nothing(study, other, a
     with other.open_store() as store:
         store.add(Refusal())
     first, second = merge(study, [other]), merge(study, [other, study])
-    assert (first.participants, first.ratings, first.clashes) == (1, 2, [])
-    assert (second.participants, second.ratings) == (0, 0)
+    assert (first.participants, first.answers["ratings"], first.clashes) == (1, 2, [])
+    assert (second.participants, second.answers["ratings"]) == (0, 0)
     with read_frames(study) as frames:
         assert frames.ratings["value"].tolist() == [1, 2, -2]
         assert frames.refusals == 1
@@ -83,7 +83,7 @@ def test_a_merge_that_would_stall_a_running_kiosk_is_refused(study, other, add_v
     monkeypatch.setattr("study.store.locks.MOST_ROWS_BESIDE_A_KIOSK", 2)
     add_visit(other, values=(1, 2))
     with occupy(study):
-        assert merge(study, [other]).ratings == 2
+        assert merge(study, [other]).answers["ratings"] == 2
         add_visit(other)
         with pytest.raises(StudyError, match="Close the kiosk first"):
             merge(study, [other])

@@ -18,8 +18,9 @@ from study.store.merge import merge
 from study.store.pseudonyms import publication_key
 from study.tables.export import exporting, layout, staging
 from study.tables.export.exporting import export
+from study.tables.importing.checking import KINDS
 from study.tables.importing.comparisons import feature_names, read_comparisons
-from study.tables.importing.importing import KINDS, import_table
+from study.tables.importing.importing import import_table
 
 
 @pytest.fixture(scope="module")

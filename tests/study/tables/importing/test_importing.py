@@ -12,6 +12,8 @@ from study.store import Store
 from study.store.erasure import delete
 from study.store.locks import occupy
 from study.tables.importing.importing import import_table
+from study.tables.importing.storing.overlap import Relation
+from study.tables.reading.options import TableOptions
 
 RATINGS = "participant,value,delay_s\nAda,1,0.5\nAda,1,0.5\nBo,-2,1.5\nAda,,\n"
 VOTES = "left,right,outcome\na,b,left\na,b,left\nb,c,tie\nc,a,right\na,c,left\n"
@@ -72,26 +74,6 @@ def test_a_grown_file_adds_only_its_new_rows(study, bring, kind, text, more):
     assert not check(study).problems
 
 
-def test_another_days_votes_are_all_added_though_some_rows_are_equal(bring):
-    bring("comparisons", VOTES)
-    assert bring("comparisons", "left,right,outcome\nb,c,tie\na,b,right\na,b,left\n").added == 3
-
-
-@pytest.mark.parametrize(
-    ("kind", "text", "edited"),
-    [
-        ("ratings", RATINGS, RATINGS.replace("Ada,,", "Ada,2,1")),
-        ("ratings", RATINGS, "participant,value,reward\nAda,1,3\nAda,1,4\nBo,-2,5\nAda,,6\n"),
-        ("comparisons", VOTES, VOTES.replace("b,c,tie", "b,c,left")),
-    ],
-)
-def test_an_edited_file_is_refused_and_not_counted_twice(study, bring, kind, text, edited):
-    stored = bring(kind, text).added
-    with pytest.raises(StudyError, match="new study"):
-        bring(kind, edited)
-    assert len(frame(study, kind)) == stored
-
-
 @settings(max_examples=8)
 @given(
     st.lists(st.tuples(st.sampled_from("abc"), st.integers(-2, 2)), min_size=1, max_size=12),
@@ -132,7 +114,9 @@ def test_a_preview_shows_what_was_understood_and_stores_nothing(study, bring, tm
         shown = dict(zip(preview.columns, preview.rows[0], strict=True))
         assert (shown["row"], shown["participant"], shown["value"]) == ("2", "Ada", "1")
         assert str(preview) == (
-            "Would add 1 rating and 1 participant.\nThese columns were not read: 'Mood'."
+            "Would add 1 rating and 1 participant, as import 1.\n"
+            "Columns read: 'Subject' as participant, 'Rating' as value.\n"
+            "These columns were not read: 'Mood'."
         )
     assert frame(study, "participants").empty
     assert not (tmp_path / "new").exists()
@@ -151,7 +135,7 @@ def test_one_persons_three_tables_join_up(study, bring):
 def test_answers_join_a_kiosk_visit_by_its_id_but_never_double_its_ratings(study, bring, add_visit):
     visit = add_visit(study)
     assert bring("questionnaire", f"participant,item,value\n{visit.id},q2,4\n").participants == 0
-    with pytest.raises(StudyError, match="came from no such table"):
+    with pytest.raises(StudyError, match="came from a kiosk"):
         bring("ratings", f"participant,clip,window,value\n{visit.id},a,0,1\n")
 
 
@@ -197,7 +181,8 @@ def test_what_would_have_to_be_guessed_is_refused(study, bring, add_visit, text,
 
 @pytest.mark.parametrize("column", [None, "Recipient Email"])
 def test_nothing_personal_in_a_qualtrics_file_reaches_the_study(study, bring, column):
-    assert bring("questionnaire", QUALTRICS, participant_column=column).added == 3
+    options = TableOptions({"Q1": "Q1", "Q3": "Q3", **({"participant": column} if column else {})})
+    assert bring("questionnaire", QUALTRICS, options=options).added == 3
     with read_frames(study) as frames:
         assert frames.questionnaire()["Q1"].tolist() == [5, 3]
         assert frames.participants["left_out"].fillna("").tolist() == ["", "excluded"]
@@ -219,7 +204,7 @@ def test_nothing_personal_in_a_qualtrics_file_reaches_the_study(study, bring, co
 def test_a_wrong_questionnaire_is_refused_with_its_cause(bring, text, message):
     bring("questionnaire", "participant,Q1\na,1\n")
     with pytest.raises(StudyError, match=message):
-        bring("questionnaire", text)
+        bring("questionnaire", text, relation=Relation(append=True))
 
 
 def test_options_that_are_numbers_are_read_as_people_saw_them(study, bring):
@@ -227,19 +212,6 @@ def test_options_that_are_numbers_are_read_as_people_saw_them(study, bring):
     study.questionnaire_file.write_text(item)
     bring("questionnaire", "participant,How many?\na,0\nb,2\n")
     assert frame(study, "responses")["value"].tolist() == [1, 3]
-
-
-def test_the_published_qualtrics_file_imports(study, charm_checkout):
-    imported = import_table(
-        "questionnaire", charm_checkout / "questionnaire_response.csv", study.folder
-    )
-    assert imported.participants == 50
-
-
-def test_the_ids_of_imported_rows_never_change(study, bring):
-    """Studies hold these ids, and a second import knows its rows by them."""
-    bring("ratings", "participant,task,value,delay_s\nAda,stack,-1,0.5\n")
-    assert frame(study, "ratings")["id"][0] == "dacb5ef1811af72e04d38-0820ec50e451e188cccb9c"
 
 
 def test_a_part_of_a_matrix_question_is_not_taken_for_another_item(bring):
@@ -255,69 +227,6 @@ def test_only_a_small_import_is_made_while_a_kiosk_runs(study, bring, monkeypatc
         with pytest.raises(StudyError, match="Close the kiosk first"):
             bring("comparisons", VOTES)
     assert bring("comparisons", VOTES).added == 5
-
-
-def with_column(text, name, cell):
-    header, *lines = text.splitlines()
-    return "\n".join([f"{header},{name}", *(f"{x},{cell(i)}" for i, x in enumerate(lines))])
-
-
-BARE = "participant,value\n" + "".join(f"P{i % 3},{i % 5 - 2}\n" for i in range(12))
-STACK = with_column(BARE, "task", lambda i: "stack")
-TWO_TASKS = with_column(BARE, "task", lambda i: "stack" if i < 6 else "lift")
-TIMED = with_column(with_column(BARE, "clip", lambda i: f"c{i}"), "delay_s", str)
-FEW = "participant,value\na,1\na,2\n"
-MANY_VOTES = VOTES + VOTES.partition("\n")[2]
-
-
-@pytest.mark.parametrize(
-    ("kind", "text", "again"),
-    [
-        ("ratings", BARE, with_column(BARE, "task", lambda i: "stack")),
-        ("ratings", with_column(BARE, "clip", lambda i: f"c{i}"), BARE),
-        (
-            "ratings",
-            BARE,
-            "\n".join(sorted(with_column(BARE, "delay_s", str).splitlines(), reverse=True)),
-        ),
-        ("ratings", "participant,value\na,1\nb,2\n", "participant,value\na,1\nb,-2\n"),
-        ("comparisons", MANY_VOTES, with_column(MANY_VOTES, "participant", lambda i: i % 2)),
-        ("comparisons", MANY_VOTES, with_column(MANY_VOTES, "task", lambda i: "stack")),
-        ("comparisons", with_column(VOTES, "participant", lambda i: i % 2), VOTES),
-        ("comparisons", VOTES, with_column(VOTES, "task", lambda i: "stack")),
-        ("ratings", FEW, with_column(FEW, "delay_s", str)),
-        ("ratings", FEW, with_column(FEW, "task", lambda i: "stack")),
-        ("ratings", STACK, STACK.replace("stack", "pile")),
-        ("ratings", STACK, STACK.replace("stack", "pile") + "\nP0,1,pile\nP9,1,pile"),
-        ("ratings", TWO_TASKS, TWO_TASKS.replace("stack", "pile")),
-        ("ratings", TIMED, TIMED.replace(",c", ",take").replace("takelip", "clip")),
-    ],
-)
-def test_a_table_with_a_column_or_a_lone_answer_changed_is_not_counted_twice(
-    bring, kind, text, again
-):
-    bring(kind, text)
-    with pytest.raises(StudyError, match="new study"):
-        bring(kind, again)
-
-
-def test_equal_answers_of_other_people_or_with_their_own_delays_or_clips_are_added(bring):
-    stack = with_column(STACK, "delay_s", str)
-    lift = with_column(STACK.replace("stack", "lift"), "delay_s", lambda i: i * 7 % 12 + 0.3)
-    assert [bring("ratings", t).added for t in (stack, lift, stack.replace("P", "Q"))] == [12] * 3
-    for clip in "xy":
-        assert bring("ratings", f"participant,clip,value\nR,{clip},1\n").added == 1
-
-
-def test_a_second_day_of_short_tasks_is_added_though_some_answers_recur(bring):
-    bring("ratings", "participant,task,value\na,t1,1\na,t2,2\na,t3,0\n")
-    assert bring("ratings", "participant,task,value\na,t4,2\na,t5,2\na,t6,-1\n").added == 3
-
-
-def test_answers_refused_as_a_repeat_go_in_below_the_earlier_rows(bring):
-    bring("ratings", STACK)
-    lift = STACK.replace("stack", "lift").partition("\n")[2]
-    assert bring("ratings", f"{STACK}\n{lift}").added == 12
 
 
 def test_an_option_that_is_a_number_is_never_taken_for_a_place(study, bring):

@@ -1,8 +1,9 @@
-"""What lies beside a table in Atrium's own export: its visits, clips and procedure."""
+"""Reading one of Atrium's own exports: its records, and what lies beside its tables."""
 
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -14,47 +15,60 @@ from pydantic import BaseModel, ValidationError
 
 from study.clips.clip import Clip
 from study.clips.steps import StepData
-from study.declarations import columns
+from study.declarations import Column, Record, declared_columns
 from study.design.questionnaire import Questionnaire
 from study.design.settings import Settings
 from study.errors import StudyError
 from study.records import Source, Visit, VisitStatus
 from study.tables.export import layout
-from study.tables.importing.plan import plain_rows
-from study.tables.importing.trials import is_export
+from study.tables.importing.storing.plan import plain_rows
+from study.tables.reading.columns import listing
+from study.tables.reading.labels import MISSING
 from study.tables.reading.reader import read_table
 from study.tables.reading.sheets import MAX_BYTES
-from study.tables.reading.table import MISSING, Table, listing
+from study.tables.reading.table import Table
 
 
 class _Configuration(BaseModel):
+    """What some visits ran with."""
+
     settings: Settings | None = None
     questionnaire: Questionnaire | None = None
 
 
+class _Identity(BaseModel):
+    """What tells an imported person from another study's. See `store.imports.roster`."""
+
+    keys: list[str]
+    names: list[tuple[str, str]]
+
+
 class _Procedure(BaseModel):
+    """The content of `layout.PROCEDURE`. Version 1's, and one for publication, has no `people`."""
+
     include_repeat_visits: bool
     configurations: dict[str, _Configuration]
+    people: dict[str, _Identity] = {}
 
 
 @dataclass(frozen=True)
 class Export:
-    """`procedure` is the content of `layout.PROCEDURE`."""
+    """An export's folder, less its answers. `procedure` is the content of `layout.PROCEDURE`."""
 
     folder: Path
     procedure: dict[str, Any]
     visits: list[Visit]
     clips: dict[str, Clip]
 
-    def step_bytes(self, clips: list[str]) -> dict[str, bytes]:
-        """The packed steps of those of the clips that have any."""
+    def step_bytes(self) -> dict[str, bytes]:
+        """The packed steps of the clips that have any."""
         path = self.folder / layout.STEPS
         try:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > 8 * MAX_BYTES:
                     raise StudyError(f"holds more than {8 * MAX_BYTES // 2**30} GiB.")
                 stored = set(archive.namelist())
-                packed = {c: archive.read(f"{c}.npz") for c in clips if f"{c}.npz" in stored}
+                packed = {c: archive.read(f"{c}.npz") for c in self.clips if f"{c}.npz" in stored}
             for content in packed.values():
                 StepData.from_bytes(content)
         except (OSError, zipfile.BadZipFile, zlib.error, StudyError) as error:
@@ -63,15 +77,25 @@ class Export:
 
 
 def export_around(table: Table) -> Export | None:
-    """None for a researcher's own table, and for an exported one that was moved away."""
+    """The export that a table lies in, or None if it was moved away."""
     folder = table.path.absolute().parent.parent
-    if not is_export(table) or not (folder / layout.PROCEDURE).is_file():
+    if not (folder / layout.PROCEDURE).is_file():
         return None
     return Export(
         folder,
         _procedure(folder / layout.PROCEDURE),
         _visits(read_table(folder / layout.table_file("participants"), "participant|source")),
         _clips(read_table(folder / layout.table_file("clips"), "clip|task|agent")),
+    )
+
+
+def declared_fields(table: Table, kind: type[Record], under: Mapping[str, str]) -> pd.DataFrame:
+    """A record's fields, each from the column of its name or of the name that it is `under`.
+
+    An export that is older than a field lacks its column, and gives its default.
+    """
+    return pd.DataFrame(
+        {c.name: _field(table, c, under.get(c.name, c.name)) for c in declared_columns(kind)}
     )
 
 
@@ -91,6 +115,31 @@ def members(table: Table, column: str | None, kind: type[StrEnum]) -> pd.Series:
     return table.labelled(column, dict(zip(values, values, strict=True)), listing(values))
 
 
+def _field(table: Table, declared: Column, name: str) -> pd.Series:
+    needed = not declared.nullable and declared.default is None
+    column = table.require(name) if needed else table.find(name)
+    if declared.type is bool:
+        cells = table.truths(column)
+    elif declared.type is int:
+        cells = table.converted(column, _whole_number, "should be a whole number")
+    elif declared.type is float:
+        cells = table.numbers(column)
+    elif name == "at" or name.endswith("_at"):
+        cells = times(table, column)
+    else:
+        cells = table.text(column, required=needed)
+    if needed:
+        table.refuse(cells.isna(), column, "is empty")
+    return cells if declared.nullable or needed else cells.mask(cells.isna(), declared.default)
+
+
+def _whole_number(text: str) -> int | None:
+    """Exact as written. A spreadsheet rounds a long seed to a form like 1.2E+18, which is lost."""
+    if text.casefold() in MISSING or "e+" in text.casefold():
+        return None
+    return int(text.removesuffix(".0"))
+
+
 def _procedure(path: Path) -> dict[str, Any]:
     try:
         procedure: dict[str, Any] = json.loads(path.read_bytes())
@@ -103,32 +152,15 @@ def _procedure(path: Path) -> dict[str, Any]:
 
 
 def _visits(table: Table) -> list[Visit]:
-    fields = {
-        "id": table.text(table.require("participant"), required=True),
-        "source": members(table, table.require("source"), Source),
-        "status": members(table, table.require("status"), VisitStatus),
-        "seed": table.converted(table.find("seed"), _seed, "should be a whole number"),
-        "planned_trials": table.whole_numbers(table.find("planned_trials")),
-        "repeat": table.truths(table.find("repeat")),
-    }
-    for name in ("source", "status"):
+    fields = declared_fields(table, Visit, {"id": "participant"})
+    for name, kind in (("source", Source), ("status", VisitStatus)):
+        fields[name] = members(table, table.require(name), kind)
         table.refuse(fields[name].isna(), name, "is empty")
-    for name in columns(Visit):
-        if name not in fields:
-            read = times if name.endswith("_at") else Table.text
-            fields[name] = read(table, table.find(name))
-    unexplained = (
-        table.truths(table.find("excluded")).fillna(False) & fields["excluded_reason"].isna()
-    )
-    fields["excluded_reason"] = fields["excluded_reason"].mask(unexplained, "no reason given")
-    return [
-        Visit(**dict(zip(fields, row, strict=True))) for row in plain_rows(pd.DataFrame(fields))
-    ]
-
-
-def _seed(text: str) -> int | None:
-    """Exact as written. A spreadsheet rounds a long one to a form like 1.2E+18, which is lost."""
-    return None if text.casefold() in MISSING or "e+" in text.casefold() else int(text)
+    excluded = table.truths(table.find("excluded")).fillna(False)
+    reasons = fields["excluded_reason"]
+    fields["excluded_reason"] = reasons.mask(excluded & reasons.isna(), "no reason given")
+    names = list(fields.columns)
+    return [Visit(**dict(zip(names, row, strict=True))) for row in plain_rows(fields)]
 
 
 def _clips(table: Table) -> dict[str, Clip]:
