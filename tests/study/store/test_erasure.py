@@ -61,7 +61,7 @@ def test_a_deletion_at_one_kiosk_reaches_the_merged_study(study, add_visit, tmp_
     kiosk = Study.create(tmp_path / "kiosk")
     gone = add_visit(kiosk)
     merge(study, [kiosk])
-    delete(kiosk, gone.id)
+    delete_by_code(kiosk, gone.code)
     assert merge(study, [kiosk]).deleted == 1
     assert files_holding(study, gone.id) == []
 
