@@ -168,11 +168,11 @@ class VisitMachine:
 
     def _deliberate(self, press: Press) -> bool:
         """Whether the press can have been meant for what is now on show."""
-        stage, last = self._flow.stage, self._last_press
-        if stage.shown_at is None or press.at < self._turned_at + stage.guard_s:
+        stage = self._flow.stage
+        if stage.shown_at is None or press.repeats(self._last_press):
             return False
-        chatter = press.choice == last.choice and press.at - last.at < LEAST_REACTION_S
-        return not chatter and press.at >= stage.shown_at + self.asking * LEAST_REACTION_S
+        seen_at = stage.shown_at + self.asking * LEAST_REACTION_S
+        return press.at >= max(seen_at, self._turned_at + stage.guard_s)
 
     def focus(self, *, held: bool) -> None:
         """The kiosk's window lost the focus, or has it again. Trials meanwhile are flagged."""

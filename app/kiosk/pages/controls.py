@@ -9,8 +9,9 @@ from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Option, Repeater, Target, TickBox, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows, stack
 from app.kiosk.widgets.inputs import Slider, TextBox
+from app.kiosk.widgets.theme import LEAST_TARGET_PX
 from study.design.questions import Control, Reply
-from study.protocol import Device
+from study.protocol import Button, Device
 from study.protocol.screens import Entry, Question
 
 _MOST_IN_A_ROW = 6
@@ -50,11 +51,14 @@ class AnswerControl:
         """Place the labels of the two ends, and give the area that is left for the scale."""
         px, rtl = self.look.px, self.page.rtl
         if self.in_row and not self.look.portrait:
-            low, scale, high = columns(area, [px(165), REST, px(165)], px(10), rtl=rtl)
+            needed = len(self.targets) * (LEAST_TARGET_PX + px(8))
+            side = max(px(60), min(px(165), (area.width() - needed) // 2 - px(10)))
+            low, scale, high = columns(area, [side, REST, side], px(10), rtl=rtl)
         else:
             label_px = area.height() // 3 if self.in_row else px(80)
             labels, scale = rows(centred(area, height=px(220)), [label_px, REST], px(4))
-            low, _, high = columns(labels, [px(260), REST, px(260)], rtl=rtl)
+            side = min(px(260), area.width() // 3)
+            low, _, high = columns(labels, [side, REST, side], rtl=rtl)
         for label, cell in zip(self.ends, (low, high), strict=True):
             label.setGeometry(cell)
         return scale
@@ -112,8 +116,8 @@ class TickBoxes(AnswerControl):
     def __init__(self, page: Page, screen: Question, index: int) -> None:
         super().__init__(page, screen, index)
         self._hint = page.label(self.words("questionnaire.tick_all"), 22, theme.MIST)
-        for place_, option in enumerate(self.item.options):
-            self.add(TickBox(page, self.look, self.words.label(option), place_))
+        for number, option in enumerate(self.item.options):
+            self.add(TickBox(page, self.look, self.words.label(option), number))
 
     def show_reply(self, reply: Reply, *, takes_keys: bool) -> None:
         for value, box in enumerate(self.targets, 1):
@@ -188,6 +192,9 @@ class Sliding(AnswerControl):
         self._slider.show_value(reply.value)
 
     def take_key(self, key: int, text: str) -> bool:
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._slider.hasFocus():
+            self.page.struck.emit(Button.NEXT, Device.KEYBOARD, 0.0)
+            return True
         return self._slider.take_key(key, text, arrows=self._slider.hasFocus() or not self.in_row)
 
     def arrange(self, area: QRect) -> None:

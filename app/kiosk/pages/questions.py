@@ -135,7 +135,7 @@ class QuestionPage(Page):
             if self.look.portrait:
                 question, control = rows(line, [line.height() * 2 // 5, REST], px(4))
             else:
-                question, control = columns(line, [px(370), REST], gap, rtl=self.rtl)
+                question, control = columns(line, [px(330), REST], gap, rtl=self.rtl)
             if self._declining:
                 control, declined = columns(control, [REST, px(125)], gap, rtl=self.rtl)
                 if index in self._declining:

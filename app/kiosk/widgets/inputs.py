@@ -88,7 +88,6 @@ class Slider(Target):
             value = self._at_share(0.5) if self._value is None else self._value + moves[key]
         else:
             return False
-        self.setFocus()
         self.moved.emit(min(max(value, self._values[0]), self._values[-1]), Device.KEYBOARD, 0.0)
         return True
 
@@ -119,6 +118,8 @@ class TextBox(QPlainTextEdit):
     def __init__(self, parent: QWidget, look: Look, text: str) -> None:
         super().__init__(parent)
         self._look = look
+        if look.words.right_to_left:
+            self.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
         self.setPlainText(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)

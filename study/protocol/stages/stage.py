@@ -9,7 +9,7 @@ from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
 from study.protocol.pending_writes import PendingWrites
 from study.protocol.schedule import Plan, Schedule
-from study.protocol.screens import Button, Device, Overview, Pressed, Screen, Stretch
+from study.protocol.screens import Button, Device, Entry, Overview, Pressed, Screen, Stretch
 from study.protocol.setup import Setup
 from study.records import TrialStatus
 
@@ -33,6 +33,14 @@ class Press:
     choice: Pressed
     at: float
     device: Device | None
+
+    def repeats(self, last: "Press") -> bool:
+        """Whether it is the same button again, too soon for a finger.
+
+        On a page of several items, one key gives the same reply to each in turn.
+        """
+        own, other = (c.reply if isinstance(c, Entry) else c for c in (self.choice, last.choice))
+        return own == other and self.at - last.at < LEAST_REACTION_S
 
 
 @dataclass
