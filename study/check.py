@@ -9,28 +9,35 @@ from study.clips.playback import verify
 from study.design.wording import read_wording
 from study.errors import StudyError
 from study.folder import Study
+from study.plurals import counted
 from study.protocol.segments import clips_in_any_condition, require_enough
+from study.records import Visit
+from study.store import Store, summaries
+from study.store.database import RESTORE
 from study.store.erasure import awaits_erasure
+from study.trials import TRIAL_KINDS
+from study.trials.comparisons import COMPARISONS
+
+_MOST_NAMED = 5
 
 
 @dataclass
 class Checked:
-    """`ratings` and `comparisons` count the answered ones, practice included."""
+    """What a check found. `answers` counts each kind of trial's, by name, practice included."""
 
     participants: int = 0
-    ratings: int = 0
-    comparisons: int = 0
+    answers: dict[str, int] = field(default_factory=lambda: {k.name: 0 for k in TRIAL_KINDS})
     simulated: bool = False
     clips: list[Clip] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        who = "simulated participants" if self.simulated else "participants"
-        counts = (
-            f"{self.participants} {who}, {self.ratings} ratings, {self.comparisons} comparisons "
-            f"and {len(self.clips)} clips."
-        )
-        return "\n".join([counts, *(self.problems or ["No problems."])])
+        counts = [
+            counted(self.participants, "simulated " * self.simulated + "participant"),
+            *(counted(self.answers[kind.name], kind.noun) for kind in TRIAL_KINDS),
+        ]
+        summary = f"{', '.join(counts)} and {counted(len(self.clips), 'clip')}."
+        return "\n".join([summary, *(self.problems or ["No problems."])])
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -60,7 +67,9 @@ def check(study: Study) -> Checked:
                 f"{folder}: not shown, since a clip is a folder with a {DESCRIPTION_FILE}. "
                 "`atrium clips add` makes one from a video."
             )
+    pairs_are_shown = False
     with checked.noting():
+        pairs_are_shown = study.settings().comparisons.count > 0
         require_enough(checked.clips, study.settings(), study.settings_file)
     with checked.noting():
         design, tasks = study.design(), {clip.task for clip in checked.clips}
@@ -68,22 +77,50 @@ def check(study: Study) -> Checked:
         shown = clips_in_any_condition(checked.clips, design.settings)
         design.require_translations({clip.task for clip in shown}, study.folder)
     with checked.noting():
-        _check_store(study, checked)
+        _check_store(study, checked, pairs_are_shown=pairs_are_shown)
     return checked
 
 
-def _check_store(study: Study, checked: Checked) -> None:
-    with study.open_store() as store, store.transaction(write=False):
-        checked.problems += [f"{store.path}: damaged: {fault}" for fault in store.damage()]
-        checked.participants = store.scalar("SELECT count(*) FROM visits")
-        checked.ratings = store.scalar("SELECT count(value) FROM ratings")
-        checked.comparisons = store.scalar(
-            "SELECT coalesce(sum(count), 0) FROM comparisons WHERE outcome IS NOT NULL"
-        )
+def _check_store(study: Study, checked: Checked, *, pairs_are_shown: bool) -> None:
+    with study.read_store() as store, store.transaction(write=False):
+        if damage := store.damage():
+            checked.problems += [f"{store.path}: damaged: {fault}. {RESTORE}" for fault in damage]
+        checked.participants = store.count(Visit)
+        checked.answers = {kind.name: summaries.answers(store, kind) for kind in TRIAL_KINDS}
         checked.simulated = store.is_simulated()
         shown = {clip.id for clip in checked.clips}
         checked.clips += [clip for clip in store.clips() if clip.id not in shown]
-        if awaits_erasure(store):
+        checked.problems += _missing_features(store, checked.clips, pairs_are_shown)
+        if store.withdrawn_visits():
+            checked.problems.append(
+                f"{store.path}: somebody withdrew while it could not be written. Nothing uses "
+                "their answers, and `atrium delete STUDY` deletes them."
+            )
+        elif awaits_erasure(store):
             checked.problems.append(
                 f"{store.path}: deleted answers left traces. `atrium delete STUDY` erases them."
             )
+
+
+def _missing_features(store: Store, clips: list[Clip], pairs_are_shown: bool) -> list[str]:
+    """One compared clip with no features keeps a fit from using those of all the others."""
+    compared = summaries.clips_shown(store, COMPARISONS)
+    has_features = [
+        (clip.name, _has_features(clip.read_step_bytes() or store.step_bytes(clip.id)))
+        for clip in clips
+        if clip.id in compared or (pairs_are_shown and clip.video)
+    ]
+    lacking = sorted(name for name, has in has_features if not has)
+    if len(lacking) in (0, len(has_features)):
+        return []
+    more = f" and {len(lacking) - _MOST_NAMED} more" if len(lacking) > _MOST_NAMED else ""
+    return [
+        f"No table of features for {', '.join(lacking[:_MOST_NAMED])}{more}, though the other "
+        "compared clips have one. A fit can use features only if every compared clip has them: "
+        "add the table with `atrium clips add`, or remove the clip before it is shown."
+    ]
+
+
+def _has_features(packed: bytes | None) -> bool:
+    # An archive's names are not compressed, and unpacking an import's 100,000 items is slow.
+    return packed is not None and b"features/" in packed

@@ -64,13 +64,17 @@ class Record:
 
 @dataclass(frozen=True)
 class Column:
-    """A record's field as the store sees it. `type` is str, bool, int, float or bytes."""
+    """A record's field as the store sees it.
+
+    `type` is str, bool, int, float or bytes. `choices` are the values of a field that is an enum.
+    """
 
     name: str
     type: type
     nullable: bool
     default: object
     references: References | None
+    choices: tuple[object, ...]
 
     @property
     def sql_type(self) -> str:
@@ -89,7 +93,8 @@ def declared_columns(kind: type[Record]) -> tuple[Column, ...]:
             raise TypeError(f"{kind.__name__}.{field.name}: a column is text, a number or bytes.")
         references = next((part for part in parts if isinstance(part, References)), None)
         default = None if field.default is MISSING else field.default
-        declared.append(Column(field.name, plain, NoneType in types, default, references))
+        choices = tuple(member.value for t in types if issubclass(t, Enum) for member in t)
+        declared.append(Column(field.name, plain, NoneType in types, default, references, choices))
     return tuple(declared)
 
 

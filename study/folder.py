@@ -1,7 +1,7 @@
 """A study is a folder: its settings, its clips and one file of answers."""
 
+import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from study.design.presets import preset_has_clip, preset_settings, write_preset
 from study.design.questionnaire import Questionnaire, read_questionnaire
 from study.design.settings import Settings
 from study.design.tomlfiles import read_toml, update_toml, validate
+from study.drafts import draft_folder
 from study.errors import StudyError
 from study.records import random_id
 from study.store import DamageError, Store
@@ -59,12 +60,10 @@ class Study:
     @contextmanager
     def _drafted(cls, folder: Path, preset: str) -> Iterator["Study"]:
         preset_settings(preset)  # An unknown one is refused before anything is made.
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if folder.exists() and (not folder.is_dir() or not all(map(_is_litter, folder.iterdir()))):
             raise StudyError(f"{folder}: already exists. A new study needs a new or empty folder.")
-        parent = folder.absolute().parent
-        parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=parent, prefix=".atrium-") as scratch:
-            draft = cls(Path(scratch))
+        with draft_folder(folder.absolute().parent) as scratch:
+            draft = cls(scratch)
             write_preset(preset, draft.folder)
             draft.clips_folder.mkdir()
             for source in clip_folders(BUNDLED_CLIPS):
@@ -73,7 +72,9 @@ class Study:
             with Store.create(draft.store_file) as store:
                 store.set_note(LINEAGE, random_id())
             yield draft
-            folder.mkdir(exist_ok=True)
+            if not folder.exists():
+                scratch.rename(folder)
+                return
             # The settings go last, since they are what makes the folder a study.
             for path in sorted(draft.folder.iterdir(), key=draft.settings_file.__eq__):
                 shutil.move(path, folder / path.name)
@@ -105,6 +106,11 @@ class Study:
     @property
     def backups_folder(self) -> Path:
         return self.folder / "backups"
+
+    @property
+    def derived_folder(self) -> Path:
+        """For whatever is worked out from the answers. Deleting anybody removes all of it."""
+        return self.folder / "derived"
 
     def settings(self) -> Settings:
         return validate(Settings, read_toml(self.settings_file), self.settings_file)
@@ -138,13 +144,12 @@ class Study:
 
     def open_store(self) -> Store:
         """The store, to write to. One of an older format is backed up and migrated first."""
-        store = Store(self._existing_store_file())
-        if not store.outdated:
-            return store
-        store.close()
-        from study.store.backups import upgrade  # It builds on this module.
+        with self.read_store() as store:
+            outdated = store.outdated
+        if outdated:
+            from study.store.backups import upgrade  # It builds on this module.
 
-        upgrade(self)
+            upgrade(self)
         return Store(self.store_file)
 
     def read_store(self) -> Store:
@@ -159,8 +164,10 @@ class Study:
         return self.store_file
 
     def backup_files(self) -> list[Path]:
-        """Every copy of the answers in `backups/`, whatever made it, sound or not."""
-        return sorted(self.backups_folder.glob("*.sqlite"))
+        """Every copy of the answers in `backups/`, sound or not, even if only its log is left."""
+        parts = self.backups_folder.glob("*.sqlite*")
+        names = {re.sub(r"-(wal|shm|journal)$", "", part.name) for part in parts}
+        return sorted(self.backups_folder / name for name in names if name.endswith(".sqlite"))
 
     def ask_every_copy(self, question: Callable[[Store], Iterable[T]]) -> set[T]:
         """All that the question finds, in the store or in any backup that can be read."""
@@ -169,6 +176,11 @@ class Study:
             with suppress(DamageError), Store(path, read_only=True) as store:
                 found.update(question(store))
         return found
+
+
+def _is_litter(path: Path) -> bool:
+    """Whether a file manager put the file there, unseen."""
+    return path.name.lower() in (".ds_store", "thumbs.db", "desktop.ini", ".directory")
 
 
 def default_study() -> Study:

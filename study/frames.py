@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from study.clips.steps import StepData, segment_sums
-from study.declarations import Record, declared_columns
+from study.declarations import Record, columns_naming, declared_columns
 from study.design.conditions import PAUSING, SEPARATOR
 from study.design.questionnaire import Questionnaire, When
 from study.design.questions import Check, Item
 from study.design.settings import Pausing
 from study.folder import Study
-from study.records import Deletion, Event, Refusal, Response, StoredClip, Visit
+from study.records import Event, Refusal, Response, StoredClip, Visit, VisitStatus
 from study.selection import EVERYTHING, Selection
 from study.store import Store
-from study.store.locks import close_stranded
+from study.store.locks import has_stranded_visits
 from study.trials import TrialKind
 from study.trials.comparisons import COMPARISONS
 from study.trials.ratings import RATINGS
@@ -45,10 +45,10 @@ def read_frames(study: Study, selection: Selection = EVERYTHING) -> Iterator["Fr
     """
     settings = study.settings()
     repeats, misleading = settings.analysis.include_repeat_visits, settings.debriefing.misleading
-    with study.open_store() as store:
-        close_stranded(study, store)
+    with study.read_store() as store:
+        stranded = has_stranded_visits(study, store)
         with store.transaction(write=False):
-            yield Frames(store, selection, repeats, misleading)
+            yield Frames(store, selection, repeats, misleading, stranded)
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Frames:
     selection: Selection
     include_repeats: bool
     misleading: bool = False
+    stranded: bool = False
     _trial_frames: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -75,7 +76,7 @@ class Frames:
 
     @cached_property
     def deletions(self) -> int:
-        return self.store.count(Deletion)
+        return len(self.store.deletions())
 
     @cached_property
     def configurations(self) -> dict[str, dict[str, Any]]:
@@ -97,6 +98,9 @@ class Frames:
 
         marked = [k for k, s in self._settings.items() if s.get("debriefing", {}).get("misleading")]
         misled = visits["configuration"].isin(marked) | self.misleading
+        if self.stranded:
+            cut_short = visits["status"] == VisitStatus.IN_PROGRESS
+            visits.loc[cut_short, "status"] = VisitStatus.INTERRUPTED.value
         visits["left_out"] = _first_reason(
             visits,
             {
@@ -249,6 +253,10 @@ class Frames:
         return responses.assign(agent=agent, **{name: read[name] for name in dtypes})
 
     @cached_property
+    def _withdrawn(self) -> set[str]:
+        return self.store.withdrawn_visits()
+
+    @cached_property
     def _questionnaires(self) -> dict[str, Questionnaire]:
         return {
             key: Questionnaire.model_validate(configuration.get("questionnaire") or {})
@@ -312,6 +320,9 @@ class Frames:
     def _records(self, kind: type[Record]) -> pd.DataFrame:
         dtypes = {c.name: _DTYPES.get((c.type, c.nullable), "str") for c in declared_columns(kind)}
         frame = pd.DataFrame(self.store.rows(kind), columns=list(dtypes), dtype=object)
+        if self._withdrawn:
+            for column in ["id"] if kind is Visit else columns_naming(kind, Visit.table):
+                frame = frame[~frame[column].isin(self._withdrawn)].reset_index(drop=True)
         return frame.astype(dtypes).rename(columns={"visit": "participant"})
 
 

@@ -1,4 +1,4 @@
-"""Each visit at a glance, and one visit in full. SQL alone, so that a live table stays cheap."""
+"""Each visit at a glance, and one visit in full. No data frames, so a live table is cheap."""
 
 import math
 from collections import defaultdict
@@ -11,8 +11,10 @@ from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, 
 from study.clips.clip import Segment
 from study.plurals import counted
 from study.records import TrialStatus, VisitStatus
-from study.store import Store
-from study.trials.ratings import RATING_LABELS
+from study.store import Store, summaries
+from study.store.summaries import Tally
+from study.trials import TRIAL_KINDS, TrialKind
+from study.trials.ratings import RATING_LABELS, RATINGS
 
 # Seeing a prompt and choosing among several buttons takes a person longer than this.
 FASTEST_S = 0.25
@@ -25,16 +27,7 @@ FLAG_RULES = (
 )
 LEFT_EARLY = (VisitStatus.STOPPED, VisitStatus.ABANDONED, VisitStatus.INTERRUPTED)
 _MOST_ROLLOUTS = 24
-_MOST_COMPARISONS = 200
-
-_TALLY = """
-    SELECT visit, sum({count}), sum({count} * ({answer} IS NOT NULL)), sum(status = 'timed_out'),
-        min({answer}) = max({answer}), count({seconds}), total({seconds} < ?)
-    FROM {table} WHERE NOT practice GROUP BY visit"""
-_TALLIES = (
-    _TALLY.format(table="ratings", answer="value", seconds="delay_s", count=1),
-    _TALLY.format(table="comparisons", answer="outcome", seconds="decision_s", count="count"),
-)
+_MOST_LISTED = 200
 
 
 class Carelessness(StrEnum):
@@ -43,8 +36,9 @@ class Carelessness(StrEnum):
 
 
 class VisitRow(NamedTuple):
-    """Counts leave practice out. `progress` is the share of trials done, if a plan is known.
+    """One visit at a glance. `progress` is the share of trials done, if a plan is known.
 
+    `answers` has a count for each kind of trial, by its name. Counts leave practice out.
     A tuple, since thousands cross to the window at each update.
     """
 
@@ -61,45 +55,35 @@ class VisitRow(NamedTuple):
     excluded_reason: str | None
     progress: float | None
     responses: int
-    ratings: int
-    comparisons: int
+    answers: dict[str, int]
     timeouts: int
     flags: tuple[Carelessness, ...]
 
+    @property
+    def ratings(self) -> int:
+        return self.answers["ratings"]
 
-class _Tally(NamedTuple):
-    trials: int = 0
-    answers: int = 0
-    timeouts: int = 0
-    all_same: bool = False
-    timed: int = 0
-    fast: float = 0
+    @property
+    def comparisons(self) -> int:
+        return self.answers["comparisons"]
 
 
-def visit_rows(store: Store) -> list[VisitRow]:
-    """Every visit, in order of arrival."""
+def visit_rows(store: Store, *, stranded: bool = False) -> list[VisitRow]:
+    """Every visit, in order of arrival. If `stranded`, those in progress show as interrupted."""
     with store.transaction(write=False):
-        ratings, comparisons = (
-            {visit: _Tally(*tally) for visit, *tally in store.query(sql, [FASTEST_S])}
-            for sql in _TALLIES
-        )
-        responses = {
-            visit: _Tally(answers=answers, all_same=all_same)
-            for visit, answers, all_same in store.query(
-                "SELECT visit, count(value), min(value) = max(value) FROM responses GROUP BY visit"
-            )
-        }
+        trials = {kind.name: summaries.tallies(store, kind, FASTEST_S) for kind in TRIAL_KINDS}
+        responses = summaries.response_tallies(store)
         visits = store.visits()
     rows = []
     for visit in visits:
-        rated, compared, asked = tallies = [
-            kind.get(visit.id, _Tally()) for kind in (ratings, comparisons, responses)
-        ]
+        tallies = {name: by_visit.get(visit.id, Tally()) for name, by_visit in trials.items()}
+        asked = responses.get(visit.id, Tally())
+        cut_short = stranded and visit.status == VisitStatus.IN_PROGRESS
         progress = None
         if visit.status == VisitStatus.COMPLETED:
             progress = 1.0
         elif visit.planned_trials:
-            progress = min((rated.trials + compared.trials) / visit.planned_trials, 1.0)
+            progress = min(sum(t.trials for t in tallies.values()) / visit.planned_trials, 1.0)
         rows.append(
             VisitRow(
                 visit.id,
@@ -107,7 +91,7 @@ def visit_rows(store: Store) -> list[VisitRow]:
                 visit.code,
                 visit.started_at,
                 visit.ended_at,
-                visit.status,
+                VisitStatus.INTERRUPTED.value if cut_short else visit.status,
                 visit.stage,
                 visit.condition,
                 visit.kiosk,
@@ -115,16 +99,15 @@ def visit_rows(store: Store) -> list[VisitRow]:
                 visit.excluded_reason,
                 progress,
                 asked.answers,
-                rated.answers,
-                compared.answers,
-                rated.timeouts + compared.timeouts,
-                _flags(tallies),
+                {name: tally.answers for name, tally in tallies.items()},
+                sum(tally.timeouts for tally in tallies.values()),
+                _flags([*tallies.values(), asked]),
             )
         )
     return rows
 
 
-def _flags(tallies: list[_Tally]) -> tuple[Carelessness, ...]:
+def _flags(tallies: list[Tally]) -> tuple[Carelessness, ...]:
     flags = []
     if any(t.all_same and t.answers >= LEAST_FOR_ONE_BUTTON for t in tallies):
         flags.append(Carelessness.ONE_BUTTON)
@@ -148,20 +131,18 @@ def who_is_left_out(visits: Sequence[VisitRow], *, fits_repeats: bool) -> str:
 
 
 def visit_findings(store: Store, visit: str) -> list[Finding]:
-    """A visit's ratings along each rollout, and its comparisons."""
+    """A visit's ratings along each rollout, and a table of its trials of each other kind."""
     with store.transaction(write=False):
-        return [*_rollouts(store, visit), *_comparisons(store, visit)]
+        others = (kind for kind in TRIAL_KINDS if kind is not RATINGS)
+        tables = [table for kind in others for table in _listed(store, kind, visit)]
+        return [*_rollouts(store, visit), *tables]
 
 
 def _rollouts(store: Store, visit: str) -> Iterator[Figure]:
-    rows = store.query(
-        "SELECT clip, name, start, stop, value, status FROM ratings JOIN clips ON clip = clips.id "
-        "WHERE visit = ? AND NOT practice ORDER BY position",
-        [visit],
-    )
-    rollouts = [list(windows) for _, windows in groupby(rows, key=lambda row: row[0])]
+    rows = summaries.trials_of(store, RATINGS, visit, ["clip", "start", "stop", "value", "status"])
+    rollouts = [list(windows) for _, windows in groupby(rows, key=lambda row: row[1])]
     for number, windows in enumerate(rollouts[:_MOST_ROLLOUTS], 1):
-        clip, name = windows[0][:2]
+        name, clip = windows[0][:2]
         segments = [Segment(clip, start, stop) for _, _, start, stop, _, _ in windows]
         ends = [segment.stop for segment in segments]
         levels = [math.nan if value is None else value + 2 for *_, value, _ in windows]
@@ -189,22 +170,23 @@ def _rollouts(store: Store, visit: str) -> Iterator[Figure]:
         )
 
 
-def _comparisons(store: Store, visit: str) -> Iterator[Table]:
-    rows = store.query(
-        "SELECT l.name, r.name, coalesce(outcome, status), decision_s FROM comparisons "
-        "JOIN clips AS l ON left_clip = l.id JOIN clips AS r ON right_clip = r.id "
-        "WHERE visit = ? AND NOT practice ORDER BY position LIMIT ?",
-        [visit, _MOST_COMPARISONS],
+def _listed(store: Store, kind: TrialKind, visit: str) -> Iterator[Table]:
+    rows = summaries.trials_of(
+        store, kind, visit, [kind.answer, "status", kind.seconds], most=_MOST_LISTED
     )
     if rows:
-        cut = f" Only the first {len(rows)} are listed." if len(rows) == _MOST_COMPARISONS else ""
+        cut = f" Only the first {len(rows)} are listed." if len(rows) == _MOST_LISTED else ""
         yield Table(
-            "visit.comparisons",
-            "Comparisons",
-            f"In the order shown. Time runs from the end of the first playing.{cut}",
-            ("Left", "Right", "Answer", "Time (s)"),
+            f"visit.{kind.name}",
+            in_words(kind.name),
+            f"In the order shown. Time runs from when the question was asked.{cut}",
+            (*map(in_words, kind.name_columns.values()), "Answer", "Time (s)"),
             [
-                (left, right, in_words(answer), "" if seconds is None else f"{seconds:.1f}")
-                for left, right, answer, seconds in rows
+                (
+                    *clips,
+                    in_words(status if answer is None else str(answer)),
+                    "" if seconds is None else f"{seconds:.1f}",
+                )
+                for *clips, answer, status, seconds in rows
             ],
         )

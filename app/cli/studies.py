@@ -41,7 +41,15 @@ def check(study: StudyPath, as_json: AsJson = False) -> None:
             }
             for c in checked.clips
         ]
-        print_json({**vars(checked), "clips": clips})
+        print_json(
+            {
+                "participants": checked.participants,
+                **checked.answers,
+                "simulated": checked.simulated,
+                "clips": clips,
+                "problems": checked.problems,
+            }
+        )
     else:
         print(checked)
     raise typer.Exit(1 if checked.problems else 0)
@@ -96,11 +104,13 @@ def delete(
     from study.store.erasure import delete_by_code, scrub
 
     if code is None:
-        scrub(Study.open(study))
-        print("No trace of a deleted visit is left. To delete another, give its code.")
+        erased = scrub(Study.open(study))
+        print(f"No trace of a deleted visit is left. To delete another, give its code.{erased}")
     else:
-        delete_by_code(Study.open(study), code)
-        print("Deleted. Exports and copies of the folder made earlier still hold those answers.")
+        erased = delete_by_code(Study.open(study), code)
+        print(
+            f"Deleted. Earlier exports and copies of the folder still hold those answers.{erased}"
+        )
 
 
 @root.command()
@@ -123,5 +133,4 @@ def restore(
     from study.folder import Study
     from study.store.backups import restore
 
-    used, replaced = restore(Study.open(study), backup)
-    print(f"Restored {used}." + (f" What it replaced is now {replaced}." if replaced else ""))
+    print(restore(Study.open(study), backup))

@@ -68,8 +68,7 @@ def _first_start(launch: Launch, orders: _Orders, beat: QTimer) -> None:
 
 
 def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
-    store = Store(launch.store_file)
-    store.query(f"PRAGMA busy_timeout = {_BUSY_MS}")
+    store = Store(launch.store_file, timeout_s=_BUSY_MS / 1000)
     protocol = VisitMachine(
         launch.setup,
         store,

@@ -122,7 +122,7 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
         raise StudyError(f"{file}: a report needs a file name that ends in .html.")
     file.parent.mkdir(parents=True, exist_ok=True)
     title = study.settings().title
-    with study.open_store() as store:
+    with study.read_store() as store:
         revision = store.revision()
         with read_frames(study) as frames:
             procedure = read_procedure(frames)

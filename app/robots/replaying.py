@@ -14,6 +14,7 @@ from study.clips.steps import StepData
 from study.clips.writing import folder_name
 from study.errors import StudyError
 from study.folder import Study
+from study.records import StoredClip
 from study.robots.replay import recorded_episode
 from study.robots.robomimic import RobomimicFile
 from study.robots.tasks import TASKS
@@ -32,8 +33,8 @@ def replay_study(
 ) -> Iterator[Progress]:
     """Render the imported rollouts whose names match `pattern`, each with the reward it has."""
     shots: list[RenderJob] = []
-    with study.open_store() as store:
-        unseen = {key for (key,) in store.query("SELECT id FROM clips WHERE NOT had_video")}
+    with study.read_store() as store:
+        unseen = store.keys(StoredClip, had_video=False)
         clips = [clip for clip in store.clips() if clip.id in unseen and clip.task in TASKS]
         packed = {clip: data for clip in clips if (data := store.step_bytes(clip.id))}
     if not packed:

@@ -1,7 +1,7 @@
 """Writing new clips."""
 
 import re
-import tempfile
+import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,12 +10,12 @@ from pathlib import Path
 
 import av
 
+from study.drafts import draft_folder
 from study.errors import StudyError
 from study.folder import Study
 
 KEYFRAME_INTERVAL = 30
 _BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M.
-_HIDDEN = ".unfinished-"
 
 
 def folder_name(text: str) -> str:
@@ -34,18 +34,14 @@ def checked_label(text: str, what: str) -> str:
 @contextmanager
 def new_clip_folder(folder: Path, replace: bool = False) -> Iterator[Path]:
     """A draft to write into, which becomes `folder` only if the block ends well."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # One level down, where nothing that lists clips will find it.
-    with tempfile.TemporaryDirectory(prefix=_HIDDEN, dir=folder.parent) as hidden:
-        draft = Path(hidden) / folder.name
-        draft.mkdir()
+    with draft_folder(folder.parent) as draft:
         yield draft
         if replace and folder.exists():
             aside, study = draft.parent, Study(folder.absolute().parent.parent)
             if study.settings_file.exists():  # People may have judged the old video.
                 aside = study.removed_clips_folder
                 aside.mkdir(exist_ok=True)
-            folder.rename(aside / f"{folder.name}-{draft.parent.name.removeprefix(_HIDDEN)}")
+            folder.rename(aside / f"{folder.name}-{secrets.token_hex(4)}")
         draft.rename(folder)
 
 

@@ -1,14 +1,20 @@
 """Consistent copies of the answers, in the study's `backups/`."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from study.design.settings import KioskSettings
 from study.errors import StudyError
 from study.folder import Study
-from study.store import DamageError, Store
-from study.store.erasure import erase_traces
+from study.records import Deletion, DeletionReason
+from study.store import DamageError, Store, withdrawals
+from study.store.database import file_parts
+from study.store.erasure import DAMAGED, ERASED, UNFINISHED, Erased, erase_traces, remove_whole
 from study.store.locks import occupy, upkeep
 from study.store.store import LINEAGE
 
@@ -16,6 +22,19 @@ _TIME = "%Y%m%dT%H%M%SZ"
 # The serial number orders backups even if the clock is set back.
 _SERIAL = "[0-9]" * 6 + "-"
 _NAME = _SERIAL + "[0-9]" * 8 + "T" + "[0-9]" * 6 + "Z.sqlite"
+
+
+@dataclass(frozen=True)
+class Restored:
+    """What a restore did. `replaced` is where the answers that were there are now kept, if any."""
+
+    backup: Path
+    replaced: Path | None
+    erased: Erased
+
+    def __str__(self) -> str:
+        kept = f" What it replaced is now {self.replaced}." if self.replaced else ""
+        return f"Restored {self.backup}.{kept}{self.erased}"
 
 
 def list_backups(study: Study) -> list[Path]:
@@ -33,7 +52,7 @@ def back_up(study: Study, limits: KioskSettings | None = None) -> Path:
     with upkeep(study):
         backup = _copy(study)
         for old in list_backups(study)[:-kept]:
-            old.unlink()
+            remove_whole(old)
     return backup
 
 
@@ -49,47 +68,64 @@ def back_up_if_due(study: Study, limits: KioskSettings | None = None) -> Path | 
 
 def upgrade(study: Study) -> None:
     """Back up a study of an older format, and then migrate it."""
-    with upkeep(study), Store(study.store_file) as store:
-        if not store.outdated:
-            return  # Another command did it meanwhile.
+    with upkeep(study):
+        with study.read_store() as store:
+            if not store.outdated:
+                return  # Another command did it meanwhile.
         refusal = (
             f"{study.folder}: a kiosk of an older Atrium is running on this study, which must be "
             "brought up to date before this one can write to it. Close the kiosk first."
         )
         with occupy(study, refusal=refusal):
             _copy(study, f"-format-{store.format}")
-            store.migrate()
+            with Store(study.store_file) as outdated:
+                outdated.migrate()
 
 
-def restore(study: Study, backup: Path | None = None) -> tuple[Path, Path | None]:
-    """Bring back a backup, by default the latest sound one.
-
-    Returns it, and where the answers that it replaced are now kept, if there were any.
-    """
+def restore(study: Study, backup: Path | None = None) -> Restored:
+    """Bring back a backup, by default the latest sound one, without anybody deleted since."""
     with occupy(study), upkeep(study):
         candidates = [backup] if backup else reversed(list_backups(study))
         chosen = next(filter(_is_sound, candidates), None)
         if chosen is None:
             raise StudyError(f"{backup or study.backups_folder}: no sound backup there.")
         _require_own(study, chosen)
-        # A backup kept outside the folder has not heard of later deletions.
-        deletions = study.ask_every_copy(lambda store: store.deletions().values())
         is_sound = _is_sound(study.store_file)
-        replaced = _copy(study, "-replaced") if is_sound else _set_damaged_aside(study)
-        with Store(chosen) as source:
-            source.copy_to(study.store_file)
-        with Store(study.store_file) as store:
-            if store.outdated:
-                store.migrate()
-            store.apply_deletions(deletions)
-            # Erasing would remove a damaged file whole, before anybody could salvage it.
-            erase_traces(store, [p for p in study.backup_files() if is_sound or p != replaced])
-    return chosen, replaced
+        replaced = _copy(study, "-replaced") if is_sound else None
+        with _unfinished(study) as draft:
+            _prepare(study, chosen, draft)
+            if is_sound:
+                with Store(study.store_file) as store, Store(draft, read_only=True) as source:
+                    store.replace_with(source)
+            else:
+                replaced = _set_damaged_aside(study)
+                _put_in_place(draft, study.store_file)
+        with study.open_store() as store:
+            # Removing the damaged file now would leave nobody time to salvage it.
+            erased = erase_traces(study, store, spared=None if is_sound else replaced)
+    return Restored(chosen, replaced, erased)
+
+
+def _prepare(study: Study, backup: Path, draft: Path) -> None:
+    """Make the file that will go live, so that no kill can leave a deleted visit in the study."""
+    # A backup kept outside the folder has not heard of later deletions.
+    deletions = study.ask_every_copy(lambda store: store.deletions().values())
+    for digest in withdrawals.pending(study.store_file):
+        deletions.add(Deletion(digest=digest, reason=DeletionReason.WITHDRAWN))
+    with Store(backup, read_only=True) as source:
+        deletions.update(source.deletions().values())
+        source.copy_to(draft)
+    with Store(draft, alone=True) as store:
+        if store.outdated:
+            store.migrate()
+        store.apply_deletions(deletions)
+        store.set_note(ERASED, 0)
+        store.rewrite()
 
 
 def _require_own(study: Study, backup: Path) -> None:
     ours = study.ask_every_copy(lambda store: filter(None, [store.note(LINEAGE)]))
-    with Store(backup) as store:
+    with Store(backup, read_only=True) as store:
         if ours and store.note(LINEAGE) not in ours:
             raise StudyError(
                 f"{backup}: holds another study's answers, so it is not restored. "
@@ -99,30 +135,46 @@ def _require_own(study: Study, backup: Path) -> None:
 
 def _copy(study: Study, remark: str = "") -> Path:
     folder = study.backups_folder
-    folder.mkdir(exist_ok=True)
     serial = max((int(path.name[:6]) for path in folder.glob(f"{_SERIAL}*")), default=0) + 1
-    backup = folder / f"{serial:06}-{datetime.now(UTC):{_TIME}}{remark}.sqlite"
-    partial = folder / "unfinished.sqlite"
-    partial.unlink(missing_ok=True)
-    try:
+    with _unfinished(study) as draft:
         with study.read_store() as store:
-            store.copy_to(partial)
+            store.copy_to(draft)
         # A damaged copy must not push the sound ones out.
-        if not _is_sound(partial):
+        if not _is_sound(draft):
             raise DamageError(f"{study.store_file}: damaged, so not backed up. Run `atrium check`.")
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        return partial.replace(backup)
+        return _put_in_place(
+            draft, folder / f"{serial:06}-{datetime.now(UTC):{_TIME}}{remark}.sqlite"
+        )
+
+
+@contextmanager
+def _unfinished(study: Study) -> Iterator[Path]:
+    """Where a copy is made. One that a kill leaves goes with the next backup or erasure."""
+    study.backups_folder.mkdir(exist_ok=True)
+    draft = study.backups_folder / UNFINISHED
+    remove_whole(draft)
+    try:
+        yield draft
     finally:
-        partial.unlink(missing_ok=True)
+        remove_whole(draft)
+
+
+def _put_in_place(draft: Path, target: Path) -> Path:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    draft.replace(target)
+    withdrawals.sync_folder(target.parent)
+    return target
 
 
 def _set_damaged_aside(study: Study) -> Path | None:
-    study.backups_folder.mkdir(exist_ok=True)
-    aside = study.backups_folder / f"damaged-{datetime.now(UTC):{_TIME}}.sqlite"
-    for suffix in ("", "-wal", "-shm"):
-        if (path := Path(f"{study.store_file}{suffix}")).exists():
-            path.replace(f"{aside}{suffix}")
+    """A log whose store is gone is kept too, since it may hold the latest answers."""
+    stem, taken = f"{DAMAGED}{datetime.now(UTC):{_TIME}}", study.backup_files()
+    names = (f"{stem}{f'-{number}' * (number > 1)}.sqlite" for number in count(1))
+    aside = next(path for name in names if (path := study.backups_folder / name) not in taken)
+    for part, moved in zip(file_parts(study.store_file), file_parts(aside), strict=True):
+        if part.exists():
+            part.replace(moved)
     return aside if aside.exists() else None
 
 
@@ -130,7 +182,7 @@ def _is_sound(path: Path) -> bool:
     if not path.is_file():
         return False
     try:
-        with Store(path) as store:
+        with Store(path, read_only=True) as store:
             return not store.damage()
     except DamageError:
         return False

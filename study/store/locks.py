@@ -1,25 +1,26 @@
 """Locks on a study's folder. The operating system releases them if their holder dies."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock, Timeout
 
 from study.errors import StudyError
 from study.folder import Study
-from study.records import VisitStatus
+from study.records import Visit, VisitStatus
 from study.store import Store
 
 # About a second of writing, which is as long as a participant's answer should wait.
 MOST_ROWS_BESIDE_A_KIOSK = 50_000
-# A kiosk that starts just as `close_stranded` holds the lock must not be turned away.
+# A kiosk that starts just as `has_stranded_visits` holds the lock must not be turned away.
 _PATIENCE_S = 0.5
+_KIOSK_LOCK = ".kiosk.lock"
 
 
 @contextmanager
 def occupy(study: Study, patience_s: float = _PATIENCE_S, refusal: str = "") -> Iterator[None]:
-    """Held by the kiosk and by a restore, so that only one runs on a study."""
-    lock = FileLock(study.folder / ".kiosk.lock", timeout=patience_s)
+    """Held by the kiosk, a restore and a migration, so that only one runs on a study."""
+    lock = FileLock(study.folder / _KIOSK_LOCK, timeout=patience_s)
     try:
         lock.acquire()
     except Timeout:
@@ -34,14 +35,20 @@ def occupy(study: Study, patience_s: float = _PATIENCE_S, refusal: str = "") -> 
         lock.release()
 
 
-def close_stranded(study: Study, store: Store) -> None:
-    """With no kiosk running, a visit in progress was cut short: by a power cut, say.
+def has_stranded_visits(study: Study, store: Store) -> bool:
+    """Whether visits are in progress with no kiosk running: cut short, by a power cut, say.
 
-    A read-only study is left as it is.
+    Readers show them as interrupted. The next kiosk to start stores them so.
     """
-    if store.query("SELECT 1 FROM visits WHERE status = ? LIMIT 1", [VisitStatus.IN_PROGRESS]):
-        with suppress(StudyError, OSError), occupy(study, patience_s=0):
-            store.close_unfinished()
+    if not store.count(Visit, status=VisitStatus.IN_PROGRESS):
+        return False
+    if not (study.folder / _KIOSK_LOCK).exists():
+        return True
+    try:
+        with occupy(study, patience_s=0):
+            return True
+    except (StudyError, OSError):  # In a read-only folder, there is no telling.
+        return False
 
 
 @contextmanager

@@ -19,7 +19,8 @@ from study.records import (
     derived_id,
     timestamp,
 )
-from study.store import schema
+from study.store import schema, withdrawals
+from study.store.damage import find_damage
 from study.store.database import Database
 from study.store.migration import stored_columns
 
@@ -110,7 +111,12 @@ class Store(Database):
             return self.connection.execute(sql, list(equal.values())).rowcount
 
     def visits(self) -> list[Visit]:
-        return self.records(Visit)
+        withdrawn = self.withdrawn_visits()
+        return [visit for visit in self.records(Visit) if visit.id not in withdrawn]
+
+    def damage(self) -> list[str]:
+        """What is wrong with the file, if anything."""
+        return find_damage(self)
 
     def require_visit(self, visit: str) -> None:
         if not self.query("SELECT 1 FROM visits WHERE id = ?", [visit]):
@@ -139,11 +145,34 @@ class Store(Database):
         with self.transaction():
             self._delete([visit], [Deletion(digest=deletion_digest(visit), reason=reason)])
 
+    def request_withdrawal(self, visit: str) -> None:
+        """Note for good that a participant withdrew. It works while the file cannot be written.
+
+        From now on the visit counts as deleted, and `erasure.scrub` deletes it if nothing has yet.
+        """
+        withdrawals.request(self.path, deletion_digest(visit))
+
+    def pending_withdrawals(self) -> dict[str, Deletion]:
+        """The withdrawals that `erasure.scrub` has yet to finish, by `deletion_digest`."""
+        return {
+            digest: Deletion(digest=digest, reason=DeletionReason.WITHDRAWN)
+            for digest in withdrawals.pending(self.path)
+        }
+
+    def withdrawn_visits(self) -> set[str]:
+        """The visits whose rows are still here although they withdrew. Nothing may use them."""
+        pending = self.pending_withdrawals()
+        return {v for v in self.keys(Visit) if deletion_digest(v) in pending} if pending else set()
+
     def deletions(self) -> dict[str, Deletion]:
-        """Every deleted visit, by its `deletion_digest`."""
+        """Every deleted or withdrawn visit, by its `deletion_digest`."""
         names = self._stored(Deletion)
         rows = (dict(zip(names, row, strict=True)) for row in self.rows(Deletion, names))
-        return {row["digest"]: Deletion(**row) for row in rows}
+        deletions = {row["digest"]: Deletion(**row) for row in rows}
+        for digest, withdrawal in self.pending_withdrawals().items():
+            if digest not in deletions or deletions[digest].reason != withdrawal.reason:
+                deletions[digest] = withdrawal
+        return deletions
 
     def apply_deletions(self, deletions: Iterable[Deletion]) -> int:
         """Delete what another copy of the study deleted, and return how many visits were here."""

@@ -14,7 +14,7 @@ def test_a_new_study_has_no_problems(study):
 def test_timeouts_are_not_counted_as_answers(study, add_visit):
     add_visit(study, values=(0, None, 2))
     checked = check(study)
-    assert (checked.participants, checked.ratings, checked.comparisons) == (1, 2, 0)
+    assert (checked.participants, checked.answers) == (1, {"ratings": 2, "comparisons": 0})
 
 
 def test_every_problem_is_listed_with_its_file(study):

@@ -68,7 +68,8 @@ class Maintenance:
                     log_event(self._study, self._kiosk, "upkeep_failed", str(error))
 
     def _erase(self) -> None:
-        scrub(self._study)
+        if removed := str(scrub(self._study)).strip():
+            raise StudyError(removed)  # To be shown and logged, as a failure is.
 
     def _back_up(self) -> None:
         copy = back_up if self._closing else back_up_if_due

@@ -94,7 +94,8 @@ def _facts(visit: VisitRow) -> str:
     when = " · ".join(filter(None, [started(visit), in_words(visit.status) + at]))
     where = " · ".join(f"{name}: {value}" for name, value in about.items() if value)
     counts = (
-        f"Items: {visit.responses:,} · Ratings: {visit.ratings:,} · "
-        f"Pairs: {visit.comparisons:,} · Timeouts: {visit.timeouts:,}"
+        f"Items: {visit.responses:,} · "
+        + "".join(f"{in_words(kind)}: {count:,} · " for kind, count in visit.answers.items())
+        + f"Timeouts: {visit.timeouts:,}"
     )
     return "\n".join(filter(None, [when, where, counts, notes_on(visit)]))

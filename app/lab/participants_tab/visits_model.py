@@ -12,6 +12,7 @@ from app.analysis.visits import VisitRow, in_words
 from app.lab.widgets import theme
 from app.lab.widgets.grid import Index
 from app.lab.widgets.parts import tooltip
+from study.trials import TRIAL_KINDS, TrialKind
 
 _ROLE = Qt.ItemDataRole
 
@@ -32,7 +33,7 @@ def notes_on(visit: VisitRow) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """`order` gives what a row is sorted by; without it, rows sort by their text."""
+    """A column of the table. `order` gives what rows sort by, if not by their text."""
 
     title: str
     width: int
@@ -41,10 +42,12 @@ class Column:
     numeric: bool = False
 
 
-def _count(title: str, width: int, field: str) -> Column:
-    return Column(
-        title, width, lambda v: f"{getattr(v, field):,}", lambda v: getattr(v, field), True
-    )
+def _count(title: str, width: int, number: Callable[[VisitRow], int]) -> Column:
+    return Column(title, width, lambda v: f"{number(v):,}", number, numeric=True)
+
+
+def _answers(kind: TrialKind) -> Column:
+    return _count(in_words(kind.name), 25 + 7 * len(kind.name), lambda v: v.answers[kind.name])
 
 
 COLUMNS = (
@@ -63,15 +66,16 @@ COLUMNS = (
         lambda v: v.progress or 0,
         numeric=True,
     ),
-    _count("Ratings", 74, "ratings"),
-    _count("Pairs", 60, "comparisons"),
-    _count("Timeouts", 86, "timeouts"),
+    *map(_answers, TRIAL_KINDS),
+    _count("Timeouts", 86, lambda v: v.timeouts),
     Column("Notes", 60, notes_on),
 )
 STARTED = 1
 
 
 class VisitsModel(QAbstractTableModel):
+    """The visits, as Qt's views want them."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: list[VisitRow] = []

@@ -108,9 +108,7 @@ def back_up(folder: Path) -> str:
 
 
 def restore(folder: Path, backup: Path) -> str:
-    restored, replaced = backups.restore(Study.open(folder), backup)
-    kept = f" The answers that it replaced are kept in {replaced}." if replaced else ""
-    return f"Restored {restored.name}.{kept}"
+    return str(backups.restore(Study.open(folder), backup))
 
 
 def exclude(folder: Path, visits: Sequence[str], reason: str | None) -> str:
@@ -122,13 +120,11 @@ def exclude(folder: Path, visits: Sequence[str], reason: str | None) -> str:
 
 
 def delete(folder: Path, participant: str) -> str:
-    erasure.delete(Study.open(folder), participant)
-    return _DELETED
+    return f"{_DELETED}{erasure.delete(Study.open(folder), participant)}"
 
 
 def delete_by_code(folder: Path, code: str) -> str:
-    erasure.delete_by_code(Study.open(folder), code)
-    return _DELETED
+    return f"{_DELETED}{erasure.delete_by_code(Study.open(folder), code)}"
 
 
 _DELETED = "The visit is deleted, from the backups too. Files exported earlier still hold it."

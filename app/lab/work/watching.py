@@ -11,8 +11,10 @@ from app.analysis.visits import VisitRow, visit_findings, visit_rows
 from study.clips.clip import Clip, clip_folders, read_clip
 from study.errors import StudyError
 from study.folder import Study
+from study.records import Refusal, StoredClip
 from study.store import Store
-from study.store.locks import close_stranded
+from study.store.locks import has_stranded_visits
+from study.store.summaries import tasks_with_trials
 
 Stamp = tuple[tuple[object, ...], ...]
 
@@ -43,7 +45,7 @@ class _Watch:
         self.snapshot = Snapshot()
         self._store: Store | None = None
         self._file_id = 0
-        self._revision: tuple[int, int] | None = None
+        self._revision: tuple[int, bool, int] | None = None
         self._clips: Stamp = ()
 
     def look(self) -> Snapshot:
@@ -81,30 +83,32 @@ class _Watch:
         # A restore may have put another file in its place.
         if not path.exists() or path.stat().st_ino != self._file_id:
             self._close()
+        if self._store and self._store.format_changed():
+            self._close()
         if self._store is None:
-            self._store, self._file_id = self.study.open_store(), path.stat().st_ino
+            self._store, self._file_id = self.study.read_store(), path.stat().st_ino
             self._revision = None
         store = self._store
-        close_stranded(self.study, store)
-        # A connection's own writes leave its revision as it was.
-        if (revision := (store.revision(), store.connection.total_changes)) == self._revision:
+        stranded = has_stranded_visits(self.study, store)
+        revision = (store.revision(), stranded, len(store.pending_withdrawals()))
+        if revision == self._revision:
             return
         self._revision = revision
         with store.transaction(write=False):
             self.snapshot = replace(
                 self.snapshot,
-                visits=tuple(visit_rows(store)),
-                refusals=store.scalar("SELECT count(*) FROM refusals"),
-                deletions=store.scalar("SELECT count(*) FROM deletions"),
+                visits=tuple(visit_rows(store, stranded=stranded)),
+                refusals=store.count(Refusal),
+                deletions=len(store.deletions()),
                 simulated=store.is_simulated(),
-                tasks=tuple(task for (task,) in store.query(_ANSWERED_TASKS)),
+                tasks=tuple(tasks_with_trials(store)),
                 replays=tuple(self._replays(store)),
                 store_problem="",
             )
 
     def _replays(self, store: Store) -> Iterator[tuple[str, Clip]]:
         filmed = {(clip.name, clip.task, clip.steps): clip for clip in self.snapshot.clips}
-        for row in store.query("SELECT id, name, task, steps FROM clips WHERE NOT had_video"):
+        for row in store.rows(StoredClip, ["id", "name", "task", "steps"], had_video=False):
             if clip := filmed.get(row[1:]):
                 yield row[0], clip
 
@@ -112,12 +116,6 @@ class _Watch:
         if self._store:
             self._store.close()
         self._store = None
-
-
-_ANSWERED_TASKS = """
-    SELECT DISTINCT task FROM clips
-    WHERE id IN (SELECT clip FROM ratings) OR id IN (SELECT left_clip FROM comparisons)
-    ORDER BY task"""
 
 
 @lru_cache(maxsize=1)
@@ -134,7 +132,7 @@ def look(folder: Path, *, always: bool = False) -> Snapshot | None:
 
 
 def open_visit(folder: Path, visit: str) -> list[Finding]:
-    with Study(folder).open_store() as store:
+    with Study(folder).read_store() as store:
         return visit_findings(store, visit)
 
 

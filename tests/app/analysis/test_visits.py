@@ -15,7 +15,7 @@ def rows(study):
 def test_progress_counts_timeouts_as_done_but_not_as_ratings(study, add_visit):
     add_visit(study, [1, None, 2], status=VisitStatus.ABANDONED, planned_trials=12)
     (row,) = rows(study)
-    assert (row.progress, row.ratings, row.timeouts) == (0.25, 2, 1)
+    assert (row.progress, row.answers["ratings"], row.timeouts) == (0.25, 2, 1)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ def test_a_destroyed_store_comes_back_from_the_latest_sound_backup(study, add_vi
     sound = back_up(study)
     back_up(study).write_bytes(b"rot" * 999)
     study.store_file.write_bytes(b"rubble" * 999)
-    used, replaced = restore(study)
+    restored = restore(study)
+    used, replaced = restored.backup, restored.replaced
     assert (used, visits(study)) == (sound, [visit])
     assert replaced.read_bytes() == b"rubble" * 999
 
@@ -35,7 +36,7 @@ def test_a_restore_can_be_undone(study, add_visit):
     first = add_visit(study)
     back_up(study)
     second = add_visit(study)
-    _, replaced = restore(study)
+    replaced = restore(study).replaced
     assert visits(study) == [first]
     restore(study, replaced)
     assert visits(study) == [first, second]
@@ -71,8 +72,8 @@ def test_the_answers_that_a_restore_replaced_outlast_later_backups(study, add_vi
     study.change_settings({"kiosk.backups_kept": 1})
     backup = back_up(study)
     visit = add_visit(study)
-    _, replaced = restore(study)
-    assert restore(study)[0] == backup
+    replaced = restore(study).replaced
+    assert restore(study).backup == backup
     back_up(study)
     restore(study, replaced)
     assert visits(study) == [visit]

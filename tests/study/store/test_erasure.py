@@ -86,7 +86,7 @@ def test_a_deletion_outlives_the_store_that_recorded_it(study, add_visit, tmp_pa
     outside = shutil.copy(back_up(study), tmp_path / "outside.sqlite")
     delete(study, gone.id)
     study.store_file.write_bytes(b"rubble" * 999)
-    _, replaced = restore(study, outside)
+    replaced = restore(study, outside).replaced
     assert files_holding(study, gone.id) == []
     assert replaced.exists()
 
