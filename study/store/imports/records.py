@@ -16,7 +16,7 @@ class Import(Record):
     """One table's coming into the study. `kind` names the table of answers that it went into.
 
     The imports of a file that grew share a `series`, which is the first one's id. A file's name may
-    be somebody's, so it is forgotten as soon as any part of the import goes.
+    be somebody's, so it is forgotten as soon as any part of the series goes.
     """
 
     table = "imports"

@@ -16,7 +16,8 @@ from study.records import (
     derived_id,
 )
 from study.store import Store, schema
-from study.store.imports.records import Alias, Import, ImportPart, Retraction
+from study.store.imports.forgetting import forget_file_names
+from study.store.imports.records import Alias, ImportPart, Retraction
 from study.store.imports.roster import Roster
 from study.store.store import PLANTED_TRUTH
 from study.trials import TRIAL_KINDS
@@ -108,8 +109,7 @@ def remove_part(store: Store, kind: str, part: str) -> list[str]:
     visits = [visit for (visit,) in store.query(f"SELECT visit {span}", ends)]
     with store.transaction():
         store.query(f"DELETE {span}", ends)
-        for (of_import,) in store.rows(ImportPart, ["import_id"], id=part):
-            store.update(Import, of_import, file=None)
+        forget_file_names(store, "id", part)
         store.remove(ImportPart, id=part)
     return visits
 

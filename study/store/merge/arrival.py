@@ -99,15 +99,18 @@ class _Translation:
         self._marks |= {(None, part) for part in repeated}
         self._arriving: set[str] = set()
         self._partial: set[str] = set()
+        series = dict(source.rows(Import, ["id", "series"]))
         for part, of_import, visit in source.rows(ImportPart, ["id", "import_id", "visit"]):
-            comes = visit in ids and (None, part) not in self._marks
-            (self._arriving if comes else self._partial).add(of_import)
+            if visit in ids and (None, part) not in self._marks:
+                self._arriving.add(of_import)
+            else:
+                self._partial.add(series[of_import])
         self._responses: list[Row] = []
         self.lost_rows: set[str] = set()  # The visits, by their ids here, of rows that stay out.
 
     def __call__(self, kind: type[Record], row: Row) -> Row | None:
         if kind is Import:
-            if row["id"] in self._partial:
+            if row["series"] in self._partial:
                 row["file"] = None
             return row if row["id"] in self._arriving else None
         their_visit = row.get("visit")

@@ -111,7 +111,8 @@ def _recorded(
     """Plan the record of an import of these rows, and give them their ids."""
     key, table = random_id(), offered.checked.table
     series = verdict.known[0].record.series if verdict.known else key
-    name = table.path.name.encode(errors="replace").decode()
+    everyone = len(offered.rows) == len(offered.checked.rows)  # Or it may name somebody deleted.
+    name = table.path.name.encode(errors="replace").decode() if everyone else None
     plan.records.append(Import(id=key, series=series, kind=plan.kind.table, file=name))
     # Sorted, so that rows in the order of their visits are in the order of their ids too.
     codes, visits = pd.factorize(rows["visit"].to_numpy(), sort=True)
