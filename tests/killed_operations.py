@@ -108,9 +108,8 @@ def main(cpu_s, first_seed=1):
                 break
     for name, counts in sorted(TALLY.items()):
         print(f"{name:<10}{dict(counts)}")
-    print(
-        f"{seed - first_seed + 1} histories, {len(failed)} failed: {dict(sum(TALLY.values(), Counter()))}"
-    )
+    total = dict(sum(TALLY.values(), Counter()))
+    print(f"{seed - first_seed + 1} histories, {len(failed)} failed: {total}")
     sys.exit(bool(failed))
 
 

@@ -228,7 +228,7 @@ class World:
         self._do("merge", folder, join, after, taken)
 
     def perform(self, name, folder, action, outcomes):
-        """Where a subclass may interrupt the action. `outcomes` are the answers before and after."""
+        """A subclass may interrupt the action. `outcomes` are the answers before and after."""
         action()
 
     def _do(self, name, folder, action, after, deleted=None):

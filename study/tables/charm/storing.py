@@ -72,9 +72,7 @@ def store_checkout(
             if 0 < store.add_all(ratings) < len(ratings):
                 # A rollout that was missing last time may belong between two stored ones.
                 for rating in ratings:
-                    store.query(
-                        "UPDATE ratings SET position = ? WHERE id = ?", [rating.position, rating.id]
-                    )
+                    store.update(Rating, rating.id, position=rating.position)
         return Added(*(now - then for now, then in zip(_counts(store), before, strict=True)))
 
 
@@ -116,10 +114,9 @@ def _ratings(visit: str, participant: Participant, in_order: Sequence[Rollout]) 
 
 
 def _counts(store: Store) -> tuple[int, ...]:
-    return store.query(
-        "SELECT (SELECT count(*) FROM visits), count(value), "
-        "count(CASE WHEN full_window THEN value END), count(*) - count(value) FROM ratings"
-    )[0]
+    answers = store.count(Rating, status=TrialStatus.ANSWERED)
+    full = store.count(Rating, status=TrialStatus.ANSWERED, full_window=True)
+    return store.count(Visit), answers, full, store.count(Rating) - answers
 
 
 def _time(stamp: float) -> str:
