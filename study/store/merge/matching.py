@@ -32,13 +32,14 @@ class Matching:
         files = list(same_files(ours, theirs, here, there))
         self._in_one_file = {pair for file in files for pair in self._people_of(file)}
         self._ours, self._theirs = _shares(here, ours), _shares(there, theirs)
-        self._taken: set[Person] = set()
+        deleted = (person for person in there.roster.people.values() if person.deletion)
+        self._taken = {own for person in deleted for own in here.roster.sharing_a_key(person)}
         people = [person for person in there.roster.people.values() if not person.deletion]
         for find in (here.roster.sharing_a_key, self._with_the_same_rows, self._by_name):
             for person in people:
                 if person.digest not in self.partners and (found := find(person)):
                     self._pair(person, next((p for p in found if p.deletion), found[0]))
-        # Each is a part of ours and a part of theirs that say the same.
+        # Each file that both imported, with each person's handle whose rows in it count once.
         self.same_files = [
             (file, name)
             for file in files

@@ -159,7 +159,7 @@ def test_a_number_is_one_person_however_a_program_saves_it(study, first, second)
 
 
 def test_an_id_that_a_spreadsheet_rounded_is_refused(study):
-    with pytest.raises(StudyError, match="row 3.*lost digits"):
+    with pytest.raises(StudyError, match=r"row 3.*lost digits"):
         bring(study, "1e5 1, 1.23457E+11 1")
 
 
