@@ -15,6 +15,7 @@ from study.records import Deletion, DeletionReason
 from study.store import DamageError, Store, withdrawals
 from study.store.database import file_parts
 from study.store.erasure import DAMAGED, ERASED, UNFINISHED, Erased, erase_traces, remove_whole
+from study.store.imports.restoring import carry_over
 from study.store.locks import occupy, upkeep
 from study.store.store import LINEAGE
 
@@ -118,6 +119,7 @@ def _prepare(study: Study, backup: Path, draft: Path) -> None:
     with Store(draft, alone=True) as store:
         if store.outdated:
             store.migrate()
+        carry_over(study, backup, store)
         store.apply_deletions(deletions)
         store.set_note(ERASED, 0)
         store.rewrite()

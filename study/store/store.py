@@ -22,6 +22,7 @@ from study.records import (
 from study.store import schema, withdrawals
 from study.store.damage import find_damage
 from study.store.database import Database
+from study.store.imports.forgetting import forget
 from study.store.migration import stored_columns
 
 PLANTED_TRUTH = "planted_truth"
@@ -183,8 +184,10 @@ class Store(Database):
             self._delete(found, given)
         return len(found)
 
-    def _delete(self, visits: Sequence[str], deletions: Iterable[Deletion]) -> None:
+    def _delete(self, visits: Sequence[str], deletions: Sequence[Deletion]) -> None:
         """It also serves a backup of an older format, which stays in that format."""
+        if not self.outdated:
+            forget(self, visits, [deletion.digest for deletion in deletions])
         conditions = {}
         for visit in visits:
             for (condition,) in self.rows(Visit, ["condition"], id=visit):
