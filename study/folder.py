@@ -112,6 +112,21 @@ class Study:
         """For whatever is worked out from the answers. Deleting anybody removes all of it."""
         return self.folder / "derived"
 
+    def owns(self, name: str) -> bool:
+        """Whether Atrium keeps something of the study under this name in its folder."""
+        name = name.lower()  # Most laptops' disks ignore letter case.
+        folders = (
+            self.clips_folder,
+            self.removed_clips_folder,
+            self.backups_folder,
+            self.derived_folder,
+        )
+        return (
+            name in (*(folder.name for folder in folders), "pin.json")
+            or name.startswith((self.store_file.name, "."))
+            or name.endswith(".toml")
+        )
+
     def settings(self) -> Settings:
         return validate(Settings, read_toml(self.settings_file), self.settings_file)
 

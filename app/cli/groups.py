@@ -17,7 +17,21 @@ reproduce = typer.Typer(name="reproduce", help="Run a paper's experiments.", no_
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-SaveTo = Annotated[Path | None, typer.Option("--save", metavar="FILE", help="Save the model.")]
+
+
+def _safe_output(path: Path | None) -> Path | None:
+    """Checked as the command starts, so that no long fit ends in a refusal."""
+    if path:
+        from study.outputs import require_safe_output
+
+        require_safe_output(path)
+    return path
+
+
+SaveTo = Annotated[
+    Path | None,
+    typer.Option("--save", metavar="FILE", help="Save the model.", callback=_safe_output),
+]
 
 # Wherever a table is read. `TableOptions.from_flags` takes them in this order.
 Columns = Annotated[

@@ -6,6 +6,7 @@ from pathlib import Path
 from app.analysis.findings import Figure, Progress, Table
 from study.errors import StudyError
 from study.folder import Study
+from study.outputs import require_safe_output
 from study.store import backups, erasure
 from study.store.merge import merge
 
@@ -35,6 +36,7 @@ def save_finding(finding: Figure | Table, file: Path, simulated: bool) -> str:
     from app.plots.rows import tidy_rows
     from study.tables.spreadsheet import write_rows
 
+    require_safe_output(file)
     if isinstance(finding, Table) or file.suffix.lower() == ".csv":
         write_rows(*tidy_rows(finding, simulated=simulated), file)
     else:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from study.drafts import draft_folder
 from study.folder import Study
 from study.plurals import counted
 from study.store import Store
@@ -96,8 +97,8 @@ def import_table(
 @contextmanager
 def _target(folder: Path, dry_run: bool) -> Iterator[Study]:
     if dry_run and not Study(folder).settings_file.exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            yield Study.create(Path(scratch, "study"))
+        with draft_folder(Path(tempfile.gettempdir())) as scratch:
+            yield Study.create(scratch / "study")
     else:
         with Study.open_or_create(folder) as study:
             yield study
