@@ -80,7 +80,7 @@ class AttractPage(_Showcase):
     def arrange(self, area: QRect) -> None:
         column, px = self.beside_video(area), self.look.px
         width, gap = column.width(), px(10)
-        across = min(2, len(self.targets))
+        across = min(len(self.targets), 2 if len(self.targets) <= 4 else 3)
         down = math.ceil(len(self.targets) / across)
         self.pile(
             column,

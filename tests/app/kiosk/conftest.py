@@ -3,12 +3,12 @@ import time
 from contextlib import ExitStack
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from app.kiosk.controller import KioskController
-from app.kiosk.widgets.buttons import Target
+from app.kiosk.widgets.buttons import Arrow, Target
 from app.kiosk.window import KioskWindow
 from study.folder import Study
 from study.protocol.stages.stage import LEAST_REACTION_S
@@ -60,17 +60,18 @@ class Kiosk:
         return [widget for widget in self.window.findChildren(kind) if widget.isVisible()]
 
     def target(self, choice):
-        return next(target for target in self.visible() if target.choice == choice)
+        targets = sorted(self.visible(), key=lambda target: isinstance(target, Arrow))
+        return next(target for target in targets if target.choice == choice)
 
-    def point(self, choice):
+    def point(self, choice, offset=None):
         target = self.target(choice)
-        return target.mapTo(self.window, target.rect().center())
+        return target.mapTo(self.window, target.rect().center() + (offset or QPoint()))
 
-    def mouse(self, choice):
-        QTest.mouseClick(self.window.windowHandle(), Qt.LeftButton, pos=self.point(choice))
+    def mouse(self, choice, offset=None):
+        QTest.mouseClick(self.window.windowHandle(), Qt.LeftButton, pos=self.point(choice, offset))
 
-    def touch(self, choice):
-        point, handle = self.point(choice), self.window.windowHandle()
+    def touch(self, choice, offset=None):
+        point, handle = self.point(choice, offset), self.window.windowHandle()
         QTest.touchEvent(handle, self._glass).press(0, point).commit()
         QTest.touchEvent(handle, self._glass).release(0, point).commit()
 
@@ -83,6 +84,13 @@ class Kiosk:
                 return self.key(Qt.Key_Return)
             self.key(Qt.Key_Tab)
         raise AssertionError(f"Tab never reaches {choice}")
+
+    def skip_to(self, reached, inspect=lambda: None):
+        """As `walk`, but straight through the protocol."""
+        while inspect() or not reached(screen := self.protocol.screen):
+            self.wait(1)
+            assert self.protocol.press(usual_choice(screen))
+            self.settle()
 
     def walk(self, until, device="mouse", inspect=lambda: None):
         reached = (lambda screen: isinstance(screen, until)) if isinstance(until, type) else until

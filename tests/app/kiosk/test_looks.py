@@ -13,7 +13,8 @@ from app.kiosk.widgets.gauges import Pane
 from app.kiosk.widgets.text import Label
 from study.design.wording import read_wording
 from study.protocol import Button
-from study.protocol.screens import OutOfOrder, Thanks, Trouble
+from study.protocol.screens import Debriefing, OutOfOrder, Overview, Thanks, Trouble
+from tests.designs import write_every_kind
 from tests.visits import RATINGS_ONLY, asking
 
 HEBREW = "עד כמה הרובוט הצליח במשימה שראיתם זה עתה על המסך "
@@ -77,7 +78,7 @@ def check_layout(kiosk):
     for target in kiosk.visible():
         assert min(target.width(), target.height()) >= 48, (where, target.words)
         described = QAccessible.queryAccessibleInterface(target)
-        assert described.text(QAccessible.Name) == target.words
+        assert described.text(QAccessible.Name) == (target.words or target.accessibleName()) != ""
     rooms = [(t, t.areas()[1]) for t in kiosk.visible() if not isinstance(t, Arrow)]
     for widget, room in [*rooms, *((label, label.rect()) for label in labels)]:
         typeset = widget.typeset()
@@ -97,6 +98,20 @@ def test_nothing_clips_overlaps_or_is_too_small_to_press(start, study, size, lan
     else:
         translate(study)
     tour(start, size, check_layout)
+
+
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_every_kind_of_question_and_the_debriefing_fit_every_screen(start, study, size):
+    translate(study)
+    write_every_kind(study, lambda text: translated(text[:40]) + text[-1])
+    changes = {"visit.questionnaire": True, "debriefing.text": translated("x" * 600)}
+    kiosk = start(RATINGS_ONLY | changes | {"languages": [f"l{n}" for n in range(8)]}, size)
+    kiosk.skip_to(lambda screen: isinstance(screen, Overview), lambda: check_layout(kiosk))
+    for choice in (Button.STOP, Button.KEEP):
+        kiosk.wait(1)
+        kiosk.mouse(choice)
+    assert isinstance(kiosk.protocol.screen, Debriefing)
+    check_layout(kiosk)
 
 
 def test_every_word_can_be_replaced(start, study):

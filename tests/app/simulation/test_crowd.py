@@ -3,12 +3,13 @@ import shutil
 import numpy as np
 import pytest
 
-from app.simulation import simulate
+from app.simulation import PlantedDifference, simulate
 from modeling.mobt.likelihood import OUTCOMES, probabilities
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
 from study.store.store import PLANTED_TRUTH
+from tests.designs import write_every_kind
 from tests.films import write_clip
 
 
@@ -93,3 +94,42 @@ def test_with_active_choice_one_pair_in_five_stays_random(tmp_path):
         write_clip(study.clips_folder / f"own-{index}", steps=90 + index)
     with read_frames(crowd(study, 2)) as frames:
         assert fitted(frames.comparisons)["chosen_by"].tail(40).value_counts()["random"] == 8
+
+
+def test_simulated_people_finish_however_impatient_the_kiosk(study):
+    times = ("idle_s", "consent_idle_s", "still_there_s")
+    study.change_settings({f"kiosk.{name}": 0.3 for name in times} | {"ratings.timeout_s": 0.01})
+    list(simulate(study, 1))
+    with read_frames(study) as frames:
+        assert frames.participants["status"].tolist() == ["completed"]
+
+
+def test_simulated_people_answer_every_kind_of_question(study):
+    write_every_kind(study)
+    list(simulate(study, 4))
+    with read_frames(study) as frames:
+        answers = frames.responses.groupby("kind")["answer"].count()
+    assert answers.to_dict() == {
+        **{"scale": 12, "ends": 8, "choice": 8, "slider": 8},
+        **{"choices": 4, "number": 4, "text": 4},
+    }
+
+
+@pytest.mark.parametrize(
+    ("column", "name", "points"),
+    [("agent", "hasty", 1.0), ("agent", "hasty", 0.0), ("condition", "alone", 1.0)],
+)
+def test_a_planted_difference_is_that_of_the_mean_ratings(tmp_path, column, name, points):
+    study = Study.create(tmp_path / "museum", "compare")
+    list(simulate(study, 80, planted=PlantedDifference(name, points)))
+    with read_frames(study) as frames:
+        ratings = fitted(frames.ratings)
+    means = ratings.groupby(ratings[column] == name)["value"].mean()
+    assert means[True] - means[False] == pytest.approx(
+        points, abs=0.2 if column == "agent" else 0.4
+    )
+
+
+def test_a_difference_for_an_unknown_name_is_refused_with_the_known_ones(study):
+    with pytest.raises(StudyError, match=r"'Well' names none of .*well"):
+        list(simulate(study, 1, planted=PlantedDifference("Well", 1)))
