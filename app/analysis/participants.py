@@ -20,7 +20,7 @@ from app.analysis.visits import (
 from study.folder import Study
 from study.frames import read_frames
 from study.plurals import counted
-from study.records import VisitStatus
+from study.records import DeletionReason, VisitStatus
 from study.selection import EVERYTHING, Selection
 
 _STAGES = ("questionnaire", "overview", "ratings", "comparisons")
@@ -63,12 +63,17 @@ class ParticipantsAnalysis:
             people = people[people["condition"] == condition] if condition else people
             left_out = Counter(people["left_out"].dropna())
             refusals, deletions, simulated = frames.refusals, frames.deletions, frames.simulated
+            withdrawn = Counter(
+                deletion.condition
+                for deletion in frames.store.deletions().values()
+                if deletion.reason == DeletionReason.WITHDRAWN
+            )
             fates = [self._fates(frames.ratings), self._fates(frames.comparisons)]
         yield _summary(visits, left_out, refusals, deletions, simulated)
         if not visits:
             return
         yield from _giving_up(visits)
-        yield _who(visits, left_out, refusals, deletions)
+        yield _who(visits, left_out, refusals, deletions, withdrawn)
         if any(fates):
             yield Table(
                 "participants.answers",
@@ -124,7 +129,11 @@ def _summary(
 
 
 def _who(
-    visits: Sequence[VisitRow], left_out: Counter[str], refusals: int, deletions: int
+    visits: Sequence[VisitRow],
+    left_out: Counter[str],
+    refusals: int,
+    deletions: int,
+    withdrawn: Counter[str | None],
 ) -> Table:
     statuses = Counter(visit.status for visit in visits)
     flags = Counter(flag for visit in visits for flag in visit.flags)
@@ -132,6 +141,10 @@ def _who(
     counts = [
         ("Refused consent", refusals),
         ("Deleted", deletions),
+        *(
+            (f"– Withdrew, in condition “{name}”" if name else "– Withdrew", count)
+            for name, count in withdrawn.most_common()
+        ),
         ("Stored", len(visits)),
         *(
             (f"– {name}", statuses[status])

@@ -67,13 +67,21 @@ def simulate(
         Path | None,
         typer.Option(metavar="FILE", help="A saved CHARM model that gives the ratings."),
     ] = None,
+    plant: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME=POINTS",
+            help="Let an agent, task or condition be rated so many points above the others.",
+        ),
+    ] = None,
 ) -> None:
     """Run simulated participants through the real protocol."""
     from app.cli.terminal import follow
-    from app.simulation import simulate
+    from app.simulation import PlantedDifference, simulate
     from study.folder import Study
 
-    follow(simulate(Study.open(study), participants, seed, traits_matter, oracle))
+    planted = None if plant is None else PlantedDifference.from_text(plant)
+    follow(simulate(Study.open(study), participants, seed, traits_matter, oracle, planted))
     print(f"Added {participants} simulated participants to {study}.")
 
 

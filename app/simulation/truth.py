@@ -62,6 +62,14 @@ class PlantedDifference:
     name: str
     points: float
 
+    @classmethod
+    def from_text(cls, text: str) -> "PlantedDifference":
+        name, _, points = text.rpartition("=")
+        try:
+            return cls(name.strip(), float(points))
+        except ValueError:
+            raise StudyError(f"{text!r} should be a name and points, as in careful=0.5.") from None
+
 
 class Truth:
     """What a crowd agrees on. The reward is kept in the store, so that later crowds share it."""

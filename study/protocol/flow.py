@@ -30,7 +30,6 @@ from study.protocol.stages.pages import (
 )
 from study.protocol.stages.stage import ActiveVisit, Stage
 from study.records import (
-    DeletionReason,
     Refusal,
     Source,
     Visit,
@@ -127,7 +126,7 @@ class VisitFlow:
             self._next_stage(now)
         elif isinstance(stage, DebriefingStage):
             if stage.visit and stage.ending == Ending.DELETED:
-                self._withdraw(stage.visit)
+                self._writes.withdraw(stage.visit)
             self._thank(stage.ending, now)
         elif isinstance(stage.screen, OutOfOrder):
             self._retry()
@@ -196,9 +195,6 @@ class VisitFlow:
         if self.active_visit:
             self._writes.later(self._writes.store.update_visit, self.active_visit.id, **changes)
 
-    def _withdraw(self, visit: str) -> None:
-        self._writes.later(self._writes.store.delete_visit, visit, DeletionReason.WITHDRAWN)
-
     def _end(self, status: VisitStatus | None) -> None:
         """Close the visit, if there is one. It has no `status` if it has been deleted."""
         if status:
@@ -261,7 +257,7 @@ class VisitFlow:
         elif choice == Button.KEEP:
             self._finish(VisitStatus.STOPPED, Ending.SAVED, now)
         elif choice == Button.DELETE and self.active_visit:
-            self._withdraw(self.active_visit.id)
+            self._writes.withdraw(self.active_visit.id)
             self._finish(None, Ending.DELETED, now)
         else:
             self.abandon()

@@ -1,11 +1,12 @@
 """The writes that one step of the protocol makes: all are stored together, or none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from study.declarations import Record
 from study.protocol.clock import Clock
-from study.records import Event, timestamp
+from study.records import DeletionReason, Event, timestamp
 from study.store import Store, StoreError
 
 
@@ -17,6 +18,7 @@ class PendingWrites:
         self.kiosk = kiosk
         self._clock = clock
         self._pending: list[Callable[[], object]] = []
+        self._may_fail = False
         self._file = store.path.stat().st_ino
 
     def timestamp(self) -> str:
@@ -33,14 +35,29 @@ class PendingWrites:
             Event(kind=kind, visit=visit, at=self.timestamp(), kiosk=self.kiosk, detail=detail)
         )
 
+    def withdraw(self, visit: str) -> None:
+        """Delete a visit at its participant's wish.
+
+        The wish is noted at once, outside the store. If the store is busy or full, the visit then
+        counts as deleted all the same, and the kiosk's upkeep finishes the job.
+        """
+        with suppress(StoreError):
+            self.store.request_withdrawal(visit)
+            self._may_fail = True
+        self.later(self.store.delete_visit, visit, DeletionReason.WITHDRAWN)
+
     def discard(self) -> None:
         self._pending.clear()
 
     def commit(self) -> None:
         """On return everything is on disk. After a `StoreError`, none of it is."""
         writes, self._pending = self._pending, []
-        if not writes:
-            return
+        may_fail, self._may_fail = self._may_fail, False
+        if writes:
+            with suppress(StoreError) if may_fail else nullcontext():
+                self._write(writes)
+
+    def _write(self, writes: Iterable[Callable[[], object]]) -> None:
         # SQLite goes on writing to a file that was removed or replaced, where nobody will find it.
         try:
             moved = self.store.path.stat().st_ino != self._file

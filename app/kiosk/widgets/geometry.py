@@ -45,7 +45,8 @@ def inset(area: QRect, margin: int) -> QRect:
 
 def stack(area: QRect, count: int, tallest: int, gap: int, *, rtl: bool) -> list[QRect]:
     """Buttons one under another, in more columns only where they would be too small to press."""
-    across = ceil(count / max(1, (area.height() + gap) // (LEAST_TARGET_PX + gap)))
+    least = max(LEAST_TARGET_PX, tallest * 9 // 20)
+    across = ceil(count / max(1, (area.height() + gap) // (least + gap)))
     down = ceil(count / across)
     area = centred(area, height=down * (tallest + gap) - gap)
     lanes = columns(area, [REST] * across, gap, rtl=rtl)

@@ -24,6 +24,7 @@ from study.protocol.screens import (
     TextPage,
     Thanks,
 )
+from study.store.erasure import scrub
 from tests.designs import AGREE, write_every_kind, write_questionnaire
 from tests.visits import PAIRS_ONLY, RATINGS_ONLY, asking, opened, press, walk
 
@@ -216,6 +217,21 @@ def test_a_withdrawal_keeps_its_condition_and_nothing_else(museum, stopping):
         ("withdrawn", condition)
     ]
     assert museum.rows("SELECT 1 FROM visits UNION SELECT 1 FROM responses") == []
+
+
+def test_stop_and_delete_holds_while_the_store_is_busy(start, study):
+    protocol = start(MISLEADING | {"ratings.rollouts": 2})
+    walk(protocol, asking)
+    for choice in (2, Button.STOP):
+        press(protocol, choice)
+    protocol.rows("PRAGMA busy_timeout = 1")
+    with study.open_store() as other, other.transaction():
+        press(protocol, Button.DELETE)
+    assert protocol.screen == Debriefing(deleted=True)
+    assert frame(study, "ratings", "value") == []
+    scrub(study)
+    assert protocol.rows("SELECT * FROM visits") == []
+    assert protocol.rows("SELECT reason, condition FROM deletions") == [("withdrawn", "paused")]
 
 
 @pytest.mark.parametrize("changes", [ONE_RATING, MISLEADING])
