@@ -31,7 +31,7 @@ def answer_reader(table: Table, read: Callable[[str], Any]) -> Callable[[str], A
 
 def label_flags(cells: Sequence[str], meanings: Sequence[object]) -> str:
     pairs = zip(cells, meanings, strict=True)
-    return " ".join(flag("label", cell[:60], str(meaning)) for cell, meaning in pairs)
+    return " ".join(flag("label", cell[:200], str(meaning)) for cell, meaning in pairs)
 
 
 def ask_for_labels(cells: Sequence[str], placeholder: str) -> str:

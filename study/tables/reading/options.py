@@ -1,5 +1,7 @@
 """What a user says about a table that is not laid out as Atrium's are."""
 
+import re
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -54,9 +56,10 @@ NO_OPTIONS = TableOptions()
 
 def flag(option: str, left: str, right: str) -> str:
     """An option as it is typed, for a message to offer. Every common shell reads double quotes."""
-    pair = f"{left}={right}"
-    plain = all(character.isalnum() or character in "=_.-" for character in pair)
-    return f"--{option} {pair}" if plain else f'--{option} "{pair}"'
+    pair = "".join(c if c.isprintable() else " " for c in f"{left}={right}")
+    if re.fullmatch(r"[\w=.-]+", pair):
+        return f"--{option} {pair}"
+    return f"--{option} " + (shlex.quote(pair) if re.search(r'[$`"!\\]', pair) else f'"{pair}"')
 
 
 def _pairs(option: str, form: str, texts: Iterable[str] | None) -> dict[str, str]:
