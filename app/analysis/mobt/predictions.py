@@ -12,7 +12,7 @@ from modeling.mobt.terms import SIDES, Terms
 from study.folder import Study
 from study.frames import fitted
 from study.tables.importing.comparisons import read_comparisons
-from study.tables.importing.trials import name_key
+from study.tables.importing.names import name_key
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 
