@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s|\s$')
-_PLAIN = re.compile(r"(?:\0[0-9A-Za-z][0-9A-Za-z_.:+-]*+)*+")  # Ids and times, checked in one go.
+_PLAIN = re.compile(r"(?: [0-9A-Za-z][0-9A-Za-z.:+-]{0,99}+)*+")
 _ROWS_AT_ONCE = 20_000
 
 
@@ -38,6 +38,13 @@ def write_csv(frame: "pd.DataFrame", target: Path | TextIO) -> None:
 def unguarded(text: str) -> str:
     """The text that was given for a written cell."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def plain_texts(distinct: "pd.Index") -> list[str]:
+    """The values, if all are text like ids and times, which needs no quoting; otherwise none."""
+    texts = list(map(str, distinct.tolist())) if distinct.dtype == "str" else []
+    joined = " ".join(["", *texts])
+    return texts if joined.count(" ") == len(texts) and _PLAIN.fullmatch(joined) else []
 
 
 def _write(header: Sequence[str], rows: Iterable[Iterable[str]], target: Path | TextIO) -> None:
@@ -61,11 +68,10 @@ def _cells(column: "pd.Series") -> list[str]:
     if column.dtype == object:  # Mixed types cannot be pooled: True equals 1.
         return [_cell(value) for value in column.where(column.notna(), None)]
     codes, distinct = column.factorize()
-    values = distinct.tolist()
     if column.dtype.kind in "iuf":
-        values = map(repr, values)
-    elif column.dtype != "str" or not _PLAIN.fullmatch("\0" + "\0".join(values)):
-        values = map(_cell, values)
+        values = list(map(repr, distinct.tolist()))
+    elif not (values := plain_texts(distinct)):
+        values = list(map(_cell, distinct.tolist()))
     spelt: list[str] = np.array([*values, ""], dtype=object)[codes].tolist()
     return spelt
 

@@ -16,7 +16,7 @@ from study.trials import TRIAL_KINDS
 SIMULATED = "SIMULATED DATA: simulated participants gave these answers, not people."
 _PUBLICATION = (
     "Ids are replaced and people shuffled. Clock times, deletion codes, imported names, seeds, "
-    "kiosks and free text are removed."
+    "kiosks and free text are removed, and so are visits that were misled and never debriefed."
 )
 _CONVENTIONS = (
     "Files are UTF-8. An empty cell is a missing value. Text that starts like a formula has an "

@@ -12,13 +12,14 @@ import pandas as pd
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import Frames, read_frames
+from study.plurals import counted
 from study.store.imports.roster import Roster
 from study.store.pseudonyms import publication_key
 from study.store.store import PLANTED_TRUTH
 from study.tables.export import layout
 from study.tables.export.codebook import SIMULATED, codebook
 from study.tables.export.people_sheet import people_sheet
-from study.tables.export.publication import public_configuration, public_tables
+from study.tables.export.publication import public_configuration, public_tables, singled_out
 from study.tables.export.staging import replacing
 from study.tables.export.tables import tables
 from study.tables.export.workbook import new_workbook
@@ -34,6 +35,7 @@ class Exported:
     rows: dict[str, int]
     publication: bool
     simulated: bool
+    warnings: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         counts = ", ".join(
@@ -44,6 +46,7 @@ class Exported:
         return (
             f"Exported{purpose} to {self.folder}. Rows: {counts}."
             + f"\n{SIMULATED}" * self.simulated
+            + "".join(f"\n{warning}" for warning in self.warnings)
         )
 
 
@@ -55,6 +58,7 @@ def export(study: Study, folder: str | Path, *, publication: bool = False) -> Ex
         earlier = _earlier_codebook(folder, publication)
         with read_frames(study) as frames:
             exported = dict(tables(frames))
+            visits = len(exported["participants"])
             if publication:
                 exported = public_tables(exported, publication_key(frames.store))
             described = codebook(title, frames, exported, publication=publication)
@@ -68,7 +72,14 @@ def export(study: Study, folder: str | Path, *, publication: bool = False) -> Ex
                 write_csv(table, file)
         _write_workbook(staged(layout.WORKBOOK), exported, described)
     rows = {name: len(table) for name, table in exported.items()}
-    return Exported(folder, rows, publication, simulated)
+    warnings = []
+    if undebriefed := visits - rows["participants"]:
+        warnings.append(
+            f"Left out, as misled and never debriefed: {counted(undebriefed, 'visit')}."
+        )
+    if publication and (warning := singled_out(exported)):
+        warnings.append(warning)
+    return Exported(folder, rows, publication, simulated, tuple(warnings))
 
 
 def _write_workbook(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from study.design.questions import QUESTION_KINDS
 from study.trials import TRIAL_KINDS
 
 _LONGEST_NAME = 60  # SPSS allows 64 bytes.
@@ -17,11 +18,40 @@ def people_sheet(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The participants' own columns, their scales' means, their trials' means, and each answer."""
     people = tables["participants"].set_index("participant")
     parts = [people]
-    parts.append(_spread(tables["scores"], "mean_score", "mean", ["domain", "trait"]))
+    parts.append(
+        _spread(
+            _with_subjects(tables["scores"], "domain"),
+            "mean_score",
+            "mean",
+            ["domain", "trait", "subject"],
+        )
+    )
     parts.extend(_trial_summaries(tables))
-    parts.append(_spread(tables["questionnaire"], "value", "", ["item"]))
+    parts.append(_answers(tables["questionnaire"]))
     sheet = pd.concat([part.reindex(people.index) for part in parts], axis=1).reset_index()
     return sheet.set_axis(_variable_names(list(sheet.columns)), axis=1)
+
+
+def _answers(rows: pd.DataFrame) -> pd.DataFrame:
+    """Ordered answers are numbers. Others are words, so that nothing averages them."""
+    rows = _with_subjects(rows, "item")
+    unordered = [name for name, kind in QUESTION_KINDS.items() if not kind.ordered]
+    worded = rows["question_kind"].isin(unordered)
+    words = rows["option"].fillna(rows["free_text"]) if "free_text" in rows else rows["option"]
+    rows = rows.assign(words=words)
+    parts = [
+        _spread(rows[worded], "words", "", ["item", "subject"]),
+        _spread(rows[~worded], "value", "", ["item", "subject"]),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def _with_subjects(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """`subject` tells apart the answers under one `name`: by clip, by agent, or by place."""
+    subject = rows["clip_name"].fillna(rows["agent"])
+    places = rows["asked"].where(subject.isna())
+    several = places.groupby(rows[name]).transform("nunique") > 1
+    return rows.assign(subject=subject.fillna(places.where(several)))
 
 
 def _trial_summaries(tables: Mapping[str, pd.DataFrame]) -> Iterator[pd.DataFrame]:

@@ -15,6 +15,8 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 import pandas as pd
 
+from study.tables.spreadsheet import plain_texts
+
 # Excel's limits. A table that is past one goes on in further sheets.
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXACT_DIGITS = 15
@@ -45,7 +47,6 @@ _FROZEN_HEADER = (
 )
 # What XML cannot hold is written _x0001_, and so is the first character of text like that.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_PLAIN = re.compile(r"(?: [0-9A-Za-z][0-9A-Za-z.:+-]{0,99}+)*+")
 
 
 @contextmanager
@@ -136,18 +137,11 @@ def _cells(column: pd.Series) -> np.ndarray:
     if column.dtype == object:  # Mixed types cannot be pooled: True equals 1.
         return np.array([_EMPTY if pd.isna(v) else _cell(v) for v in column], dtype=object)
     codes, distinct = column.factorize()
-    values = distinct.tolist()
-    if column.dtype == "str" and _are_plain(values):
-        spelt = [f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in values]
+    if texts := plain_texts(distinct):
+        spelt = [f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in texts]
     else:
-        spelt = list(map(_cell, values))
+        spelt = list(map(_cell, distinct.tolist()))
     return np.array([*spelt, _EMPTY], dtype=object)[codes]
-
-
-def _are_plain(texts: list[str]) -> bool:
-    """Ids and times need no escaping, and are checked in one go."""
-    joined = " " + " ".join(texts)
-    return joined.count(" ") == len(texts) and bool(_PLAIN.fullmatch(joined))
 
 
 def _cell(value: object) -> str:

@@ -9,11 +9,12 @@ from study.clips.clip import Clip
 from study.design.questionnaire import Questionnaire
 from study.errors import StudyError
 from study.records import Response, TrialStatus
-from study.tables.importing import comparisons, ratings, responses
+from study.tables.importing import comparisons, ratings
 from study.tables.importing.checked import CheckedTable
 from study.tables.importing.choices import names_in
 from study.tables.importing.clip_matching import ClipMatcher
 from study.tables.importing.mapping import map_program_columns
+from study.tables.importing.questionnaire import responses
 from study.tables.importing.respondents import participant_column
 from study.tables.importing.trials import is_export
 from study.tables.reading.columns import column_key
@@ -56,7 +57,7 @@ def check(
     elif kind == "comparisons":
         checked = _check_comparisons(table, who, ClipMatcher(table, clips))
     else:
-        checked = _check_responses(table, who, questionnaire)
+        checked = _check_responses(table, who, ClipMatcher(table, clips), questionnaire)
     if not is_export(table):
         reasons = checked.rows["left_out"]
         unknown = reasons.notna() & ~reasons.isin(_REASONS_KEPT)
@@ -109,11 +110,15 @@ def _check_comparisons(table: Table, who: str | None, matcher: ClipMatcher) -> C
     return CheckedTable(table, Comparison, rows, content, shown, key, matcher.needed)
 
 
-def _check_responses(table: Table, who: str | None, asked: Questionnaire) -> CheckedTable:
-    rows = responses.clean_responses(table, who, asked)
-    said = ("item", "value")
+def _check_responses(
+    table: Table, who: str | None, matcher: ClipMatcher, asked: Questionnaire
+) -> CheckedTable:
+    rows = responses.clean_responses(table, who, asked, matcher)
+    content = rows[[*responses.ABOUT_COLUMNS, *responses.REPLY_COLUMNS]]
+    rows = matcher.place_responses(rows.assign(clip_name=rows["clip"]))
+    shown = ("item", "agent", "clip_name", "value", "answer")
     key = _own_key(table, who)
-    return CheckedTable(table, Response, rows, rows[list(said)], said, key, questionnaire=asked)
+    return CheckedTable(table, Response, rows, content, shown, key, matcher.needed, asked)
 
 
 def _note_encoding(table: Table) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from study.design.questionnaire import Questionnaire
+from study.design.questions import DECLINED, Control
 from study.records import TrialStatus
 from study.tables.reading.columns import listing
 from study.tables.reading.table import Table
@@ -11,6 +12,7 @@ from study.trials.ratings import RATING_LABELS
 
 _OF_PEOPLE = ("condition", "session", "excluded")
 _OF_TRIALS = ("task", *_OF_PEOPLE, "position", "practice", "timed_out")
+_OPTION_CONTROLS = (Control.BUTTONS, Control.TICK_BOXES)
 _NAMING = ("participant", "clip", "left", "right", "task", "agent", "condition")
 
 
@@ -24,6 +26,7 @@ class MappingChoices:
 
 
 def choices_for(kind: str, questionnaire: Questionnaire) -> MappingChoices:
+    columns: tuple[str, ...]
     if kind == "ratings":
         own = ("value", "clip", "agent", "delay_s", "delay_ms", "reward", "window", "start", "stop")
         meanings = (*RATING_LABELS.values(), TrialStatus.TIMED_OUT.value)
@@ -35,9 +38,14 @@ def choices_for(kind: str, questionnaire: Questionnaire) -> MappingChoices:
         return MappingChoices(columns, ("outcome",), meanings)
     items = tuple(item.id for item in questionnaire.items)
     options = dict.fromkeys(option for item in questionnaire.items for option in item.options)
-    places = range(1, max((len(item.options) for item in questionnaire.items), default=0) + 1)
-    columns = ("participant", *items, "item", "value", *_OF_PEOPLE)
-    return MappingChoices(columns, (*items, "value"), (*map(str, places), *options))
+    with_options = [item for item in questionnaire.items if item.control in _OPTION_CONTROLS]
+    places = range(1, max((len(item.values) for item in with_options), default=0) + 1)
+    columns = ("participant", *items, "item", "value", "asked", "agent", "clip", *_OF_PEOPLE)
+    return MappingChoices(
+        columns,
+        (*(item.id for item in with_options), "value"),
+        (*map(str, places), *options, DECLINED),
+    )
 
 
 def names_in(table: Table) -> str:

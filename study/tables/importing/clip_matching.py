@@ -130,6 +130,18 @@ class ClipMatcher:
             rows[f"{side}_clip"], rows[f"{side}_start"], rows[f"{side}_stop"] = clips, start, stop
         return rows
 
+    def place_responses(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Turn each `clip` from a name into an id, and spell each `agent` as the study does."""
+        found = self.by_name(rows["clip"]).reset_index(drop=True)
+        self._need(found)
+        names = rows["clip"].reset_index(drop=True)[found.isna()].dropna()
+        described = pd.DataFrame({"name": names, "task": UNKNOWN, "agent": UNKNOWN})
+        items = self._items(described, pd.Series(1, index=names.index), described[[]])
+        agents = self._as_stored(rows["agent"], "agent").where(rows["agent"].notna())
+        clips = found.fillna(items).set_axis(rows.index)
+        own_agents = clips.map({key: clip.agent for key, (clip, _) in self.needed.items()})
+        return rows.assign(clip=clips, agent=agents.where(clips.isna(), own_agents))
+
     def _as_stored(self, names: pd.Series, attribute: str) -> pd.Series:
         """Tasks or agents, spelt as the study already spells them."""
         spelt = {

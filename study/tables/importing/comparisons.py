@@ -69,7 +69,7 @@ def read_comparisons(
 
 def feature_names(comparisons: pd.DataFrame) -> list[str]:
     """The features of a table from `read_comparisons`, in the file's order."""
-    names = [name.removeprefix("left_") for name in comparisons if name.startswith("left_")]
+    names = [name.removeprefix("left_") for name in comparisons.columns if name.startswith("left_")]
     return [
         name
         for name in names

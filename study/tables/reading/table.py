@@ -126,7 +126,7 @@ class Table:
             return
         self.notes.append(
             f"Rows that {others} were not read: {counted(int((~kept).sum()), 'row')}, "
-            f"from row {self.rows[kept.argmin()]}."
+            f"from row {self.rows[int(kept.argmin())]}."
         )
         self.rows, flags = self.rows[kept], kept.tolist()
         for key, column in self.columns.items():

@@ -118,11 +118,13 @@ def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> Pl
 
 def _responses(table: Table, current: Questionnaire, export: Export | None) -> CheckedTable:
     # An export's `item` tells the versions of a reworded item apart, and `item_id` does not.
-    under = {"id": "answer_id", "visit": "participant", "item": "item_id"}
+    under = {"id": "answer_id", "visit": "participant", "item": "item_id", "text": "free_text"}
     fields = declared_fields(table, Response, under).drop(columns="visit")
+    if "free_text" in table:  # Someone may well write NA.
+        fields["text"] = table.cells("free_text").replace("", None)
     rows = pd.concat([read_people(table, table.require("participant")), fields], axis=1)
     if not export:
-        items = {item.id: len(item.options) for item in current.items}
+        items = {item.id: max(item.values[-1:], default=0) for item in current.items}
         table.refuse(~rows["item"].isin(items), "item_id", "is not an item in questionnaire.toml")
         beyond = rows["value"].astype("Int64") > rows["item"].map(items)
         table.refuse(beyond, "value", "is no option of the item in questionnaire.toml")

@@ -13,6 +13,8 @@ from study.tables.importing.storing.plan import Plan, plain_rows
 from study.tables.reading.table import Table
 
 _EXCLUDED = "excluded in the imported table"
+# An exported table that was moved comes without the settings that the last three follow from.
+_EXCLUDING = ("excluded", "not_debriefed", "ineligible", "failed_attention")
 # If such a column says who answered, only a hash of it is kept.
 _PERSONAL = re.compile(
     "response_id|ip_?address|recipient_.*|external_reference|.*e_?mail.*|worker_id|prolific_pid"
@@ -73,7 +75,7 @@ def is_deleted_table(roster: Roster, table_id: str) -> bool:
 
 def described_visits(table: Table, rows: pd.DataFrame, column: str | None) -> list[Visit]:
     """The visits in `rows["visit"]`, as the table tells of them. `column` is what named them."""
-    excluded = rows["left_out"].isin(["excluded"])
+    excluded = rows["left_out"].isin(_EXCLUDING)
     if excluded.any():
         partly = excluded != excluded.groupby(rows["visit"].to_numpy()).transform("any")
         cause = "is not excluded, unlike this participant's other rows. Exclude all or none"
@@ -97,7 +99,7 @@ def described_visits(table: Table, rows: pd.DataFrame, column: str | None) -> li
             label=name if labelled and name != visit else None,
             condition=condition,
             repeat=left_out == "repeat_visit" or None,
-            excluded_reason=_EXCLUDED if left_out == "excluded" else None,
+            excluded_reason=_EXCLUDED if left_out in _EXCLUDING else None,
         )
         for visit, name, condition, simulated, left_out, status in plain_rows(about)
     ]

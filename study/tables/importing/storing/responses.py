@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from study.declarations import declared_columns
 from study.design.questionnaire import Questionnaire
 from study.records import Response
 from study.store import Store
@@ -16,7 +15,7 @@ from study.tables.reading.table import Table
 
 # What a visit has one answer to.
 _ASKED = next(index.columns for index in Response.indexes if index.unique)
-_DEFAULTS = {column.name: column.default for column in declared_columns(Response)}
+_SAID = ("value", "chosen", "text", "declined")
 
 
 def plan_questionnaire(
@@ -31,7 +30,9 @@ def plan_questionnaire(
         configuration = known.get(str(key), {})
         had = configuration.get("questionnaire") or {}
         theirs = {item.id: item for item in Questionnaire.model_validate(had).items} if had else {}
-        reworded = [item.id for item in asked.items if theirs.get(item.id, item) != item]
+        reworded = [
+            item.id for item in asked.items if theirs.get(item.id, item).version != item.version
+        ]
         cause = "answers an item that this participant's own questionnaire words differently"
         table.refuse(part["item"].isin(reworded), None, cause)
         if part["item"].isin(theirs).all():
@@ -47,15 +48,16 @@ def new_responses(plan: Plan, store: Store, table: Table, rows: pd.DataFrame) ->
     """Which rows the study lacks. One that contradicts an answer that stays is refused."""
     going = {(each.person, each.mark) for each in plan.retractions}
     held = {
-        tuple(asked): value
-        for row, visit, value, *asked in store.rows(Response, ["id", "visit", "value", *_ASKED])
-        if not is_retracted(going, Response, row, visit, value)
+        fields[len(_SAID) :]: fields[: len(_SAID)]
+        for row, visit, *rest in store.rows(Response, ["id", "visit", *_SAID, *_ASKED])
+        for fields in [tuple(rest)]
+        if not is_retracted(going, Response, row, visit, fields[0])
     }
-    given = rows.assign(**{name: _DEFAULTS[name] for name in _ASKED if name not in rows})
     new = []
-    for place, (value, *asked) in enumerate(plain_rows(given[["value", *_ASKED]])):
-        new.append(tuple(asked) not in held)
-        if held.setdefault(tuple(asked), value) != value:
+    for place, fields in enumerate(plain_rows(rows[[*_SAID, *_ASKED]])):
+        said, asked = fields[: len(_SAID)], fields[len(_SAID) :]
+        new.append(asked not in held)
+        if held.setdefault(asked, said) != said:
             item = rows["item"].iloc[place]
             cause = f"differs from this participant's answer to {item} in the study"
             advice = "A person answers an item once. To correct an import, use --replace."
