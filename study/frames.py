@@ -17,7 +17,7 @@ from study.design.questionnaire import Questionnaire, When
 from study.design.questions import Check, Item
 from study.design.settings import Pausing
 from study.folder import Study
-from study.records import Event, Refusal, Response, StoredClip, Visit, VisitStatus
+from study.records import Configuration, Event, Refusal, Response, StoredClip, Visit, VisitStatus
 from study.selection import EVERYTHING, Selection
 from study.store import Store
 from study.store.locks import has_stranded_visits
@@ -79,7 +79,7 @@ class Frames:
         return len(self.store.deletions())
 
     @cached_property
-    def configurations(self) -> dict[str, dict[str, Any]]:
+    def configurations(self) -> dict[str, Configuration]:
         return self.store.configurations()
 
     @cached_property

@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from study.declarations import ClipId, Holds, Index, Record, References, VisitId
 from study.design.questions import Reply
@@ -220,9 +220,22 @@ class Note(Record):
     json: str
 
 
+class Configuration(TypedDict, total=False):
+    """What some visits ran with. An import gives only the parts that it knows.
+
+    `settings` and `questionnaire` are those models dumped as JSON. They stay so, since what an
+    older Atrium stored must be kept as it was. `translations` are by language.
+    """
+
+    settings: dict[str, Any]
+    questionnaire: dict[str, Any]
+    wording: dict[str, str]
+    translations: dict[str, dict[str, str]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class StoredConfiguration(Record):
-    """The settings, questionnaire and wording that some visits ran with."""
+    """A `Configuration` as JSON, under the hash of that text."""
 
     table = "configurations"
     holds = Holds.SHARED

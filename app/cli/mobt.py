@@ -108,11 +108,13 @@ def reproduce_mobt(
     from app.analysis.mobt import experiments
     from app.cli import terminal
     from app.plots.export import png, svg
+    from study.outputs import require_safe_output
 
     names = names or [experiment.name for experiment in OF_THE_PAPER]
     names = [e.name for e in EXPERIMENTS] if names == ["all"] else names
     cache = cache or default_cache()
     runs = {name: experiments.run(name, quick, cache, jobs or -1, seed, seeds) for name in names}
+    require_safe_output(figures)
     figures.mkdir(parents=True, exist_ok=True)
     tables = {}
     notes: dict[str, Statement] = {}

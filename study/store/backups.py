@@ -92,7 +92,12 @@ def restore(study: Study, backup: Path | None = None) -> Restored:
             raise StudyError(f"{backup or study.backups_folder}: no sound backup there.")
         _require_own(study, chosen)
         is_sound = _is_sound(study.store_file)
-        replaced = _copy(study, "-replaced") if is_sound else None
+        replaced = None
+        if is_sound:
+            replaced = _copy(study, "-replaced")
+            with Store(study.store_file) as store:
+                # A kill may leave a draft with deleted visits in it, for the next erasure to clear.
+                store.set_note(ERASED, 0)
         with _unfinished(study) as draft:
             _prepare(study, chosen, draft)
             if is_sound:

@@ -56,7 +56,14 @@ def delete_by_code(study: Study, code: str) -> Erased:
             found |= traces.visits_with_code(path, typed)
         for participant in found:
             store.request_withdrawal(participant)
-    erased = scrub(study)
+    try:
+        erased = scrub(study)
+    except StudyError as error:
+        if not found:
+            raise
+        raise StudyError(
+            f"{error}\nThe withdrawal is kept, and `atrium delete STUDY` finishes it."
+        ) from error
     if not found:
         raise StudyError(
             f"{study.folder}: no visit has the code {code!r}. It may be mistyped, deleted "

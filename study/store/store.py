@@ -10,6 +10,7 @@ from study.clips.clip import Clip, Segment
 from study.declarations import Holds, Record, columns
 from study.errors import StudyError
 from study.records import (
+    Configuration,
     Deletion,
     DeletionReason,
     Source,
@@ -235,17 +236,13 @@ class Store(Database):
         return bool(self.query("SELECT 1 FROM visits WHERE source = ? LIMIT 1", [source]))
 
     def add_configuration(self, configuration: Mapping[str, Any]) -> str:
-        """Keep what a visit ran with, and return its id.
-
-        The keys are `settings`, `questionnaire` and `wording`, each a model dumped as JSON. An
-        import gives those that it knows.
-        """
+        """Keep what a visit ran with, and return its id."""
         text = json.dumps(configuration, sort_keys=True, ensure_ascii=False)
         key = derived_id(text)
         self.query("INSERT OR IGNORE INTO configurations VALUES (?, ?)", [key, text])
         return key
 
-    def configurations(self) -> dict[str, dict[str, Any]]:
+    def configurations(self) -> dict[str, Configuration]:
         """Those that a stored visit ran with, oldest first."""
         rows = self.query(
             "SELECT id, json FROM configurations "

@@ -66,6 +66,19 @@ def test_a_restore_that_dies_as_it_goes_live_brings_nobody_back(
     assert files_holding(study, gone.id) == []
 
 
+def test_the_draft_of_a_killed_restore_is_found_and_erased(study, add_visit, tmp_path, monkeypatch):
+    gone = add_visit(study)
+    outside = shutil.copy(back_up(study), tmp_path / "usb.sqlite")
+    delete(study, gone.id)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Store, "apply_deletions", lambda *_: sys.exit())
+        patch.setattr(backups, "remove_whole", lambda _: None)
+        restore(study, outside)
+    assert files_holding(study, gone.id)
+    scrub(study)
+    assert files_holding(study, gone.id) == []
+
+
 def test_a_log_whose_store_was_removed_is_erased_too(study, add_visit):
     log = Path(f"{study.store_file}-wal")
     with study.open_store():
