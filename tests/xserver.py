@@ -41,7 +41,7 @@ def eventually(condition, pause_s=0.05):
     return result
 
 
-class LabContext:
+class XScreen:
     def __init__(self, name):
         self.x = Display(name)
         self.root = self.x.screen().root
@@ -166,7 +166,7 @@ def _running(command, **options):
 def desk(*, window_manager=False):
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
     with _running(command, stdout=subprocess.PIPE, text=True) as server:
-        opened = LabContext(f":{server.stdout.readline().strip()}")
+        opened = XScreen(f":{server.stdout.readline().strip()}")
         try:
             if window_manager:
                 with _running(["openbox"], env=opened.env):

@@ -22,6 +22,7 @@ import numpy as np
 
 from study.clips.clip import STEPS_FILE, write_description
 from study.folder import Study
+from tests import museum
 from tests.xserver import BRISK, CARD_RIM, FACES, PAIR_VIDEOS, START_BUTTON, children, desk
 
 REFRESH_S = 1 / 60
@@ -149,6 +150,28 @@ def pairs(screen, folder, count=4):
     show("Peak memory, both processes", peak, 250, "MB")
 
 
+def compare(screen, folder):
+    """One visit of the preset `compare`, as it comes, up to its last pair."""
+    study, times, turns = Study.create(tempfile.mkdtemp(dir=folder), "compare"), [], {}
+    for _ in range(3):
+        with screen.kiosk(study, "--windowed"):
+            began = time.perf_counter()
+            times.append(screen.wait(START_BUTTON) - began)
+    show("compare: command to attract screen, median of 3", np.median(times), 1, "s")
+    with screen.kiosk(study, "--windowed") as kiosk:
+        screen.wait(START_BUTTON)
+        screen.wait_for_frames()
+        for kind in museum.answers_due(screen, "2"):
+            pressed = screen.key("2")
+            turns.setdefault(kind, []).append(museum.moved_on(screen, kind) - pressed)
+        peak = memory_mb(kiosk, "VmHWM")
+    for kind, seconds in turns.items():
+        show(
+            f"compare: {kind} to next frame, worst of {len(seconds)}", max(seconds) * 1e3, 50, "ms"
+        )
+    show("compare: peak memory, both processes", peak, 250, "MB")
+
+
 def memory_mb(kiosk, field):
     texts = (Path(f"/proc/{pid}/status").read_text() for pid in (kiosk.pid, *children(kiosk)))
     return sum(int(re.search(rf"{field}:\s*(\d+)", text)[1]) for text in texts) * 1024 / 1e6
@@ -178,7 +201,7 @@ def endurance(screen, folder, clips=2000, warm_up=100):
     show(f"Growth of memory over {clips} clips", growth, 10, "MB")
 
 
-MEASURES = {measure.__name__: measure for measure in (starts, ratings, pairs, endurance)}
+MEASURES = {measure.__name__: measure for measure in (starts, ratings, pairs, compare, endurance)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, desk() as x_server:
