@@ -1,4 +1,4 @@
-"""`atrium export`, `atrium import ratings|comparisons|questionnaire` and `atrium imports`."""
+"""Answers in and out: `atrium import KIND`, `atrium imports`, `atrium merge`, `atrium export`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -46,6 +46,39 @@ def export(
     from study.tables.export import export as write_export
 
     print(write_export(Study.open(study), folder, publication=publication))
+
+
+@root.command()
+def merge(
+    study: StudyPath,
+    others: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="The other studies.")],
+    same_people: Annotated[
+        bool,
+        typer.Option("--same-people", help="A name that each side imported means one person."),
+    ] = False,
+    different_people: Annotated[
+        bool,
+        typer.Option("--different-people", help="A name that each side imported means two people."),
+    ] = False,
+    apply_deletions: Annotated[
+        bool,
+        typer.Option("--apply-deletions", help="Erase here too whom the other side deleted."),
+    ] = False,
+    keep_answers: Annotated[
+        bool,
+        typer.Option(
+            "--keep-answers", help="Keep whom the other side deleted, unless they withdrew."
+        ),
+    ] = False,
+) -> None:
+    """Bring other kiosks' answers in. Safe to repeat."""
+    from study.folder import Study
+    from study.store.merge import Deletions, Namesakes, merge
+
+    namesakes = Namesakes.from_flags(same_people, different_people)
+    deletions = Deletions.from_flags(apply_deletions, keep_answers)
+    sources = [Study.open(other) for other in others]
+    print(merge(Study.open(study), sources, namesakes=namesakes, deletions=deletions))
 
 
 @root.command("imports")

@@ -86,18 +86,6 @@ def simulate(
 
 
 @root.command()
-def merge(
-    study: StudyPath,
-    others: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="The other studies.")],
-) -> None:
-    """Bring other kiosks' answers in. Safe to repeat."""
-    from study.folder import Study
-    from study.store.merge import merge
-
-    print(merge(Study.open(study), [Study.open(other) for other in others]))
-
-
-@root.command()
 def delete(
     study: StudyPath,
     code: Annotated[

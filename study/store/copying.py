@@ -1,6 +1,6 @@
 """Copying the rows of one store into another, for every table that is declared."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from study.declarations import Holds, Record, columns, declared_columns
@@ -13,13 +13,18 @@ Row = dict[str, Any]
 RowEdit = Callable[[type[Record], Row], Row | None]
 
 
-def copy_rows(source: Store, target: Store, edit: RowEdit | None = None) -> dict[str, int]:
+def copy_rows(
+    source: Store,
+    target: Store,
+    edit: RowEdit | None = None,
+    unedited: Container[type[Record]] = (),
+) -> dict[str, int]:
     """Add the personal and shared rows that the target lacks, and count them by table.
 
     A visit that either has deleted is left out. So is a row that would be deleted along with one
     that the target does not hold. `edit` sees each row first, and may change it, or leave it out
     by giving None; since it may change ids, it must itself leave out whom the source deleted.
-    The source may be of an older format.
+    It is spared the `unedited` tables. The source may be of an older format.
     """
     with source.transaction(write=False), target.transaction():
         deleted = target.deletions().keys() | (() if edit else source.deletions().keys())
@@ -27,7 +32,7 @@ def copy_rows(source: Store, target: Store, edit: RowEdit | None = None) -> dict
         for kind in schema.TABLES:
             if kind.holds in (Holds.PERSONAL, Holds.SHARED):
                 rows: Iterable[tuple[Any, ...]] = source.rows(kind)
-                if edit:
+                if edit and kind not in unedited:
                     rows = _edited(kind, rows, edit)
                 if kind is Visit:
                     rows = (row for row in rows if deletion_digest(row[0]) not in deleted)
@@ -42,7 +47,7 @@ def _edited(
     names = columns(kind)
     for row in rows:
         if (edited := edit(kind, dict(zip(names, row, strict=True)))) is not None:
-            yield tuple(edited[name] for name in names)
+            yield tuple(map(edited.__getitem__, names))
 
 
 def _insert(target: Store, kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> int:

@@ -50,7 +50,8 @@ class Store(Database):
         with self.transaction():
             for kind, group in groupby(records, key=type):
                 given = list(group)
-                deleted = {v for v in set(map(_visit_of, given)) if v and self.is_deleted(v)}
+                visits = set(map(_visit_of, given)) if self.count(Deletion) else set()
+                deleted = {visit for visit in visits if visit and self.is_deleted(visit)}
                 kept = [record for record in given if _visit_of(record) not in deleted]
                 names = columns(kind)
                 rows = ([getattr(record, name) for name in names] for record in kept)

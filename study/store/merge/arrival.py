@@ -20,6 +20,7 @@ from study.store.imports.rows import (
 )
 from study.store.merge.holdings import Holdings
 from study.store.merge.matching import Matching
+from study.trials import TRIAL_KINDS
 
 _VISIT_COLUMNS = {kind: columns_naming(kind, Visit.table) for kind in schema.TABLES}
 
@@ -53,7 +54,7 @@ def bring_rows(
     tally.undone += sum(undone.values())
     repeated, superseded = _keep_each_file_once(store, matching)
     translation = _Translation(source, store, ids, repeated)
-    added = copy_rows(source, store, translation)
+    added = copy_rows(source, store, translation, translation.unchanged)
     for clip, steps in source.rows(StoredClip, ["id", "steps"], driver=IMPORTED_ITEM):
         lengthen_clip(store, clip, steps)
     _update_visits(source, store, ids, corrected=set(undone))
@@ -105,6 +106,9 @@ class _Translation:
                 self._arriving.add(of_import)
             else:
                 self._partial.add(series[of_import])
+        same_ids = all(ids.get(visit) == visit for visit in source.keys(Visit))
+        # The tables that it would leave as they are, of those that are large.
+        self.unchanged = [kind.record for kind in TRIAL_KINDS if same_ids and not self._marks]
         self._responses: list[Row] = []
         self.lost_rows: set[str] = set()  # The visits, by their ids here, of rows that stay out.
 

@@ -1,6 +1,6 @@
 """Carrying the other side's deletions into a study."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from study.plurals import counted
@@ -16,12 +16,14 @@ def has_withdrawn(person: Person) -> bool:
 
 
 def take_deletions(
-    store: Store, there: Roster, deleted: Iterable[Person], spared: Mapping[str, Visit]
+    store: Store, there: Roster, deleted: Sequence[Person], spared: Mapping[str, Visit]
 ) -> tuple[int, list[Visit]]:
     """Delete these people of the other side's here too, but for the `spared`, given by digest.
 
     Returns how many visits were deleted, and those that were spared.
     """
+    if not deleted:
+        return 0, []
     here = Roster(store)
     others = {own for person in there.people.values() for own in here.sharing_a_key(person)}
     taken: list[Deletion] = []

@@ -112,7 +112,7 @@ def _join(
         store.require_kind(simulated=source.is_simulated())
         keep_planted_truth(store, source.note(PLANTED_TRUTH))
     adopt_keys(store, source)
-    withdrawn = filter(has_withdrawn, there.roster.people.values())
+    withdrawn = list(filter(has_withdrawn, there.roster.people.values()))
     tally.deleted += take_deletions(store, there.roster, withdrawn, {})[0]
     here = Holdings(store)
     bring_rows(source, store, here, there, Matching(here, there, namesakes, questions), tally)

@@ -40,11 +40,14 @@ def row_digests(frame: pd.DataFrame) -> Digests:
 
 def cell_digests(table: Table, rows: pd.Index) -> list[str]:
     """Of these rows as they stand in the file, whatever their columns were taken to mean."""
-    places = table.rows.get_indexer(rows).tolist()
-    in_order = sorted(table.columns.values(), key=lambda column: column.heading)
-    cells = ([whole[i] for i in places] for c in in_order for whole in [c.cells.split(CELL_END)])
-    texts = map(CELL_END.join, zip(*cells, strict=True))
-    return [blake2b(text.encode(errors="replace"), digest_size=8).hexdigest() for text in texts]
+    places = table.rows.get_indexer(rows)
+    cells = []
+    for column in sorted(table.columns.values(), key=lambda column: column.heading):
+        packed = (CELL_END + column.cells).encode(errors="replace")
+        ends = np.flatnonzero(np.frombuffer(packed, np.uint8) == ord(CELL_END))
+        spans = zip(ends[places].tolist(), ends[places + 1].tolist(), strict=True)
+        cells.append([packed[start:stop] for start, stop in spans])
+    return [blake2b(b"".join(row), digest_size=8).hexdigest() for row in zip(*cells, strict=True)]
 
 
 def nameless_id(content: pd.DataFrame) -> str:

@@ -45,6 +45,7 @@ def identify(table: Table, names: pd.Series, roster: Roster) -> dict[str, Person
             cause = f"the id {name!r} has lost digits in a spreadsheet. Save the column as text"
             table.refuse(names == name, None, cause)
         key = person_key(name)
+        # Version 1 made the id from the second.
         ids = [derived_id("participant", each) for each in dict.fromkeys([key, name_key(name)])]
         own = [Name(roster.tag, deletion_digest(each)) for each in ids]
         if by_id := roster.people.get(deletion_digest(key)):
