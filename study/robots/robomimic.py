@@ -17,6 +17,12 @@ from study.robots.simulation import STEPS_PER_SECOND, Simulation
 from study.robots.tasks import find_task
 
 MAX_STEPS = 100_000
+# What robosuite 1.5 renamed in a scene, and its name in the robosuite 1.4 that replays it.
+_RENAMED = {
+    "/bases/meshes/": "/mounts/meshes/",
+    "gripper0_right_": "gripper0_",
+    "fixed_mount0_": "mount0_",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class RobomimicFile:
     path: Path
     task: str
     episodes: tuple[str, ...]
+    is_v15: bool = False
 
     @classmethod
     def open(cls, path: Path) -> "RobomimicFile":
@@ -37,11 +44,14 @@ class RobomimicFile:
             environment, settings = arguments["env_name"], arguments["env_kwargs"]
             robots = np.atleast_1d(settings["robots"]).tolist()
             controller = settings["controller_configs"]
+            if is_v15 := "body_parts" in controller:
+                controller = controller["body_parts"]["right"]
             names = [name for name in data if re.fullmatch(r"demo_\d+", name)]
             is_usual = (
                 len(robots) == 1
                 and controller["type"] == "OSC_POSE"
                 and controller.get("control_delta", True)
+                and controller.get("input_type", "delta") == "delta"
                 and settings.get("control_freq", STEPS_PER_SECOND) == STEPS_PER_SECOND
             )
         if not is_usual:
@@ -52,10 +62,13 @@ class RobomimicFile:
         if not names:
             raise StudyError(f"{path}: holds no episodes.")
         task = find_task(f"{environment}-{robots[0]}").name
-        return cls(path, task, tuple(sorted(names, key=lambda name: int(name[5:]))))
+        return cls(path, task, tuple(sorted(names, key=lambda name: int(name[5:]))), is_v15)
 
     def episode(self, name: str, simulation: Simulation) -> Episode:
-        """A file of bare states, with no observations, has them worked out by the simulator."""
+        """A file of bare states has its observations worked out by the simulator.
+
+        So has one from robosuite 1.5, which orders the numbers of `object` in another way.
+        """
         with _data(self.path) as data:
             group = data[name]
             if not 0 < len(group["actions"]) <= MAX_STEPS:
@@ -64,12 +77,16 @@ class RobomimicFile:
             model_xml = group.attrs["model_file"]
             if isinstance(model_xml, bytes):
                 model_xml = model_xml.decode()
+            if self.is_v15:
+                for theirs, ours in _RENAMED.items():
+                    model_xml = model_xml.replace(theirs, ours)
             model = simulation.model(model_xml=model_xml)
             if actions.shape[1:] != (7,) or states.shape != (len(actions), 1 + model.nq + model.nv):
                 raise ValueError(f"the actions and states of {name} do not fit its scene")
             # A state is the time, then qpos, then qvel.
             qpos = states[:, 1 : 1 + model.nq]
-            if all(f"obs/{key}" in group for key in OBSERVED) and "rewards" in group:
+            is_observed = "rewards" in group and all(f"obs/{key}" in group for key in OBSERVED)
+            if is_observed and not self.is_v15:
                 observations = {key: group["obs"][key][()] for key in OBSERVED}
                 observations["sparse_reward"] = group["rewards"][()]
             else:

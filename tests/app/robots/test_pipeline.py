@@ -17,6 +17,7 @@ from study.clips.clip import Clip, read_clips
 from study.clips.playback import pictures, verify
 from study.clips.steps import StepData
 from study.errors import StudyError
+from study.robots.robomimic import RobomimicFile
 from study.robots.tasks import TASKS
 
 TASK = "nut_assembly"
@@ -167,3 +168,19 @@ def test_a_damaged_robomimic_file_is_named(robomimic_file, tmp_path):
     robomimic_file.write_bytes(robomimic_file.read_bytes()[:5000])
     with pytest.raises(StudyError, match=r"runs\.hdf5: not a sound robomimic"):
         clips("replay", robomimic_file, tmp_path / "clips")
+
+
+def test_a_file_from_robosuite_1_5_is_read_in_the_terms_of_1_4(robomimic_file, task_folder):
+    arm = {"type": "OSC_POSE", "input_type": "delta"}
+    controller = {"type": "BASIC", "body_parts": {"right": arm}}
+    settings = {"robots": ["Sawyer"], "controller_configs": controller}
+    with h5py.File(robomimic_file, "a") as file:
+        data, group = file["data"], file["data/demo_0"]
+        data.attrs["env_args"] = json.dumps({"env_name": "NutAssembly", "env_kwargs": settings})
+        scene = group.attrs["model_file"].replace("/mounts/", "/bases/")
+        group.attrs["model_file"] = scene.replace("gripper0_", "gripper0_right_")
+        group["obs/object"][...] = np.roll(group["obs/object"], 7, axis=1)
+    file = RobomimicFile.open(robomimic_file)
+    objects = file.episode("demo_0", simulation_of(file.task)).observations["object"]
+    recorded = task_folder.demonstrations()[0].observations["object"][-20:]
+    assert objects == pytest.approx(recorded, abs=1e-4)
