@@ -50,7 +50,7 @@ class Speaker:
         try:
             self._stream = _started_stream(self._callback)
         except OSError as error:
-            raise NoOutputError(f"There is no sound output ({error}).") from error
+            raise NoOutputError(f"No sound output can be opened ({error}).") from error
 
     def close(self) -> None:
         self.hush()

@@ -82,7 +82,7 @@ class VideoView(QWidget):
     """A clip's picture. `load`, then either `play`, or `seek` to each step by your own clock.
 
     `stepped` gives each step as it goes on screen. `failed` gives the clip and the reason.
-    `play` plays any sound too; if it cannot, `muted` gives the reason, and the picture goes on.
+    If `play` cannot play the sound that it was asked for, `muted` says why; the picture goes on.
     """
 
     stepped = Signal(int)
@@ -153,10 +153,10 @@ class VideoView(QWidget):
         self.stretch = self._decoder = self._picture = None
         self.update()
 
-    def play(self, *, loop: bool = False) -> None:
+    def play(self, *, loop: bool = False, sound: bool = False) -> None:
         if not self.stretch:
             return
-        self._loop, self._audible = loop, self.stretch.clip.sound
+        self._loop, self._audible = loop, sound and self.stretch.clip.sound
         self._with_sound(self._speaker.open)
         self._clock.start(0)
         self.seek(self.wanted if self.wanted < self.stretch.stop - 1 else self.stretch.start)

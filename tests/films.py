@@ -1,11 +1,13 @@
 """Small clips whose every frame shows its own number, as a shade of grey."""
 
+import wave
+from dataclasses import replace
 from fractions import Fraction
 
 import av
 import numpy as np
 
-from study.clips.clip import VIDEO_FILE, Clip, read_clip, write_description
+from study.clips.clip import SOUND_FILE, VIDEO_FILE, Clip, read_clip, write_description
 
 SHADES = 25
 
@@ -23,6 +25,17 @@ def write_clip(folder, *, task="nut_assembly", agent="well", steps=120, fps=20.0
         container.mux(stream.encode())
     write_description(folder, Clip(folder.name, task, agent, steps, fps))
     return read_clip(folder)
+
+
+def add_beeps(clip):
+    """Give a clip a sound track, with a beep halfway through each second."""
+    second = np.zeros((48_000, 2), np.int16)
+    second[24_000:26_400] = 16_000
+    with wave.open(str(clip.folder / SOUND_FILE), "wb") as track:
+        track.setparams((2, 2, 48_000, 0, "NONE", ""))
+        track.writeframes(second.tobytes() * (int(clip.seconds) + 1))
+    write_description(clip.folder, replace(clip, sound=True))
+    return read_clip(clip.folder)
 
 
 def shade_of(picture):

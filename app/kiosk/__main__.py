@@ -26,6 +26,7 @@ from app.kiosk.first_start import FirstStart
 from app.kiosk.supervision.child import ignore_stops
 from app.kiosk.widgets.theme import font
 from app.kiosk.window import KioskWindow
+from app.speaker import NoOutputError
 from study.errors import StudyError
 from study.protocol import Button, SystemClock, VisitMachine
 from study.store import Store
@@ -101,6 +102,9 @@ def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -
     else:
         try:
             controller = _conduct(launch, window)
+        except NoOutputError as error:
+            report(Report.FAULT, f"{error} This study's clips have sound: connect a loudspeaker.")
+            return
         except StudyError as error:
             report(Report.CANNOT_SAVE, str(error))
             return

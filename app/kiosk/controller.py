@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from app.kiosk.pages.page import Moment
 from app.kiosk.widgets.gauges import Pane
 from app.kiosk.window import KioskWindow
+from app.speaker import NoOutputError, Speaker
 from study.clips.clip import Clip
 from study.errors import StudyError
 from study.protocol import Device, VisitMachine
@@ -24,6 +25,7 @@ class KioskController(QObject):
     """The link between a protocol and a window.
 
     `accepted` gives each choice that the protocol took, once it is stored and painted.
+    A study with sound raises `NoOutputError`, here or later, so that nobody judges it in silence.
     """
 
     accepted = Signal(object)
@@ -32,6 +34,9 @@ class KioskController(QObject):
         super().__init__(window)
         self.protocol = protocol
         self._window = window
+        self._speaker = Speaker()
+        if protocol.setup.needs_sound:
+            self._speaker.open()
         self._shown_at = 0.0
         self._stuck_since: dict[Pane, float] = {}
         self._waiting_since: float | None = None
@@ -79,6 +84,7 @@ class KioskController(QObject):
     def _close(self) -> None:
         self._closed = True
         self._timer.stop()
+        self._speaker.close()
         self.protocol.close()
 
     def _draw(self) -> None:
@@ -87,6 +93,7 @@ class KioskController(QObject):
             return
         screen, now = protocol.screen, protocol.clock.now()
         stretches = screen.videos
+        self._play_sound()
         # A prompt opens only over the last frame of what it asks about.
         opening = protocol.awaits_paint and protocol.asking
         if opening and not self._play(stretches):
@@ -109,6 +116,7 @@ class KioskController(QObject):
             window.paint_now()
             self._shown_at = protocol.clock.now()
             protocol.shown(self._shown_at)
+            self._play_sound()
         elif asked_s and not protocol.playing:
             self._prepare()
         self._keep_up(stretches, now)
@@ -117,7 +125,9 @@ class KioskController(QObject):
     def _play(self, stretches: tuple[Stretch, ...]) -> bool:
         """Ask for the frames that are due, and say whether they are there."""
         played_s, ready = self.protocol.played_s(), True
-        for pane, stretch in zip(self._window.panes, stretches, strict=False):
+        starts_s = self.protocol.screen.starts_s
+        in_turn = any(starts_s) and (self.protocol.playing or not self.protocol.asking)
+        for pane, stretch, start_s in zip(self._window.panes, stretches, starts_s, strict=False):
             if pane.stretch != stretch:
                 try:
                     self.protocol.setup.require_unchanged(stretch.clip)
@@ -126,9 +136,22 @@ class KioskController(QObject):
                     pane.failed.emit(stretch.clip, str(error))
                     return False
                 pane.load(stretch.clip, stretch.start, stretch.stop)
-            pane.seek(stretch.step_at(played_s))
+            pane.seek(stretch.step_at(played_s - start_s))
+            pane.dim(in_turn and not start_s <= played_s < start_s + stretch.seconds)
             ready &= pane.step == pane.wanted
         return ready
+
+    def _play_sound(self) -> None:
+        protocol = self.protocol
+        if not (protocol.playing and (heard := protocol.screen.heard(protocol.played_s()))):
+            self._speaker.hush()
+            return
+        try:
+            self._speaker.follow(*heard)
+        except NoOutputError:
+            raise
+        except StudyError as error:
+            self._window.panes[0].failed.emit(heard[0], str(error))
 
     def _wait_for_video(self, stretches: tuple[Stretch, ...], now: float) -> None:
         if self._waiting_since is None:
@@ -159,7 +182,9 @@ class KioskController(QObject):
     def _wake_in(self, seconds: float, stretches: tuple[Stretch, ...]) -> None:
         waits, played_s = [seconds, _PULSE_S], self.protocol.played_s()
         if self.protocol.playing:
-            waits += [(1 - played_s * s.clip.fps % 1) / s.clip.fps for s in stretches]
+            for stretch, start_s in zip(stretches, self.protocol.screen.starts_s, strict=False):
+                fps = stretch.clip.fps
+                waits.append((1 - (played_s - start_s) * fps % 1) / fps)
         if (deadline := self.protocol.deadline) is not None:
             waits.append(deadline - self.protocol.clock.now())
         self._timer.start(max(0, math.ceil(min(waits) * 1000)))

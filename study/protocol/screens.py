@@ -81,6 +81,15 @@ class Screen:
         return ()
 
     @property
+    def starts_s(self) -> tuple[float, ...]:
+        """When each of `videos` starts. Until then it shows its first frame."""
+        return (0.0,) * len(self.videos)
+
+    def heard(self, played_s: float) -> tuple[Clip, float] | None:
+        """The clip whose sound is due so long after the start, and how far into that clip."""
+        return None
+
+    @property
     def prompting(self) -> bool:
         """Whether a trial's prompt is open."""
         return False
@@ -180,10 +189,14 @@ class Rollout(Screen):
     stretch: Stretch
     prompt: Stretch | None
     practice: bool
+    sound: bool = False
 
     @property
     def videos(self) -> tuple[Stretch, ...]:
         return (self.stretch,)
+
+    def heard(self, played_s: float) -> tuple[Clip, float] | None:
+        return (self.stretch.clip, played_s) if self.sound else None
 
     @property
     def prompting(self) -> bool:
@@ -192,7 +205,10 @@ class Rollout(Screen):
 
 @dataclass(frozen=True)
 class Pair(Screen):
-    """Two clips to compare. It takes an `Outcome`, REPLAY or CANT_TELL, once they have played."""
+    """Two clips to compare. It takes an `Outcome`, REPLAY or CANT_TELL, once they have played.
+
+    With `sound`, both are whole, and the right starts when the left has ended.
+    """
 
     left: Stretch
     right: Stretch
@@ -200,10 +216,24 @@ class Pair(Screen):
     practice: bool
     number: int
     total: int
+    sound: bool = False
 
     @property
     def videos(self) -> tuple[Stretch, ...]:
         return self.left, self.right
+
+    @property
+    def starts_s(self) -> tuple[float, ...]:
+        return 0.0, self.left.seconds if self.sound else 0.0
+
+    @property
+    def seconds(self) -> float:
+        return max(self.left.seconds, self.starts_s[1] + self.right.seconds)
+
+    def heard(self, played_s: float) -> tuple[Clip, float] | None:
+        side = int(played_s >= self.starts_s[1])
+        clip = self.videos[side].clip
+        return (clip, played_s - self.starts_s[side]) if self.sound and clip.sound else None
 
     @property
     def prompting(self) -> bool:

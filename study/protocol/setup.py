@@ -55,6 +55,18 @@ class Setup:
     def questionnaire(self) -> Questionnaire:
         return self.design.asked
 
+    @property
+    def needs_sound(self) -> bool:
+        """Whether a visit in any condition could show a whole clip that has sound."""
+        study = self.design.settings
+        return any(
+            clip.sound
+            for settings in map(study.in_condition, study.condition_names)
+            if (settings.ratings.whole_clips and settings.ratings.rollouts)
+            or (settings.comparisons.whole_clips and settings.comparisons.count)
+            for clip in shown_clips(self.clips, settings)
+        )
+
     def configuration(self) -> dict[str, Any]:
         design = self.design
         return {

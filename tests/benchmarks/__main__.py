@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-PARTS = ("interfaces", "lab", "kiosk", "charm", "mobt", "sampler", "exchange", "robots")
+PARTS = ("interfaces", "lab", "kiosk", "charm", "mobt", "sampler", "exchange", "robots", "sound")
 
 for part in sys.argv[1:] or PARTS:
     print(f"\n{part}\n{'=' * len(part)}", flush=True)

@@ -96,6 +96,17 @@ class Pane(VideoView):
         super().__init__(parent)
         self._look = look
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.dimmed = False
+
+    def dim(self, dimmed: bool) -> None:
+        """Darken the picture, while it is the other side's turn."""
+        if dimmed != self.dimmed:
+            self.dimmed = dimmed
+            self.update()
+
+    def unload(self) -> None:
+        self.dimmed = False
+        super().unload()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -108,6 +119,10 @@ class Pane(VideoView):
         corner.lineTo(-1, radius)
         points = area.topLeft(), area.topRight(), area.bottomRight(), area.bottomLeft()
         with QPainter(self) as painter:
+            if self.dimmed:
+                painter.setOpacity(0.65)
+                painter.fillRect(area, theme.NIGHT)
+                painter.setOpacity(1)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for turn, point in enumerate(points):
                 painter.resetTransform()

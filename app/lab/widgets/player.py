@@ -45,7 +45,7 @@ class Player(QWidget):
 
     def set_playing(self, playing: bool) -> None:
         if playing:
-            self.video.play(loop=True)
+            self.video.play(loop=True, sound=True)
         else:
             self.video.pause()
         self._toggle.setText("Pause" if self.video.playing else "Play")

@@ -33,7 +33,9 @@ def comparison_stages(visit: ActiveVisit) -> Iterator[Stage]:
         whole_s, part_s = clip.steps / clip.fps, settings.segment_steps / clip.fps
         return whole_s if settings.whole_clips else min(whole_s, settings.segment_s or part_s)
 
-    length_s = fmean(map(shown_s, clips)) + DECISION_S
+    # A pair with sound on either side plays one side after the other.
+    silent = fmean(not (settings.whole_clips and clip.sound) for clip in clips)
+    length_s = fmean(map(shown_s, clips)) * (2 - silent**2) + DECISION_S
     if practice:
         yield PairStage(visit, 0, length_s)
         yield Stage("comparisons", PRACTICE_DONE)
@@ -81,8 +83,10 @@ class PairStage(TrialStage):
         if not self.done:
             left, right = self.opening()
             total = self.visit.plan.comparisons
-            self.screen = Pair(left, right, False, self.practice, self._number, total)
-            self._playing_s = max(left.seconds, right.seconds)
+            whole = self.visit.setup.settings.comparisons.whole_clips
+            sound = whole and (left.clip.sound or right.clip.sound)
+            self.screen = Pair(left, right, False, self.practice, self._number, total, sound)
+            self._playing_s = self.screen.seconds
 
     def shown(self, now: float) -> None:
         if self.shown_at is None:

@@ -93,7 +93,8 @@ class RolloutStage(TrialStage):
         self._asked, self.shown_at = index, None
         window = None if index is None else self._windows[index]
         prompt = Stretch(self._clip, window.start, window.stop) if window else None
-        self.screen = Rollout(self._whole, prompt, self.practice)
+        sound = self._settings.whole_clips and self._clip.sound
+        self.screen = Rollout(self._whole, prompt, self.practice, sound)
 
     def _offset_s(self, index: int) -> float:
         """How far into the video a window starts. One past the last starts at its end."""
