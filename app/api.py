@@ -1,6 +1,6 @@
 """Atrium from Python: open a study, get data frames, fit, predict and save."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,12 @@ from app.simulation import simulate
 from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
+from study.clips import editing
 from study.clips.adding import add_video
 from study.clips.clip import Clip
 from study.clips.episodes import add_episode
+from study.clips.lerobot import add_lerobot
+from study.clips.recording import RecordClips, record
 from study.errors import StudyError
 from study.folder import Study as Folder
 from study.frames import fitted, read_frames
@@ -36,6 +39,7 @@ __all__ = [
     "ModelError",
     "Oracle",
     "OverlapError",
+    "RecordClips",
     "Study",
     "StudyError",
     "fitted",
@@ -121,6 +125,46 @@ class Study:
             key: details.pop(key) for key in ("columns", "encoding", "where") & details.keys()
         }
         return add_video(self.folder, video, task=task, options=TableOptions(**reading), **details)
+
+    def record(
+        self,
+        environment: str,
+        episodes: int = 10,
+        *,
+        policy: Callable[[Any], Any] | None = None,
+        agent: str | None = None,
+        task: str | None = None,
+        goal: str | None = None,
+        seed: int = 0,
+    ) -> list[Clip]:
+        """What `atrium clips record` does. `policy` gives an observation's action."""
+        agent, study = agent or ("policy" if policy else "random"), Folder.open(self.folder)
+        return list(
+            record(
+                study,
+                environment,
+                episodes,
+                policy=policy,
+                agent=agent,
+                task=task,
+                goal=goal,
+                seed=seed,
+            )
+        )
+
+    def add_lerobot(self, folder: str | Path, **details: Any) -> list[Clip]:
+        """What `atrium clips lerobot` does, with its `episodes`, `camera`, `task` and `agent`."""
+        return list(add_lerobot(Folder.open(self.folder), Path(folder), **details))
+
+    def relabel_clips(
+        self, names: str | Iterable[str], *, task: str | None = None, agent: str | None = None
+    ) -> str:
+        """Give clips, by name, id or pattern, another task or agent, and say what was done."""
+        return editing.relabel(Folder.open(self.folder), names, task=task, agent=agent)
+
+    def remove_clips(self, names: str | Iterable[str]) -> str:
+        """Stop showing clips, and say what was done. Their answers are kept."""
+        return editing.remove(Folder.open(self.folder), names)
 
     def import_table(
         self,

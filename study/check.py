@@ -61,6 +61,7 @@ def check(study: Study) -> Checked:
         with checked.noting():
             checked.clips.append(clip := read_clip(folder))
             verify(clip)
+    checked.clips = study.relabelled(checked.clips)
     for folder in sorted(set(study.clips_folder.glob("[!.]*")) - set(described)):
         if folder.is_dir() or folder.suffix.lower() in (".mp4", ".mov", ".mkv", ".avi", ".webm"):
             checked.problems.append(

@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ from study.drafts import draft_folder
 from study.errors import StudyError
 from study.records import random_id
 from study.store import DamageError, Store
+from study.store.relabellings import relabelled
 from study.store.store import LINEAGE
 
 BUNDLED_CLIPS = ASSETS / "clips"
@@ -143,7 +144,16 @@ class Study:
 
     def clips(self) -> list[Clip]:
         """The clips in `clips/`, which the kiosk can show."""
-        return read_clips(self.clips_folder)
+        return self.relabelled(read_clips(self.clips_folder))
+
+    def relabelled(self, clips: list[Clip]) -> list[Clip]:
+        """Clips that were read from their folders, with the task and agent that they now have."""
+        # Whatever reads the answers reports a store that is missing or damaged.
+        with suppress(DamageError):
+            if self.store_file.is_file():
+                with self.read_store() as store:
+                    return relabelled(store, clips)
+        return clips
 
     def all_clips(self) -> dict[str, Clip]:
         """By id, every stored clip and every sound one in `clips/`; only the latter have video."""
@@ -154,7 +164,8 @@ class Study:
                 clip = read_clip(folder)
             except StudyError:
                 continue  # `check` reports it; the answers about it are whole without it.
-            clips[clip.id] = clip
+            stored = clips.get(clip.id, clip)  # It has any new labels.
+            clips[clip.id] = replace(clip, task=stored.task, agent=stored.agent)
         return clips
 
     def open_store(self) -> Store:

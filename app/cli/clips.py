@@ -1,65 +1,48 @@
-"""`atrium clips`: a researcher's own videos, and the pipeline that makes robot clips."""
+"""`atrium clips`: adding, listing, relabelling and removing a study's clips."""
 
-import re
-from dataclasses import asdict
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.cli.groups import AsJson, Columns, Encoding, StudyPath, Where, root
-from app.robots import recipe
 from study.errors import StudyError
+from study.plurals import counted
 
-if TYPE_CHECKING:
-    from app.robots.task_folder import TaskFolder
-
-clips = typer.Typer(name="clips", help="Add videos, and make robot clips.", no_args_is_help=True)
+clips = typer.Typer(name="clips", help="Add, change and make clips.", no_args_is_help=True)
 root.add_typer(clips)
 
-_TASK_HELP = "nut_assembly, coffee_preparation, or a robosuite or mimicgen environment."
-_SIZE = "{}x{}".format(*recipe.SIZE)
-_MAX_SIDE = 4096
-
-TaskName = Annotated[str, typer.Argument(metavar="TASK", help=_TASK_HELP)]
-Destination = Annotated[
-    Path, typer.Argument(metavar="FOLDER", help="A study, or any folder to hold clips.")
+Names = Annotated[
+    list[str], typer.Argument(metavar="CLIP...", help="Names, ids, or patterns such as 'run*'.")
 ]
-Work = Annotated[Path, typer.Option(help="Where demonstrations, agents and rollouts are kept.")]
-Jobs = Annotated[int, typer.Option(min=0, help="Processes to run at once; 0 is one a core.")]
-Epochs = Annotated[
-    tuple[int, int, int] | None,
-    typer.Option(
-        help="When to save the minimal, medium and well agents. "
-        f"[default: {recipe.EPOCHS}; for coffee, {recipe.COFFEE_EPOCHS}]"
-    ),
+Goal = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What people are told that the robot should do.")
 ]
-Seeds = Annotated[int, typer.Option(min=1, max=100_000, help="Unseen starts for each agent.")]
-PerAgent = Annotated[int, typer.Option(min=0, max=1000, help="Clips of each agent.")]
-PerStyle = Annotated[int, typer.Option(min=0, max=1000, help="Clips in each scripted style.")]
-Size = Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="The videos' size in pixels.")]
-Replace = Annotated[bool, typer.Option("--replace", help="Replace other clips of the same names.")]
+_TASK_HELP = "Only clips of one task are compared."
+_AGENT_HELP = "What clips are balanced over."
 
 
 @clips.command()
 def add(
     study: StudyPath,
     videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Video files.")],
-    task: Annotated[str, typer.Option(help="Only clips of one task are compared.")] = "own_task",
+    task: Annotated[str, typer.Option(help=_TASK_HELP)] = "own_task",
+    goal: Goal = None,
     agent: Annotated[
-        str | None, typer.Option(help="What clips are balanced over. [default: the file's name]")
+        str | None, typer.Option(help=f"{_AGENT_HELP} [default: the file's name]")
     ] = None,
+    sound: Annotated[bool, typer.Option("--sound", help="Keep the videos' sound.")] = False,
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Rewards and features, for one video.")
     ] = None,
+    column: Columns = None,
+    encoding: Encoding = None,
+    where: Where = None,
     driver: Annotated[str, typer.Option(help="What moved the robot, in words.")] = "",
     success: Annotated[
         bool | None, typer.Option("--success/--failure", help="How it ends, if known.")
     ] = None,
-    sound: Annotated[bool, typer.Option("--sound", help="Keep the videos' sound.")] = False,
-    column: Columns = None,
-    encoding: Encoding = None,
-    where: Where = None,
 ) -> None:
     """Add your own videos to a study."""
     from study.clips.adding import add_video
@@ -70,201 +53,131 @@ def add(
         raise StudyError("--column, --encoding and --where say how to read a --table.")
     if table and len(videos) > 1:
         raise StudyError(f"{table}: a table belongs to one video. Add the videos one at a time.")
+    told: set[str] = set()
+
+    def tell(note: str) -> None:
+        if note not in told:
+            told.add(note)
+            print(note, file=sys.stderr)
+
     for video in videos:
         clip = add_video(
             study,
             video,
             task=task,
+            goal=goal,
             agent=agent,
             table=table,
             options=options,
             sound=sound,
             driver=driver,
             success=success,
-            on_note=lambda note: typer.echo(note, err=True),
+            on_note=tell,
         )
-        print(f"{clip.folder}: {clip.steps:,} steps of {clip.task}, {clip.fps:g} a second.")
+        print(
+            f"{clip.folder}: {counted(clip.steps, 'step')} of {clip.task}, {clip.fps:g} a second."
+        )
 
 
 @clips.command()
-def demonstrate(
-    task: TaskName,
-    count: Annotated[
-        int | None,
-        typer.Option(
-            min=2,
-            max=100_000,
-            help=f"How many. [default: {recipe.DEMONSTRATIONS}, or all in the file]",
-        ),
-    ] = None,
-    source: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="A robomimic HDF5 file.")
-    ] = None,
-    work: Work = recipe.WORK_FOLDER,
-    jobs: Jobs = 0,
+def record(
+    environment: Annotated[str, typer.Argument(metavar="ENV", help="Such as CartPole-v1.")],
+    study: StudyPath,
+    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="How many.")] = 10,
+    task: Annotated[str | None, typer.Option(help=f"{_TASK_HELP} [default: ENV]")] = None,
+    goal: Goal = None,
+    agent: Annotated[str, typer.Option(help=_AGENT_HELP)] = "random",
+    seed: Annotated[int, typer.Option(min=0, help="The first episode's.")] = 0,
 ) -> None:
-    """Collect demonstrations, from the scripted demonstrator or from a file."""
-    from app.cli.terminal import follow
-    from app.robots import demonstrating
+    """Film a Gymnasium environment under random actions, making STUDY if need be."""
+    from study.clips import recording
+    from study.folder import Study
 
-    task_folder = _task_folder(work, task, jobs)
-    if source:
-        follow(demonstrating.take_demonstrations(task_folder, source, count))
-    else:
-        follow(demonstrating.demonstrate(task_folder, count or recipe.DEMONSTRATIONS))
-    kept = task_folder.demonstrations()
-    successes = sum(bool(episode.success) for episode in kept)
-    made = len(task_folder.demonstration_files())
-    print(
-        f"{task}: {successes} of {made} demonstrations succeeded. "
-        f"Training will use {len(kept)}, of {sum(map(len, kept)) / len(kept):.0f} steps on average."
-    )
+    with Study.open_or_create(study) as opened:
+        for clip in recording.record(
+            opened, environment, episodes, agent=agent, task=task, goal=goal, seed=seed
+        ):
+            print(f"{clip.name}: {counted(clip.steps, 'step')}, {clip.seconds:.1f} s.")
 
 
 @clips.command()
-def train(task: TaskName, epochs: Epochs = None, work: Work = recipe.WORK_FOLDER) -> None:
-    """Train BC-RNN on the demonstrations, and save three agents."""
-    from app.cli.terminal import follow
-    from app.robots import training
-
-    task_folder = _task_folder(work, task)
-    follow(training.train(task_folder, epochs or recipe.usual_epochs(task)))
-    print(f"{task}: the agents are in {task_folder.agent_file('well').parent}.")
-
-
-@clips.command()
-def evaluate(
-    task: TaskName,
-    seeds: Seeds = recipe.EVALUATION_SEEDS,
-    work: Work = recipe.WORK_FOLDER,
-    jobs: Jobs = 0,
-    as_json: AsJson = False,
+def lerobot(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="It holds meta/info.json.")],
+    study: StudyPath,
+    episodes: Annotated[
+        str | None, typer.Option(metavar="NUMBERS", help="Such as 0-9,20. [default: all]")
+    ] = None,
+    camera: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
+    task: Annotated[
+        str | None, typer.Option(help=f"{_TASK_HELP} [default: each episode's instruction]")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(help=f"{_AGENT_HELP} [default: the folder's name]")
+    ] = None,
 ) -> None:
-    """Roll the three agents out from unseen starts, and say how they did."""
-    from app.cli.terminal import follow, print_json, show
-    from app.robots import evaluating
+    """Add the episodes of a LeRobot data set, making STUDY if need be."""
+    from study.clips.lerobot import add_lerobot, episode_numbers
+    from study.folder import Study
 
-    task_folder = _task_folder(work, task, jobs)
-    follow(evaluating.roll_out(task_folder, seeds))
-    records = evaluating.records(task_folder, seeds)
+    numbers = None if episodes is None else episode_numbers(episodes)
+    with Study.open_or_create(study) as opened:
+        for clip in add_lerobot(
+            opened, folder, camera=camera, episodes=numbers, task=task, agent=agent
+        ):
+            print(
+                f"{clip.name}: {counted(clip.steps, 'step')} of {clip.task}, {clip.seconds:.1f} s."
+            )
+
+
+@clips.command("list")
+def list_clips(study: StudyPath, as_json: AsJson = False) -> None:
+    """List a study's clips. One that is not shown has no video, or was removed."""
+    from app.analysis.findings import Table
+    from app.cli import terminal
+    from study.folder import Study
+
+    rows = [
+        {
+            "name": clip.name,
+            "task": clip.task,
+            "agent": clip.agent,
+            "seconds": round(clip.seconds, 2),
+            "sound": clip.sound,
+            "shown": clip.folder is not None,
+            "id": clip.id,
+        }
+        for clip in sorted(Study.open(study).all_clips().values(), key=lambda clip: clip.name)
+    ]
     if as_json:
-        print_json({"agents": [asdict(record) for record in records]})
+        terminal.print_json({"clips": rows})
+    elif rows:
+        words = {"True": "yes", "False": "no"}
+        cells = [
+            [words[str(v)] if isinstance(v, bool) else str(v) for v in r.values()] for r in rows
+        ]
+        terminal.show([Table("clips", "Clips", "", list(rows[0]), cells)])
     else:
-        show([evaluating.table(records)])
+        print("The study has no clips.")
 
 
 @clips.command()
-def render(
-    task: TaskName,
-    destination: Destination,
-    per_agent: PerAgent = recipe.CLIPS_PER_AGENT,
-    per_style: PerStyle = recipe.CLIPS_PER_STYLE,
-    size: Size = _SIZE,
-    replace: Replace = False,
-    work: Work = recipe.WORK_FOLDER,
-    jobs: Jobs = 0,
+def relabel(
+    study: StudyPath,
+    names: Names,
+    task: Annotated[str | None, typer.Option(help="The new task.")] = None,
+    agent: Annotated[str | None, typer.Option(help="The new agent.")] = None,
 ) -> None:
-    """Score rollouts of the agents and of the scripted styles, and render them as clips."""
-    from app.cli.terminal import follow
-    from app.robots.publishing import publish
-
-    folder, task_folder = _clips_folder(destination), _task_folder(work, task, jobs)
-    follow(publish(task_folder, folder, per_agent, per_style, _pixels(size), replace))
-    print(f"{task}: the clips are in {folder}.")
-
-
-@clips.command()
-def build(
-    destination: Destination,
-    tasks: Annotated[
-        list[str] | None, typer.Option("--task", help="Repeat it for several. [default: both]")
-    ] = None,
-    demonstrations: Annotated[
-        int, typer.Option(min=2, max=100_000, help="Attempts of the demonstrator at each task.")
-    ] = recipe.DEMONSTRATIONS,
-    epochs: Epochs = None,
-    seeds: Seeds = recipe.EVALUATION_SEEDS,
-    per_agent: PerAgent = recipe.CLIPS_PER_AGENT,
-    per_style: PerStyle = recipe.CLIPS_PER_STYLE,
-    size: Size = _SIZE,
-    replace: Replace = False,
-    work: Work = recipe.WORK_FOLDER,
-    jobs: Jobs = 0,
-) -> None:
-    """Demonstrate, train, evaluate and render. The defaults make the bundled clips."""
-    from app.robots.training import check_epochs
-
-    if epochs:
-        check_epochs(epochs)
-    _pixels(size)
-    _clips_folder(destination)
-    for task in [_task_folder(work, name).task for name in tasks or recipe.TASKS]:
-        demonstrate(task, demonstrations, None, work, jobs)
-        train(task, epochs, work)
-        evaluate(task, seeds, work, jobs)
-        render(task, destination, per_agent, per_style, size, replace, work, jobs)
-
-
-@clips.command()
-def replay(
-    source: Annotated[
-        Path, typer.Argument(help="A study with imported CHARM data, or a robomimic HDF5 file.")
-    ],
-    destination: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FOLDER]", help="A study or any folder. [default: SOURCE]"),
-    ] = None,
-    only: Annotated[
-        str, typer.Option(metavar="PATTERN", help="Rollouts by name, such as 'exp_01-*'.")
-    ] = "*",
-    agent: Annotated[str | None, typer.Option(help="For a file: the agent's name.")] = None,
-    demonstrations: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="For a file: what to fit the reward to.")
-    ] = None,
-    size: Size = _SIZE,
-    replace: Replace = False,
-    jobs: Jobs = 0,
-) -> None:
-    """Render recorded rollouts from their poses."""
-    from app.cli.terminal import follow, show
-    from app.robots.replaying import replay_file, replay_study
+    """Give clips another task or agent. Their answers are kept, and follow."""
+    from study.clips import editing
     from study.folder import Study
 
-    if source.is_dir():
-        if agent or demonstrations:
-            raise StudyError("--agent and --demonstrations are for an HDF5 file, not a study.")
-        folder = _clips_folder(destination or source)
-        follow(replay_study(Study.open(source), folder, only, _pixels(size), jobs or -1, replace))
-    elif not source.exists():
-        raise StudyError(f"{source}: no such study or file.")
-    elif destination is None:
-        raise StudyError(f"{source}: name the study or folder that its clips should go to.")
-    else:
-        folder = _clips_folder(destination)
-        settings = _pixels(size), jobs or -1, replace
-        show(follow(replay_file(source, folder, only, *settings, agent, demonstrations)))
-    print(f"The clips are in {folder}.")
+    print(editing.relabel(Study.open(study), names, task=task, agent=agent))
 
 
-def _task_folder(work: Path, task: str, jobs: int = 0) -> "TaskFolder":
-    from app.robots.task_folder import TaskFolder
-    from study.robots.tasks import find_task
-
-    return TaskFolder(work, find_task(task).name, jobs or -1)
-
-
-def _clips_folder(destination: Path) -> Path:
+@clips.command()
+def remove(study: StudyPath, names: Names) -> None:
+    """Stop showing clips. They move to removed_clips/, and their answers are kept."""
+    from study.clips import editing
     from study.folder import Study
 
-    if destination.is_file():
-        raise StudyError(f"{destination}: is a file. Give a study or a folder.")
-    study = Study(destination)
-    return study.clips_folder if study.settings_file.exists() else destination
-
-
-def _pixels(size: str) -> tuple[int, int]:
-    given = re.fullmatch(r"(\d{1,5})[xX×](\d{1,5})", size)
-    width, height = map(int, given.groups()) if given else (0, 0)
-    if not all(16 <= side <= _MAX_SIDE and side % 2 == 0 for side in (width, height)):
-        raise StudyError(f"--size takes two even numbers from 16 to {_MAX_SIDE}, such as {_SIZE}.")
-    return width, height
+    print(editing.remove(Study.open(study), names))

@@ -14,19 +14,21 @@ import numpy as np
 
 from study.clips.alignment import Alignment, align
 from study.clips.clip import (
+    DESCRIPTION_FILE,
     SOUND_FILE,
     STEPS_FILE,
     VIDEO_FILE,
     Clip,
     clip_folders,
     read_clip,
-    read_description,
     write_description,
 )
 from study.clips.footage import at_rate, timed_frames
+from study.clips.goals import checked_goal, set_goal
 from study.clips.sound_extraction import extract_sound, has_sound
 from study.clips.step_tables import StepTable, read_step_table
 from study.clips.writing import checked_label, folder_name, new_clip_folder, write_video
+from study.design.tomlfiles import read_toml
 from study.errors import StudyError
 from study.folder import Study
 from study.tables.reading.columns import listing
@@ -41,6 +43,7 @@ def add_video(
     video: str | Path,
     *,
     task: str,
+    goal: str | None = None,
     agent: str | None = None,
     table: str | Path | None = None,
     options: TableOptions = NO_OPTIONS,
@@ -60,6 +63,7 @@ def add_video(
     stem = os.fsencode(video.stem).decode(errors="backslashreplace")
     task = checked_label(task, "task")
     agent = checked_label(stem if agent is None else agent, "agent")
+    goal = None if goal is None else checked_goal(goal)
     rows = None if table is None else read_step_table(Path(table), options)
     alignment = Alignment()
     if rows:
@@ -79,14 +83,15 @@ def add_video(
         if sound and audible:
             extract_sound(video, draft / SOUND_FILE, alignment.start_s, clip.seconds)
         write_description(draft, replace(clip, sound=sound and audible))
-        clip = replace(read_clip(draft), folder=folder)
+        clip = replace(read_clip(draft), name=folder.name, folder=folder)
         with video.open("rb") as source:
             (draft / SOURCE_FILE).write_text(hashlib.file_digest(source, "sha256").hexdigest())
         if twin := _twin(study, draft, clip):
-            _require_same_details(video, replace(clip, folder=draft), twin)
-            clip = twin
+            clip = _require_same_details(study, video, replace(clip, folder=draft), twin)
             raise FileExistsError  # Discards the draft.
-    for note in filter(None, [*notes, _unlike_its_task(study, clip)]):
+    if goal:
+        set_goal(study, clip.task, goal)
+    for note in filter(None, [*notes, _unheard(study, clip), _unlike_its_task(study, clip)]):
         on_note(note)
     return clip
 
@@ -107,12 +112,25 @@ def _frames(video: Path, alignment: Alignment) -> Iterator[av.VideoFrame]:
             yield from [timed.upright()] * steps
 
 
+def _unheard(study: Study, clip: Clip) -> str:
+    with suppress(StudyError):  # `check` reports wrong settings.
+        settings = study.settings()
+        versions = map(settings.in_condition, settings.condition_names)
+        whole = (one.ratings.whole_clips or one.comparisons.whole_clips for one in versions)
+        if clip.sound and not any(whole):
+            return (
+                "People hear sound only in trials that show a clip whole, and this study has none "
+                "yet. Turn on ratings.whole_clips or comparisons.whole_clips."
+            )
+    return ""
+
+
 def _unlike_its_task(study: Study, clip: Clip) -> str:
     """One compared clip with no table leaves the whole fit without features."""
     tabled: dict[bool, list[str]] = {True: [], False: []}
     for folder in clip_folders(study.clips_folder):
         with suppress(StudyError):  # `check` reports a damaged clip.
-            if read_description(folder).task == clip.task:
+            if read_toml(folder / DESCRIPTION_FILE).get("task") == clip.task:
                 tabled[(folder / STEPS_FILE).exists()].append(folder.name)
     if not (tabled[True] and tabled[False]):
         return ""
@@ -144,17 +162,23 @@ def _has_track(folder: Path) -> bool:
     return (folder / SOUND_FILE).exists()
 
 
-def _require_same_details(video: Path, clip: Clip, twin: Clip) -> None:
+def _require_same_details(study: Study, video: Path, clip: Clip, twin: Clip) -> Clip:
+    """Give the twin as it is now labelled. It may be added under its old labels or its new."""
+    (now,) = study.relabelled([twin])
     differs = {
-        "task": clip.task != twin.task,
-        "agent": clip.agent != twin.agent,
+        "task": clip.task not in (twin.task, now.task),
+        "agent": clip.agent not in (twin.agent, now.agent),
         "driver": clip.driver != twin.driver,
         "outcome": clip.success != twin.success,
         "choice of sound": clip.sound != twin.sound,
         "table": clip.read_step_bytes() != twin.read_step_bytes(),
     }
     if details := " and ".join(name for name, is_other in differs.items() if is_other):
+        way = "remove it first, with `atrium clips remove`,"
+        if details in ("task", "agent", "task and agent"):
+            way = "use `atrium clips relabel`,"
         raise StudyError(
-            f"{video}: is already the clip {twin.name}, with another {details}. To replace that, "
-            f"remove it first: in the window's Clips page, or by moving {twin.folder} away."
+            f"{video}: is already the clip {twin.name}, with another {details}. To change that, "
+            f"{way} or in the window's Clips page."
         )
+    return now

@@ -103,8 +103,8 @@ def write_description(folder: Path, clip: Clip) -> None:
     (folder / DESCRIPTION_FILE).write_text(tomlkit.dumps(_description(clip)), encoding="utf-8")
 
 
-def read_description(folder: Path) -> Clip:
-    """The clip with no id, which takes reading its video."""
+def read_clip(folder: Path) -> Clip:
+    """Read a clip's folder and hash its content."""
     path = folder / DESCRIPTION_FILE
     description = read_toml(path)
     for key, value in description.items():
@@ -117,12 +117,6 @@ def read_description(folder: Path) -> Clip:
     clip = Clip(name=folder.name, folder=folder, **description)
     if clip.steps < 1 or not 0 < clip.fps <= 1000:
         raise StudyError(f"{path}: steps and fps must be positive, and fps at most 1000.")
-    return clip
-
-
-def read_clip(folder: Path) -> Clip:
-    """Read a clip's folder and hash its content."""
-    clip = read_description(folder)
     digest = hashlib.sha256(json.dumps(_description(clip), sort_keys=True).encode())
     try:
         for name in (VIDEO_FILE, SOUND_FILE) if clip.sound else (VIDEO_FILE,):

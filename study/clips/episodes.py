@@ -3,10 +3,10 @@
 import filecmp
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
-from dataclasses import replace
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import av
 import numpy as np
@@ -32,8 +32,18 @@ MAX_FPS = 1000
 _CONTENT = [DESCRIPTION_FILE, VIDEO_FILE, STEPS_FILE]
 
 
-class SameEpisodeError(StudyError):
-    """A refusal to add an episode that the study shows under another name."""
+@dataclass(frozen=True)
+class FrameStream:
+    """Frames whose number is known beforehand, so that they need not all be in memory at once."""
+
+    count: int
+    frames: Iterator[ArrayLike]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[ArrayLike]:
+        return self.frames
 
 
 def add_episode(
@@ -104,22 +114,22 @@ def _add_unfilmed(study: Study, clip: Clip, data: StepData) -> Clip:
 
 def _add_filmed(study: Study, clip: Clip, data: StepData, frames: Iterable[ArrayLike]) -> Clip:
     folder = study.clips_folder / folder_name(clip.name)
-    pictures = list(frames) if clip.steps else frames
-    if isinstance(pictures, list) and clip.steps:
-        if len(pictures) - clip.steps not in (0, 1):
+    if clip.steps:
+        known = frames if isinstance(frames, Sized) else list(frames)
+        if (spare := len(known) - clip.steps) not in (0, 1):
             raise StudyError(
-                f"{clip.name}: has {counted(len(pictures), 'frame')} for "
+                f"{clip.name}: has {counted(len(known), 'frame')} for "
                 f"{counted(clip.steps, 'step')}. Give a frame for each step."
             )
-        pictures = pictures[-clip.steps :]
+        frames = islice(known, spare, None)
     with suppress(FileExistsError), new_clip_folder(folder) as draft:
-        steps = write_video(draft / VIDEO_FILE, _video_frames(clip.name, pictures), clip.fps)
+        steps = write_video(draft / VIDEO_FILE, _video_frames(clip.name, frames), clip.fps)
         if not steps:
             raise StudyError(f"{clip.name}: has no frames. Pass frames=None for no video.")
         if data.arrays():
             (draft / STEPS_FILE).write_bytes(data.to_bytes())
         write_description(draft, replace(clip, steps=steps))
-        added = read_clip(draft)
+        added = replace(read_clip(draft), name=folder.name, folder=folder)
         if folder.exists():
             if read_clip(folder).id != added.id:
                 raise _name_taken(clip)
@@ -127,11 +137,11 @@ def _add_filmed(study: Study, clip: Clip, data: StepData, frames: Iterable[Array
         files = [name for name in _CONTENT if (draft / name).exists()]
         for other in clip_folders(study.clips_folder):
             if filecmp.cmpfiles(draft, other, files, shallow=False)[0] == files:
-                raise SameEpisodeError(f"{clip.name}: is the same episode as {other.name}.")
-        with study.open_store() as store:
+                raise StudyError(f"{clip.name}: is the same episode as {other.name}.")
+        with study.read_store() as store:
             if any(other.name == added.name and other.id != added.id for other in store.clips()):
                 raise _name_taken(clip)
-    return replace(added, folder=folder)
+    return added
 
 
 def _video_frames(name: str, pictures: Iterable[ArrayLike]) -> Iterator[av.VideoFrame]:

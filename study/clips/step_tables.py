@@ -41,6 +41,7 @@ _NAMED = {
     Role.EPISODE: ("episode", "episode_index", "episode_id", "episode_number", "ep"),
 }
 COLUMN_NAMES = {names[0]: role for role, names in _NAMED.items()}
+_EXPECTED = "|".join(chain(*_NAMED.values()))
 _LEFT_OUT = {
     Role.OTHER_REWARD: r"(episode_|total_|cum_|cumulative_)(rewards?|returns?)|returns?",
     Role.END_MARK: r"(next_)?(dones?|truncated|truncations)|is_first|is_last",
@@ -73,8 +74,24 @@ class StepTable:
 
 def read_step_table(path: Path, options: TableOptions = NO_OPTIONS) -> StepTable:
     """Any column of numbers with no other role is a feature, as is one that `options` so names."""
-    table = read_table(path, "|".join(chain(*_NAMED.values())), options)
-    roles = _roles(table)
+    return _step_table(read_table(path, _EXPECTED, options))
+
+
+def preview_roles(path: Path, options: TableOptions) -> tuple[dict[str, Role | str], str]:
+    """Each heading's role, and why the table is refused, if it is: the headings may still help."""
+    roles: dict[str, Role | str] = {}
+    try:
+        table = read_table(path, _EXPECTED, options)
+        roles |= dict.fromkeys(table.headings.values(), "")
+        roles |= {table.headings[key]: role for key, role in _roles(table).items()}
+        _step_table(table)
+    except StudyError as error:
+        return roles, str(error)
+    return roles, ""
+
+
+def _step_table(table: Table) -> StepTable:
+    path, roles = table.path, _roles(table)
     column_of = {role: key for key, role in roles.items()}
     _require_one_episode(table, column_of.get(Role.EPISODE), column_of.get(Role.STEP))
     columns = {

@@ -1,7 +1,6 @@
-"""The dialogs that ask for more than a file: a new study, videos to add, a table to import."""
+"""The dialogs that ask for more than a file: a new study, and a table to import."""
 
 import os
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +21,9 @@ TABLES = f"Tables ({' '.join('*' + suffix for suffix in TABLE_SUFFIXES)})"
 TABLE_KINDS = ("ratings", "comparisons", "questionnaire")
 
 
-class _Dialog(QDialog):
+class FormDialog(QDialog):
+    """A dialog of a form, Cancel, and the button `go`."""
+
     def __init__(self, context: LabContext, title: str, action: str) -> None:
         super().__init__(context.window)
         self.setMinimumWidth(560)
@@ -37,7 +38,7 @@ class _Dialog(QDialog):
         self.setLayout(column(*parts, buttons, spacing=14, margin=18))
 
 
-class NewStudyDialog(_Dialog):
+class NewStudyDialog(FormDialog):
     """`preset` fixes the preset, for a study that an import is to fill."""
 
     def __init__(
@@ -88,51 +89,7 @@ class NewStudyDialog(_Dialog):
         self.go.setEnabled(not taken and bool(self.title.text().strip()))
 
 
-class VideosDialog(_Dialog):
-    def __init__(
-        self, context: LabContext, videos: Sequence[Path], table: Path | None = None
-    ) -> None:
-        super().__init__(context, "Add videos", "Add")
-        clips = context.open.snapshot.clips
-        self.task, self.agent, self.table = QComboBox(), QComboBox(), QLineEdit()
-        for box, names in (
-            (self.task, {c.task for c in clips}),
-            (self.agent, {c.agent for c in clips}),
-        ):
-            box.setEditable(True)
-            box.addItems(sorted(names))
-            box.setCurrentText("")
-            box.currentTextChanged.connect(self._check)
-        self.form.addRow("&Task", self.task)
-        self._explain("Only clips of one task are compared with each other.")
-        self.form.addRow("&Agent", self.agent)
-        self._explain("What drove the robot. Rollouts are balanced over agents.")
-        if len(videos) == 1:
-            self.table.setText(str(table or ""))
-            self.form.addRow("Table", row(self.table, button("Browse…", self._browse)))
-            self._explain("Optional: a row for each step, with a reward column and any features.")
-        what = videos[0].name if len(videos) == 1 else f"{len(videos)} videos"
-        self._lay_out(label(what, "heading"), self.form, STRETCH)
-        self._check()
-
-    def answers(self) -> tuple[str, str, Path | None]:
-        """The task, the agent and the table."""
-        table = self.table.text().strip()
-        names = self.task.currentText().strip(), self.agent.currentText().strip()
-        return *names, Path(table) if table else None
-
-    def _explain(self, text: str) -> None:
-        self.form.addRow("", label(text, "muted", wrap=False))
-
-    def _browse(self) -> None:
-        if file := self._context.file_to_read("The video's table", TABLES):
-            self.table.setText(str(file))
-
-    def _check(self) -> None:
-        self.go.setEnabled(all(self.answers()[:2]))
-
-
-class ImportDialog(_Dialog):
+class ImportDialog(FormDialog):
     """Shows how a table is understood before anything is stored."""
 
     def __init__(self, context: LabContext, file: Path) -> None:

@@ -1,45 +1,125 @@
-"""The study's clips: watch any, add one's own, take one out."""
+"""The study's clips: watch any, add more, and relabel or remove several at once."""
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
 
+from app.lab.frame.clip_dialogs import (
+    ClipDialog,
+    LeRobotDialog,
+    RecordDialog,
+    RelabelDialog,
+    VideosDialog,
+)
 from app.lab.frame.context import LabContext
-from app.lab.frame.dialogs import VideosDialog
 from app.lab.frame.notices import Notice
-from app.lab.widgets.parts import STRETCH, Line, ask, button, card, column, label, name_list, row
+from app.lab.widgets.parts import (
+    STRETCH,
+    Line,
+    ask,
+    button,
+    card,
+    column,
+    label,
+    named,
+    row,
+    tooltip,
+)
 from app.lab.widgets.player import Player
-from app.lab.work import jobs
+from app.lab.work import clip_jobs
 from study.clips.clip import Clip
+from study.plurals import counted
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".gif")
+_COLUMNS = ("Clip", "Task", "Agent", "Length")
+_HINT = "Drop videos on this window to add them. Shift or Ctrl selects several clips."
+
+
+class ClipTable(QTableWidget):
+    """A row for each clip, of which any number can be selected."""
+
+    def __init__(self) -> None:
+        super().__init__(0, len(_COLUMNS), showGrid=False, wordWrap=False)
+        self.clips: Sequence[Clip] = ()
+        self.setHorizontalHeaderLabels(_COLUMNS)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.ExtendedSelection)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    @property
+    def current(self) -> Clip | None:
+        return self.clips[self.currentRow()] if 0 <= self.currentRow() < len(self.clips) else None
+
+    @property
+    def selected(self) -> list[Clip]:
+        rows = sorted(index.row() for index in self.selectionModel().selectedRows())
+        return [self.clips[number] for number in rows]
+
+    def fill(self, clips: Sequence[Clip]) -> None:
+        """New clips are selected. If there are none, the selection stays."""
+        new = {clip.id for clip in clips} - {clip.id for clip in self.clips}
+        wanted = new if new and self.clips else {clip.id for clip in self.selected}
+        self.setRowCount(0)
+        self.clips = clips
+        self.setRowCount(len(clips))
+        for number, clip in enumerate(clips):
+            length = f"{clip.seconds:.1f} s{', sound' * clip.sound}"
+            for place, text in enumerate((clip.name, clip.task, clip.agent, length)):
+                self.setItem(number, place, cell := QTableWidgetItem(text))
+                cell.setToolTip(tooltip(text))
+        for place in range(1, len(_COLUMNS)):
+            self.setColumnWidth(place, min(max(self.sizeHintForColumn(place) + 8, 70), 170))
+        self.select([n for n, clip in enumerate(clips) if clip.id in wanted] or [0][: len(clips)])
+
+    def select(self, rows: Sequence[int]) -> None:
+        selection, flags = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for number in rows:
+            selection.select(*[self.model().index(number, 0)] * 2)
+        if rows:
+            self.setCurrentCell(rows[0], 0)
+        self.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
 
 
 class ClipsPage(QWidget):
+    """The table of clips, beside a player of the current one."""
+
     def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context = context
-        self._clips: Sequence[Clip] = ()
         self._loaded: Clip | None = None
-        self.names = name_list("Clips")
+        self.table = named(ClipTable(), "Clips")
         self.player = Player()
         self._name, self._about = Line("heading"), label(kind="muted")
         self._problems = Notice("failure")
         self._problems.hide()
+        self.relabel = button("Relabel…", self._relabel)
         self.remove = button("Remove…", self._remove)
-        tools = row(button("Add videos…", self.add_videos), self.remove, STRETCH)
-        hint = label("You can also drop videos on this window.", "muted")
-        self._viewer = card(self._name, self._about, self.player)
+        others, menu = button("Add episodes"), QMenu(self)
+        menu.addAction("Record a Gymnasium environment…", self._record)
+        menu.addAction("From a LeRobot data set…", self._add_lerobot)
+        others.setMenu(menu)
+        tools = row(
+            button("Add videos…", self.add_videos), others, STRETCH, self.relabel, self.remove
+        )
+        self._count = label(kind="muted")
         sides = row(spacing=12)
-        sides.addLayout(column(self.names, tools, hint), 1)
-        sides.addWidget(self._viewer, 2)
+        sides.addLayout(column(self.table, tools, self._count), 6)
+        sides.addWidget(card(self._name, self._about, self.player), 5)
         layout = column(self._problems, sides)
         layout.setContentsMargins(0, 12, 16, 12)
         self.setLayout(layout)
-        self.names.currentRowChanged.connect(self._show_chosen)
+        self.table.currentCellChanged.connect(self._show_current)
+        self.table.itemSelectionChanged.connect(self._show_selection)
         context.open.opened.connect(self._study_changed)
         context.open.changed.connect(self._study_changed)
 
@@ -47,33 +127,58 @@ class ClipsPage(QWidget):
         kinds = f"Videos ({' '.join('*' + suffix for suffix in VIDEO_SUFFIXES)})"
         if videos := videos or self._context.files_to_read("Add videos", kinds):
             dialog = VideosDialog(self._context, videos, table)
-            if dialog.exec():
-                self._context.start("Adding videos", jobs.add_videos, videos, *dialog.answers())
-            dialog.deleteLater()
+            self._run(dialog, "Adding videos", clip_jobs.add_videos)
 
     def showEvent(self, _: QShowEvent) -> None:
-        self._show_chosen()
+        self._show_current()
 
-    @property
-    def _chosen(self) -> Clip | None:
-        index = self.names.currentRow()
-        return self._clips[index] if 0 <= index < len(self._clips) else None
+    def _run(self, dialog: ClipDialog, title: str, job: Callable[..., object]) -> None:
+        if dialog.exec():
+            self._context.start(title, job, *dialog.answers())
+        dialog.deleteLater()
+
+    def _record(self) -> None:
+        self._run(RecordDialog(self._context), "Recording episodes", clip_jobs.record)
+
+    def _add_lerobot(self) -> None:
+        if folder := self._context.folder("The LeRobot data set's folder"):
+            dialog = LeRobotDialog(self._context, folder)
+            self._run(dialog, "Adding episodes", clip_jobs.add_lerobot)
+
+    def _relabel(self) -> None:
+        dialog = RelabelDialog(self._context, self.table.selected)
+        self._run(dialog, "Relabelling clips", clip_jobs.relabel)
+
+    def _remove(self) -> None:
+        clips, aside = self.table.selected, self._context.open.study.removed_clips_folder
+        what = clips[0].name if len(clips) == 1 else f"these {len(clips)} clips"
+        question = (
+            f"Stop showing {what}? The files move to the study's folder {aside.name}, and the "
+            "answers are kept."
+        )
+        if ask(self, "Remove clips", question, "Remove"):
+            self.player.video.clear()  # Windows moves no folder in which a file is open.
+            self._loaded = None
+            self._context.start("Removing clips", clip_jobs.remove, [clip.id for clip in clips])
 
     def _study_changed(self) -> None:
         snapshot = self._context.open.snapshot
         self._problems.say("\n".join(snapshot.clip_problems[:5]))
-        if snapshot.clips != self._clips:
-            new = [clip for clip in snapshot.clips if clip not in self._clips]
-            wanted = new[0] if new else self._chosen
-            self.names.clear()
-            self._clips = snapshot.clips
-            self.names.addItems([clip.name for clip in self._clips])
-            self.names.setCurrentRow(self._clips.index(wanted) if wanted in self._clips else 0)
-        self._show_chosen()
+        if snapshot.clips != self.table.clips:
+            self.table.fill(snapshot.clips)
+            self._show_current()
+        self._show_selection()
 
-    def _show_chosen(self) -> None:
-        clip = self._chosen
-        self.remove.setEnabled(clip is not None)
+    def _show_selection(self) -> None:
+        clips = self.table.selected
+        for control in (self.relabel, self.remove):
+            control.setEnabled(bool(clips))
+        seconds = sum(clip.seconds for clip in clips)
+        several = f"{counted(len(clips), 'clip')} selected, {seconds:,.0f} s in all."
+        self._count.setText(several if len(clips) > 1 else _HINT)
+
+    def _show_current(self) -> None:
+        clip = self.table.current
         self.player.setEnabled(clip is not None)
         if clip is None:
             self._loaded = None
@@ -85,26 +190,8 @@ class ClipsPage(QWidget):
             ending = {True: " · succeeds", False: " · fails", None: ""}[clip.success]
             self._name.setText(clip.name)
             self._about.setText(
-                f"Task: {clip.task} · Agent: {clip.agent} · {clip.steps:,} steps, "
-                f"{clip.steps / clip.fps:.0f} s{ending}\n{clip.driver}".strip()
+                f"{clip.seconds:.1f} s, in {counted(clip.steps, 'step')}"
+                f"{' · with sound' * clip.sound}{ending}\n{clip.driver}".strip()
             )
             self.player.load(clip)
-            self.player.set_playing(True)
-
-    def _remove(self) -> None:
-        clip = self._chosen
-        if not (clip and clip.folder):
-            return
-        aside = self._context.open.study.removed_clips_folder
-        question = (
-            f"Stop showing {clip.name}? It moves to the study's folder {aside.name}, and the "
-            "answers about it are kept."
-        )
-        if ask(self, "Remove a clip", question, "Remove"):
-            self.player.video.clear()
-            places = (aside / (f"{clip.name}-{n}" if n > 1 else clip.name) for n in count(1))
-            try:
-                aside.mkdir(exist_ok=True)
-                clip.folder.rename(next(place for place in places if not place.exists()))
-            except OSError as error:
-                self._context.notices.fail(error)
+            self.player.set_playing(not clip.sound)  # Sound waits for Play.

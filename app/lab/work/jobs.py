@@ -75,23 +75,6 @@ def import_charm(source: Path, folder: Path, title: str) -> Steps:
     return "\n".join(said)
 
 
-def add_videos(
-    folder: Path, videos: Sequence[Path], task: str, agent: str, table: Path | None
-) -> Steps:
-    from study.clips.adding import add_video
-
-    notes: list[str] = []
-    for done, video in enumerate(videos):
-        yield Progress(done / len(videos), video.name)
-        try:
-            add_video(folder, video, task=task, agent=agent, table=table, on_note=notes.append)
-        except StudyError as error:
-            kept = f" The {done} before it were added." if done else ""
-            raise StudyError(f"{error}{kept}") from error
-    what = videos[0].name if len(videos) == 1 else f"{len(videos)} videos"
-    return "\n".join([f"Added {what}.", *notes])
-
-
 def merge_in(folder: Path, other: Path) -> str:
     return str(merge(Study.open(folder), [Study.open(other)]))
 

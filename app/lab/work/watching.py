@@ -14,6 +14,7 @@ from study.folder import Study
 from study.records import Refusal, StoredClip
 from study.store import Store
 from study.store.locks import has_stranded_visits
+from study.store.relabellings import relabelled
 from study.store.summaries import tasks_with_trials
 
 Stamp = tuple[tuple[object, ...], ...]
@@ -47,6 +48,7 @@ class _Watch:
         self._file_id = 0
         self._revision: tuple[int, bool, int] | None = None
         self._clips: Stamp = ()
+        self._as_added: list[Clip] = []
 
     def look(self) -> Snapshot:
         study = self.study
@@ -74,9 +76,15 @@ class _Watch:
                 clips.append(read_clip(folder))
             except StudyError as error:
                 problems.append(str(error))
-        for clip in clips:
-            _ = clip.stages  # Worked out here, they reach the window along with the clip.
-        self.snapshot = replace(self.snapshot, clips=tuple(clips), clip_problems=tuple(problems))
+        self._as_added = clips
+        self._show_clips(clips)
+        self.snapshot = replace(self.snapshot, clip_problems=tuple(problems))
+
+    def _show_clips(self, clips: list[Clip]) -> None:
+        if tuple(clips) != self.snapshot.clips:
+            for clip in clips:
+                _ = clip.stages  # Worked out here, they reach the window along with the clip.
+            self.snapshot = replace(self.snapshot, clips=tuple(clips))
 
     def _read_store(self) -> None:
         path = self.study.store_file
@@ -95,6 +103,7 @@ class _Watch:
             return
         self._revision = revision
         with store.transaction(write=False):
+            self._show_clips(relabelled(store, self._as_added))
             self.snapshot = replace(
                 self.snapshot,
                 visits=tuple(visit_rows(store, stranded=stranded)),

@@ -10,5 +10,6 @@ def empty(tmp_path):
     study = Study(tmp_path / "study")
     study.clips_folder.mkdir(parents=True)
     study.settings_file.touch()
+    study.wording_file.touch()
     Store.create(study.store_file).close()
     return study

@@ -1,0 +1,71 @@
+"""Relabelling and removing a study's clips. The answers about them are kept."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from itertools import count
+
+from study.clips.clip import Clip
+from study.clips.goals import carry_wording
+from study.clips.writing import checked_label
+from study.errors import StudyError
+from study.folder import Study
+from study.plurals import counted
+from study.store.relabellings import add_relabelling
+from study.tables.reading.columns import listing
+from study.trials.comparisons import Comparison
+
+
+def find_clips(study: Study, names: str | Iterable[str]) -> list[Clip]:
+    """The clips, with a video or not, that have these names or ids, or fit patterns like `run*`."""
+    clips, found = study.all_clips().values(), {}
+    for name in [names] if isinstance(names, str) else names:
+        fitting = [clip for clip in clips if name in (clip.name, clip.id)]
+        # A clip that was removed may have left its name to a new one.
+        fitting = [clip for clip in fitting if clip.folder] or fitting
+        if not (fitting := fitting or [clip for clip in clips if fnmatchcase(clip.name, name)]):
+            raise StudyError(
+                f"{study.folder}: no clip is named {name!r}. `atrium clips list` names them."
+            )
+        found |= {clip.id: clip for clip in fitting}
+    return list(found.values())
+
+
+def relabel(
+    study: Study, names: str | Iterable[str], *, task: str | None = None, agent: str | None = None
+) -> str:
+    """Give the clips another task or agent, in the answers so far too, and say what was done."""
+    if task is None and agent is None:
+        raise StudyError("Give the clips a new task, or a new agent, or both.")
+    task = None if task is None else checked_label(task, "task")
+    agent = None if agent is None else checked_label(agent, "agent")
+    clips = find_clips(study, names)
+    with study.open_store() as store:
+        add_relabelling(store, clips, task, agent)
+        task_of = {clip.id: clip.task for clip in store.clips()}
+        pairs = store.rows(Comparison, ["left_clip", "right_clip"])
+    labels = {"task": task, "agent": agent}
+    given = " and ".join(f"the {what} {label!r}" for what, label in labels.items() if label)
+    said = [f"Gave {counted(len(clips), 'clip')} {given}."]
+    if task:
+        remaining = {clip.task for clip in study.all_clips().values() if clip.folder}
+        for emptied in sorted({clip.task for clip in clips} - remaining):
+            carry_wording(study, emptied, task)
+        if across := sum(task_of.get(left) != task_of.get(right) for left, right in pairs):
+            said.append(
+                f"The study now has {counted(across, 'comparison')} between clips of two tasks. "
+                "Each counts under its left clip's task."
+            )
+    return " ".join(said)
+
+
+def remove(study: Study, names: str | Iterable[str]) -> str:
+    """Stop showing the clips, by moving their folders to `removed_clips/`, and say so."""
+    clips: Sequence[Clip] = find_clips(study, names)
+    if not (folders := [clip.folder for clip in clips if clip.folder]):
+        raise StudyError(f"{listing(clip.name for clip in clips)}: not shown, so not removed.")
+    aside = study.removed_clips_folder
+    aside.mkdir(exist_ok=True)
+    for folder in folders:
+        places = (aside / (f"{folder.name}-{n}" if n > 1 else folder.name) for n in count(1))
+        folder.rename(next(place for place in places if not place.exists()))
+    return f"Moved {counted(len(folders), 'clip')} to {aside}. The answers are kept."
