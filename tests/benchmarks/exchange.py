@@ -22,6 +22,7 @@ from study.declarations import columns
 from study.folder import Study
 from study.records import Response, Visit
 from study.tables.export import export, layout
+from study.tables.export.workbook import new_workbook
 from study.tables.importing.checking import KINDS
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.importing.importing import import_table
@@ -124,6 +125,18 @@ def time_tables(scratch):
     show(f"read {WORKBOOK_ROWS:,} comparisons from xlsx", ours, plain, "read_excel")
 
 
+def write_workbook(table, file):
+    with new_workbook(file) as workbook:
+        workbook.add("votes", table)
+
+
+def time_workbook(scratch):
+    """pandas writes with XlsxWriter where that is installed, and otherwise with openpyxl."""
+    table, file = votes(TABLE_ROWS[0]), scratch / "written.xlsx"
+    ours, plain = measure(write_workbook, table, file), measure(table.to_excel, file)
+    show(f"write {len(table):,} comparisons to xlsx", ours, plain, "to_excel")
+
+
 def time_studies(scratch):
     study = Study.create(scratch / "study")
     list(simulate(study, VISITS[0]))
@@ -148,6 +161,7 @@ def main():
     )
     with tempfile.TemporaryDirectory() as scratch:
         time_tables(Path(scratch))
+        time_workbook(Path(scratch))
         time_studies(Path(scratch))
 
 

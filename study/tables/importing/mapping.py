@@ -76,11 +76,11 @@ def keep_trial_rows(table: Table, answer: str | None, shown: list[str]) -> None:
     `shown` are the columns that say what a trial showed.
     """
     if shown:
-        # In PsychoPy's and jsPsych's files, any screen has answers.
-        marks = () if is_psychopy(table) or is_jspsych(table) else (answer, "timed_out")
+        # In PsychoPy's and jsPsych's files, any screen may have an answer.
+        marks = [] if is_psychopy(table) or is_jspsych(table) else [answer, "timed_out"]
         of_a_trial = pd.Series(False, index=table.rows)
-        for column in (*(key for key in marks if key and key in table), *shown):
-            if not of_a_trial.all():
+        for column in (*marks, *shown):
+            if column and column in table and not of_a_trial.all():
                 of_a_trial |= _filled(table, column)
         if of_a_trial.any():
             table.keep_rows(of_a_trial, "show nothing to judge")
