@@ -6,7 +6,6 @@ follow from these declarations.
 
 from dataclasses import MISSING, dataclass, fields
 from enum import Enum, auto
-from functools import cache
 from types import NoneType
 from typing import Annotated, ClassVar, get_args, get_origin, get_type_hints
 
@@ -81,8 +80,16 @@ class Column:
         return _SQL_TYPES[self.type]
 
 
-@cache
 def declared_columns(kind: type[Record]) -> tuple[Column, ...]:
+    if kind not in _DECLARED:
+        _DECLARED[kind] = _read_declaration(kind)
+    return _DECLARED[kind]
+
+
+_DECLARED: dict[type[Record], tuple[Column, ...]] = {}
+
+
+def _read_declaration(kind: type[Record]) -> tuple[Column, ...]:
     hints = get_type_hints(kind, include_extras=True)
     declared = []
     for field in fields(kind):
@@ -98,9 +105,8 @@ def declared_columns(kind: type[Record]) -> tuple[Column, ...]:
     return tuple(declared)
 
 
-@cache
 def columns(kind: type[Record]) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+    return tuple(column.name for column in declared_columns(kind))
 
 
 def columns_naming(kind: type[Record], table: str) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """A study's records as data frames, and which of them are fitted."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from study.design.questions import Check, Item
 from study.design.settings import Pausing
 from study.folder import Study
 from study.records import Configuration, Event, Refusal, Response, StoredClip, Visit, VisitStatus
+from study.responses import item_names, read_responses
 from study.selection import EVERYTHING, Selection
 from study.store import Store
 from study.store.locks import has_stranded_visits
@@ -53,7 +53,7 @@ def read_frames(study: Study, selection: Selection = EVERYTHING) -> Iterator["Fr
 
 @dataclass(frozen=True)
 class Frames:
-    """Each frame is read when first asked for, and holds every row, fitted or not.
+    """A study's data frames. Each is read when first asked for, and holds every row.
 
     Columns are the fields in `study.records`, with a visit's id as `participant`. `left_out` says
     why a row is not fitted, and is missing on those that are: see `fitted`.
@@ -221,36 +221,8 @@ class Frames:
         """The responses, each read by its item as it then was. `check` is one that it failed."""
         responses = self._records(Response)
         ran_with = self._visits.set_index("participant")["configuration"]
-        given = responses[["item", "value", "chosen", "text", "declined"]].assign(
-            configuration=responses["participant"].map(ran_with)
-        )
-        items = {(key, i.id): i for key, q in self._questionnaires.items() for i in q.items}
-        distinct = given.drop_duplicates().astype(object)
-        readings: list[dict[str, object]] = []
-        for name, *fields, key in distinct.where(distinct.notna(), None).itertuples(index=False):
-            if (item := items.get((key, name))) is None:
-                readings.append({"item": name})
-                continue
-            reply = Response.reply_of(*fields)
-            scored = reply.value if item.scored else None
-            readings.append(
-                {
-                    "item": self._item_names[item],
-                    "domain": item.domain or None,
-                    "kind": item.kind,
-                    "answer": item.in_words(reply),
-                    "score": None if scored is None else item.score(scored),
-                    "check": item.check if item.failed_by(reply) else None,
-                    "excludes": item.if_wrong != "flag",
-                }
-            )
-        dtypes = dict.fromkeys(("item", "domain", "kind", "answer", "check"), "str")
-        dtypes |= {"score": "Int64", "excludes": "boolean"}
-        read = pd.DataFrame(readings, columns=list(dtypes)).astype(dtypes)
-        which = given.groupby(list(given), sort=False, dropna=False).ngroup()
         agent = self._of_clip(responses["clip"], "agent").fillna(responses["agent"])
-        read = read.iloc[which.to_numpy()].set_axis(responses.index)
-        return responses.assign(agent=agent, **{name: read[name] for name in dtypes})
+        return read_responses(responses.assign(agent=agent), ran_with, self._questionnaires)
 
     @cached_property
     def _withdrawn(self) -> set[str]:
@@ -265,17 +237,7 @@ class Frames:
 
     @cached_property
     def _item_names(self) -> dict[Item, str]:
-        names: dict[Item, str] = {}
-        by_version: dict[Item, str] = {}
-        versions: Counter[str] = Counter()
-        for questionnaire in self._questionnaires.values():
-            for item in questionnaire.items:
-                if item.version not in by_version:
-                    versions[item.id] += 1
-                    version = versions[item.id]
-                    by_version[item.version] = item.id if version == 1 else f"{item.id}_v{version}"
-                names[item] = by_version[item.version]
-        return names
+        return item_names(self._questionnaires)
 
     def _trials(self, kind: TrialKind) -> pd.DataFrame:
         trials = self._records(kind.record)

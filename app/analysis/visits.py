@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
 from study.clips.clip import Segment
+from study.design.questionnaire import Questionnaire
 from study.plurals import counted
-from study.records import TrialStatus, VisitStatus
+from study.records import Response, StoredClip, TrialStatus, Visit, VisitStatus
 from study.store import Store, summaries
 from study.store.summaries import Tally
 from study.trials import TRIAL_KINDS, TrialKind
@@ -50,6 +51,7 @@ class VisitRow(NamedTuple):
     status: str
     stage: str | None
     condition: str | None
+    language: str | None
     kiosk: str | None
     repeat: bool
     excluded_reason: str | None
@@ -94,6 +96,7 @@ def visit_rows(store: Store, *, stranded: bool = False) -> list[VisitRow]:
                 VisitStatus.INTERRUPTED.value if cut_short else visit.status,
                 visit.stage,
                 visit.condition,
+                visit.language,
                 visit.kiosk,
                 bool(visit.repeat),
                 visit.excluded_reason,
@@ -131,11 +134,11 @@ def who_is_left_out(visits: Sequence[VisitRow], *, fits_repeats: bool) -> str:
 
 
 def visit_findings(store: Store, visit: str) -> list[Finding]:
-    """A visit's ratings along each rollout, and a table of its trials of each other kind."""
+    """A visit's ratings along each rollout, and tables of its other trials and its responses."""
     with store.transaction(write=False):
         others = (kind for kind in TRIAL_KINDS if kind is not RATINGS)
         tables = [table for kind in others for table in _listed(store, kind, visit)]
-        return [*_rollouts(store, visit), *tables]
+        return [*_rollouts(store, visit), *tables, *_responses(store, visit)]
 
 
 def _rollouts(store: Store, visit: str) -> Iterator[Figure]:
@@ -190,3 +193,27 @@ def _listed(store: Store, kind: TrialKind, visit: str) -> Iterator[Table]:
                 for *clips, answer, status, seconds in rows
             ],
         )
+
+
+def _responses(store: Store, visit: str) -> Iterator[Table]:
+    if not (responses := store.records(Response, visit=visit)):
+        return
+    ((ran_with,),) = store.rows(Visit, ["configuration"], id=visit)
+    configuration = store.configurations().get(ran_with) or {}
+    questionnaire = Questionnaire.model_validate(configuration.get("questionnaire") or {})
+    items = {item.id: item for item in questionnaire.items}
+    rows = []
+    for given in responses:
+        reply = Response.reply_of(given.value, given.chosen, given.text, given.declined)
+        item = items.get(given.item)
+        words = item.in_words(reply) if item else given.value
+        about = store.rows(StoredClip, ["name"], id=given.clip)[0][0] if given.clip else given.agent
+        answer = "Skipped" if words is None else str(words)
+        rows.append((given.item, about or "", answer, item.text if item else ""))
+    yield Table(
+        "visit.questionnaire",
+        "Questionnaire",
+        "In the order answered, and in the study's first language.",
+        ("Item", "About", "Answer", "Question"),
+        rows,
+    )

@@ -32,6 +32,8 @@ _GROUPS: dict[str, Callable[[VisitRow], object]] = {
 
 
 class ParticipantsTab(QStackedWidget):
+    """The table of visits, beside one visit in full or figures of them all."""
+
     def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._context = context
@@ -62,7 +64,7 @@ class ParticipantsTab(QStackedWidget):
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=12)
         self.splitter.addWidget(frame(left))
         self.splitter.addWidget(self._right)
-        self.splitter.setSizes([860, 470])
+        self.splitter.setSizes([940, 390])
         whole = column(self.splitter)
         whole.setContentsMargins(16, 12, 4, 0)
         self.addWidget(frame(whole))

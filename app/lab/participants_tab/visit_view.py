@@ -58,7 +58,7 @@ class VisitView(QWidget):
 
     def _draw(self, visits: Sequence[VisitRow], findings: list[Figure | Table]) -> None:
         if visits is self.visits:
-            self.page.promise("" if findings else "This visit has no ratings or comparisons.")
+            self.page.promise("" if findings else "This visit has no answers.")
             for finding in findings:
                 self.page.add(finding)
 
@@ -90,7 +90,12 @@ class VisitView(QWidget):
 
 def _facts(visit: VisitRow) -> str:
     at = f" at: {visit.stage}" if visit.status in LEFT_EARLY and visit.stage else ""
-    about = {"Condition": visit.condition, "Kiosk": visit.kiosk, "Code": visit.code}
+    about = {
+        "Condition": visit.condition,
+        "Language": visit.language,
+        "Kiosk": visit.kiosk,
+        "Code": visit.code,
+    }
     when = " · ".join(filter(None, [started(visit), in_words(visit.status) + at]))
     where = " · ".join(f"{name}: {value}" for name, value in about.items() if value)
     counts = (

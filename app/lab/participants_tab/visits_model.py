@@ -40,6 +40,8 @@ class Column:
     text: Callable[[VisitRow], str]
     order: Callable[[VisitRow], Any] | None = None
     numeric: bool = False
+    # Whether it is hidden while no visit has anything to show in it.
+    optional: bool = False
 
 
 def _count(title: str, width: int, number: Callable[[VisitRow], int]) -> Column:
@@ -59,6 +61,8 @@ COLUMNS = (
         lambda v: datetime.fromisoformat(v.started_at).timestamp() if v.started_at else 0,
     ),
     Column("Status", 98, lambda v: in_words(v.status)),
+    Column("Condition", 92, lambda v: v.condition or "", optional=True),
+    Column("Language", 86, lambda v: v.language or "", optional=True),
     Column(
         "Progress",
         82,

@@ -38,6 +38,7 @@ class VisitsTable(QTableView):
         self._current: str | None = None
         self.visits.modelAboutToBeReset.connect(self._remember)
         self.visits.modelReset.connect(self._recall)
+        self.visits.modelReset.connect(self._hide_empty_columns)
         self.selectionModel().selectionChanged.connect(self.choice_changed)
 
     def chosen(self) -> list[VisitRow]:
@@ -45,6 +46,11 @@ class VisitsTable(QTableView):
         spans = map(selection.at, range(selection.count()))
         rows = {i for span in spans for i in range(span.top(), span.bottom() + 1)}
         return [self.visits.shown[i] for i in sorted(rows)]
+
+    def _hide_empty_columns(self) -> None:
+        for i, column in enumerate(COLUMNS):
+            if column.optional:
+                self.setColumnHidden(i, not any(map(column.text, self.visits.all)))
 
     def _remember(self) -> None:
         self._chosen = {visit.id for visit in self.chosen()}

@@ -44,3 +44,14 @@ def test_a_missed_prompt_is_never_drawn_as_a_rating(study, add_visit):
     assert names == ["Very Dissatisfied", None, "Neutral"]
     assert figure.y.categories[missed.y[0]] == "Timed out"
     assert missed.segments == [Segment("a", 30, 60)]
+
+
+def test_a_visit_shows_its_questionnaire_in_words(study, add_visit):
+    first, second, *_ = study.questionnaire().items
+    visit = add_visit(study, [], responses={first.id: 2, second.id: None})
+    with study.read_store() as store:
+        (table,) = visit_findings(store, visit.id)
+    assert table.rows == [
+        (first.id, "", first.options[1], first.text),
+        (second.id, "", "Skipped", second.text),
+    ]

@@ -25,7 +25,7 @@ def test_the_choice_follows_its_visit_and_an_exclusion_can_be_undone(
     add_visit(study, label="late", started_at="2030-01-01T09:00:00+00:00")
     until(lambda: len(tab.model.shown) == 2)
     assert [visit.label for visit in tab.model.shown] == ["late", "early"]
-    tab.table.sortByColumn(4, Qt.AscendingOrder)
+    tab.table.sortByColumn(6, Qt.AscendingOrder)
     until(lambda: tab.visit.page.cards)
     monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("A test", True))
     tab.visit.exclude.click()
