@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from study.design.conditions import PAUSING
 from study.design.questionnaire import Page, Questionnaire, When, read_questionnaire
 from study.design.settings import Settings
 from study.design.tomlfiles import Mistake, MistakesError, flatten, read_toml, validate
@@ -51,7 +52,7 @@ class Design:
 
     def pages(self, condition: str | None, when: When) -> list[Page]:
         """The pages that somebody in this condition sees at this place, in order."""
-        levels = self.settings.levels(condition)
+        levels = {PAUSING: self.settings.ratings.conditions[0], **self.settings.levels(condition)}
 
         def sees(page: Page) -> bool:
             factors = {self.settings.factor_of.get(name) for name in page.conditions}
@@ -90,7 +91,7 @@ class Design:
     def words(self, language: str | None = None, condition: str | None = None) -> Wording:
         """What somebody reads. A text with no translation stays in the first language."""
         texts = dict(self.texts)
-        if language in self.translations:
+        if language and language in self.translations:
             script = {k: v for k, v in bundled_texts().items() if k.startswith("language.")}
             texts |= {**script, "language.name": language, **self.translations[language]}
         levels = self.settings.levels(condition).values()

@@ -75,10 +75,6 @@ class Questionnaire(Section):
         ids = {item for page in self.all_pages() if page.when == When.BEFORE for item in page.items}
         return [item for item in self.items if item.id in ids]
 
-    def items_on(self, page: Page) -> tuple[Item, ...]:
-        by_id = {item.id: item for item in self.items}
-        return tuple(by_id[item] for item in page.items)
-
 
 def read_questionnaire(path: Path = BUNDLED_QUESTIONNAIRE) -> Questionnaire:
     return validate(Questionnaire, read_toml(path), path)

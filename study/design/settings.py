@@ -33,6 +33,8 @@ class Pausing(StrEnum):
 
 
 class Consent(Section):
+    """`[consent]`: what people agree to."""
+
     text: str = Field(
         _CONSENT,
         min_length=1,
@@ -53,6 +55,8 @@ class Consent(Section):
 
 
 class Debriefing(Section):
+    """`[debriefing]`: what people are told last."""
+
     text: str = Field(
         "",
         title="Debriefing text",
@@ -74,6 +78,8 @@ class Debriefing(Section):
 
 
 class VisitSettings(Section):
+    """`[visit]`: the parts of a visit, and the clips that it draws on."""
+
     questionnaire: bool = Field(
         True,
         title="Ask the questionnaire",
@@ -110,6 +116,8 @@ class VisitSettings(Section):
 
 
 class RatingSettings(Section):
+    """`[ratings]`: how clips are rated."""
+
     rollouts: int = Field(
         2, ge=0, le=100, title="Rollouts", description="Rollouts that each person rates."
     )
@@ -173,6 +181,8 @@ class RatingSettings(Section):
 
 
 class ComparisonSettings(Section):
+    """`[comparisons]`: how clips are compared."""
+
     count: int = Field(
         15, ge=0, le=1000, title="Comparisons", description="Pairs that each person compares."
     )
@@ -218,6 +228,8 @@ class ComparisonSettings(Section):
 
 
 class KioskSettings(Section):
+    """`[kiosk]`: how long the kiosk waits, and how it backs up."""
+
     idle_s: float = Field(
         45.0, gt=0, le=3600, title="Idle time (s)", description='Quiet time before "Still there?".'
     )
@@ -250,6 +262,8 @@ class KioskSettings(Section):
 
 
 class AnalysisSettings(Section):
+    """`[analysis]`: what is decided about the analysis beforehand."""
+
     main_outcome: str = Field(
         "",
         title="Main outcome",

@@ -22,7 +22,8 @@ def page_stages(visit: ActiveVisit, when: When, about: Sequence[Clip] = ()) -> I
     """The pages that stand at this place. `about` is the clip, or the agent's clips, just seen."""
     setup, words = visit.setup, visit.setup.wording
     pages = setup.design.pages(setup.condition, when)
-    screens = {page.id: _screens_of(setup.questionnaire.items_on(page)) for page in pages}
+    by_id = {item.id: item for item in setup.questionnaire.items}
+    screens = {page.id: _screens_of([by_id[item] for item in page.items]) for page in pages}
     total, number = sum(map(len, screens.values())), 0
     previous: Stage | None = None
     for page in pages:
