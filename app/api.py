@@ -1,5 +1,6 @@
 """Atrium from Python: open a study, get data frames, fit, predict and save."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -122,7 +123,8 @@ class Study:
     def add_video(self, video: str | Path, *, task: str, **details: Any) -> Clip:
         """What `atrium clips add` does. `details` are its options, such as `sound=True`."""
         reading = {
-            key: details.pop(key) for key in ("columns", "encoding", "where") & details.keys()
+            key: details.pop(key)
+            for key in ("columns", "labels", "encoding", "where") & details.keys()
         }
         return add_video(self.folder, video, task=task, options=TableOptions(**reading), **details)
 
@@ -236,7 +238,9 @@ class Study:
         return Summary.of(folder, Selection(task, condition), objectives, seed=seed).fitted.model
 
     def export(self, folder: str | Path, *, publication: bool = False) -> None:
-        export(Folder.open(self.folder), Path(folder), publication=publication)
+        exported = export(Folder.open(self.folder), Path(folder), publication=publication)
+        for warning in exported.warnings:
+            warnings.warn(warning, stacklevel=2)
 
     def report(self, file: str | Path) -> None:
         from app.report.writing import write_report  # Only this call needs Qt.
@@ -248,9 +252,18 @@ class Study:
             return getattr(frames, name)
 
 
-def predict(model: Oracle | Model, source: Study | str | Path) -> pd.DataFrame:
+def predict(
+    model: Oracle | Model,
+    source: Study | str | Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    where: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
     """What `atrium predict` prints, for a study or a table's file."""
     path = source.folder if isinstance(source, Study) else Path(source)
+    options = TableOptions(columns or {}, labels or {}, encoding, where or {})
     if isinstance(model, Oracle):
-        return charm.predict(model, path)
-    return predictions.predict(model, path)
+        return charm.predict(model, path, options)
+    return predictions.predict(model, path, options)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from modeling.errors import ModelError
 from modeling.saved import SavedModel
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 
@@ -19,6 +18,4 @@ def predict_saved(file: Path, source: Path, options: TableOptions = NO_OPTIONS) 
     from app.analysis import charm
     from modeling.charm import Oracle
 
-    if options != NO_OPTIONS:
-        raise ModelError("A table for a CHARM model must have Atrium's own columns and labels.")
-    return charm.predict(Oracle.load(file), source)
+    return charm.predict(Oracle.load(file), source, options)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.groups import AsJson, Columns, Encoding, StudyPath, Where, root
+from app.cli.groups import AsJson, Columns, Encoding, Labels, StudyPath, Where, root
 from study.errors import StudyError
 from study.plurals import counted
 
@@ -37,6 +37,7 @@ def add(
         Path | None, typer.Option(metavar="FILE", help="Rewards and features, for one video.")
     ] = None,
     column: Columns = None,
+    label: Labels = None,
     encoding: Encoding = None,
     where: Where = None,
     driver: Annotated[str, typer.Option(help="What moved the robot, in words.")] = "",
@@ -48,9 +49,9 @@ def add(
     from study.clips.adding import add_video
     from study.tables.reading.options import TableOptions
 
-    options = TableOptions.from_flags(column, None, encoding, where)
+    options = TableOptions.from_flags(column, label, encoding, where)
     if options and not table:
-        raise StudyError("--column, --encoding and --where say how to read a --table.")
+        raise StudyError("--column, --label, --encoding and --where say how to read a --table.")
     if table and len(videos) > 1:
         raise StudyError(f"{table}: a table belongs to one video. Add the videos one at a time.")
     told: set[str] = set()

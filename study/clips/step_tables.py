@@ -74,20 +74,26 @@ class StepTable:
 
 def read_step_table(path: Path, options: TableOptions = NO_OPTIONS) -> StepTable:
     """Any column of numbers with no other role is a feature, as is one that `options` so names."""
-    return _step_table(read_table(path, _EXPECTED, options))
+    return _step_table(_read(path, options))
 
 
 def preview_roles(path: Path, options: TableOptions) -> tuple[dict[str, Role | str], str]:
     """Each heading's role, and why the table is refused, if it is: the headings may still help."""
     roles: dict[str, Role | str] = {}
     try:
-        table = read_table(path, _EXPECTED, options)
+        table = _read(path, options)
         roles |= dict.fromkeys(table.headings.values(), "")
         roles |= {table.headings[key]: role for key, role in _roles(table).items()}
         _step_table(table)
     except StudyError as error:
         return roles, str(error)
     return roles, ""
+
+
+def _read(path: Path, options: TableOptions) -> Table:
+    table = read_table(path, _EXPECTED, options)
+    table.replace_words(options.labels)
+    return table
 
 
 def _step_table(table: Table) -> StepTable:

@@ -12,6 +12,7 @@ from modeling.charm.oracle.model import Oracle
 from modeling.errors import ModelError
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 
 def fit_oracle(folder: str | Path, selection: Selection = EVERYTHING, seed: int = 0) -> Oracle:
@@ -26,17 +27,18 @@ def fit_oracle(folder: str | Path, selection: Selection = EVERYTHING, seed: int 
     return finish(train_oracle(reading.with_scenes(), seed))
 
 
-def predict(oracle: Oracle, source: str | Path) -> pd.DataFrame:
+def predict(oracle: Oracle, source: str | Path, options: TableOptions = NO_OPTIONS) -> pd.DataFrame:
     """A row for each rating that a study would fit, or for each such row of a table, in its order.
 
     Each row's probabilities use that person's earlier answers only. `attrs["notes"]` says how a
     table was read and what was left out.
     """
     if Path(source).is_dir():
+        options.refuse_for_study(source)
         reading = Reading.of(Study.open(source))
         rows, ratings, notes = reading.rows, reading.with_scenes(), []
     else:
-        rows, ratings = table_ratings(Path(source))
+        rows, ratings = table_ratings(Path(source), options)
         notes = list(rows.attrs["notes"])
         if left_out := rows.attrs["rows"] - int(ratings.rated.sum()):
             notes.append(

@@ -16,8 +16,9 @@ from study.folder import Study
 from study.frames import read_frames
 from study.records import TrialStatus
 from study.selection import EVERYTHING, Selection
-from study.tables.importing.items import UNKNOWN
+from study.tables.importing.clip_matching import UNKNOWN
 from study.tables.importing.ratings import read_ratings
+from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 # Rows left out for these reasons were still watched, so they are history for the rows after them.
 _WATCHED = ("short_window", TrialStatus.TIMED_OUT, TrialStatus.UNPROMPTED)
@@ -104,9 +105,11 @@ class Reading:
         return replace(self.ratings, scenes=known.join(measured.take(at).reset_index(drop=True)))
 
 
-def table_ratings(path: Path, window_steps: int = 30) -> tuple[pd.DataFrame, Ratings]:
+def table_ratings(
+    path: Path, options: TableOptions = NO_OPTIONS, window_steps: int = 30
+) -> tuple[pd.DataFrame, Ratings]:
     """A table's watched rows under their places in it, each person's together, and the ratings."""
-    table = read_ratings(path)
+    table = read_ratings(path, options)
     rows = watched(table).fillna({"task": UNKNOWN})
     numbered = (
         rows["position"].notna().all() and not rows.duplicated(["participant", "position"]).any()

@@ -8,12 +8,12 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from app.lab.frame.context import LabContext
-from app.lab.frame.dialogs import TABLES, ImportDialog, NewStudyDialog
+from app.lab.frame.dialogs import TABLES, NewStudyDialog
+from app.lab.frame.import_dialog import ImportDialog
 from app.lab.frame.imports import show_imports, start_import
 from app.lab.frame.merging import start_merge
 from app.lab.widgets.parts import ask
 from app.lab.work import jobs
-from study.tables.reading.options import NO_OPTIONS
 
 
 class Commands:
@@ -63,7 +63,7 @@ class Commands:
         if file := file or self._context.file_to_read("Import a table", TABLES):
             dialog = ImportDialog(self._context, file)
             if dialog.exec():
-                start_import(self._context, dialog.kind.currentText(), file, NO_OPTIONS)
+                start_import(self._context, dialog.kind.currentText(), file, dialog.options())
             dialog.deleteLater()
 
     def imports(self) -> None:

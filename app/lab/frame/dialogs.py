@@ -1,24 +1,16 @@
-"""The dialogs that ask for more than a file: a new study, and a table to import."""
+"""The dialog that makes a new study, and the form that others build on."""
 
 import os
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit
 
-from app.analysis.findings import Table
 from app.lab.frame.context import LabContext
-from app.lab.frame.notices import Notice
-from app.lab.widgets.grid import Grid
-from app.lab.widgets.parts import STRETCH, Part, button, column, label, row, scrolled
-from app.lab.work import jobs
-from app.lab.work.messages import Failed
-from app.lab.work.worker import Worker
+from app.lab.widgets.parts import STRETCH, Part, button, column, label, row
 from study.design.presets import PRESETS, preset_names
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 TABLES = f"Tables ({' '.join('*' + suffix for suffix in TABLE_SUFFIXES)})"
-TABLE_KINDS = ("ratings", "comparisons", "questionnaire")
 
 
 class FormDialog(QDialog):
@@ -87,43 +79,3 @@ class NewStudyDialog(FormDialog):
             else f"The study will be {self.folder}"
         )
         self.go.setEnabled(not taken and bool(self.title.text().strip()))
-
-
-class ImportDialog(FormDialog):
-    """Shows how a table is understood before anything is stored."""
-
-    def __init__(self, context: LabContext, file: Path) -> None:
-        super().__init__(context, "Import a table", "Import")
-        self._file, self._worker = file, Worker(self)
-        self.kind = QComboBox()
-        self.kind.addItems(TABLE_KINDS)
-        self.kind.setCurrentText(next((k for k in TABLE_KINDS if k[:6] in file.stem.lower()), ""))
-        self.form.addRow("The table holds", row(self.kind, STRETCH))
-        self.summary, self.problem, self.grid = label(), Notice("failure"), Grid()
-        preview = scrolled(column(self.problem, self.summary, self.grid, STRETCH))
-        self._lay_out(label(file.name, "heading"), self.form, preview)
-        self.resize(820, 560)
-        self.kind.currentTextChanged.connect(self._preview)
-        self.finished.connect(self._worker.stop)
-        self._preview()
-
-    def _preview(self) -> None:
-        if self._worker.busy:
-            self._worker.stop()
-        self.go.setEnabled(False)
-        self.problem.hide()
-        self.grid.hide()
-        self.summary.setText("Reading…")
-        folder, kind = self._context.open.study.folder, self.kind.currentText()
-        call = partial(jobs.preview_table, folder, kind, self._file)
-        self._worker.run(call, returned=self._understood, failed=self._refused)
-
-    def _understood(self, table: Table) -> None:
-        self.summary.setText(f"{table.reading}\n\nThe first rows, as they are understood:")
-        self.grid.fill(table.columns, table.rows)
-        self.grid.show()
-        self.go.setEnabled(True)
-
-    def _refused(self, failure: Failed) -> None:
-        self.summary.clear()
-        self.problem.say(failure.text)

@@ -49,19 +49,6 @@ def save_finding(finding: Figure | Table, file: Path, simulated: bool) -> str:
     return f"Wrote {file}."
 
 
-def preview_table(folder: Path, kind: str, file: Path) -> Table:
-    from study.tables.importing.importing import import_table
-
-    imported = import_table(kind, file, folder, dry_run=True)
-    return Table("preview", file.name, str(imported), imported.columns, imported.rows)
-
-
-def import_table(folder: Path, kind: str, file: Path) -> str:
-    from study.tables.importing.importing import import_table
-
-    return str(import_table(kind, file, folder))
-
-
 def import_charm(source: Path, folder: Path, title: str) -> Steps:
     from app.analysis.charm import import_charm
 

@@ -20,7 +20,7 @@ from study.tables.reading.columns import (
     no_such_column,
     run_together,
 )
-from study.tables.reading.labels import MISSING, label_reader
+from study.tables.reading.labels import MISSING, label_key, label_reader
 from study.tables.reading.numbers import marks_shown, readings
 from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
 from study.tables.reading.sheets import ABSENT, UNCALCULATED
@@ -132,6 +132,17 @@ class Table:
         for key, column in self.columns.items():
             cells = compress(column.cells.split(CELL_END), flags)
             self.columns[key] = replace(column, cells=CELL_END.join([*cells, ""]))
+        self._pools.clear()
+
+    def replace_words(self, labels: Mapping[str, str]) -> None:
+        """`--label` in a table with no column of answers: a word becomes a number anywhere."""
+        if numbers := [theirs for theirs in labels if readings(theirs)]:
+            raise StudyError(f"{self.path}: --label {numbers[0]}: here a label is for a word.")
+        ours = {label_key(theirs): label for theirs, label in labels.items()}
+        for key, column in self.columns.items() if labels else ():
+            codes, distinct = self._pool(key)
+            cells = np.array([ours.get(label_key(cell), cell) for cell in distinct], dtype=object)
+            self.columns[key] = replace(column, cells=CELL_END.join([*cells[codes], ""]))
         self._pools.clear()
 
     def keep_chosen_rows(self, where: Mapping[str, str]) -> None:

@@ -13,6 +13,7 @@ from modeling.charm import Oracle
 from modeling.charm.evaluation.splits import clips_repeat
 from study.frames import fitted, read_frames
 from study.tables.importing.importing import import_table
+from study.tables.reading.options import TableOptions
 
 CHANCES = ["p_-2", "p_-1", "p_0", "p_1", "p_2"]
 
@@ -83,3 +84,11 @@ def test_the_command_prints_one_json_object_and_saves_an_oracle(simulated, tmp_p
     assert all(wanted <= set(row) and 0 < row["accuracy"] < 1 for row in printed["results"])
     assert printed["tables"]["charm.realism"][0] == ["Figure", "People", "Oracle"]
     assert len(Oracle.load(tmp_path / "o.npz").questions) == 28
+
+
+def test_a_table_in_another_layout_predicts_the_same_once_mapped(oracle, table, tmp_path):
+    table.to_csv(ours := tmp_path / "ours.csv", index=False)
+    other = table.rename(columns={"value": "stars"}).assign(stars=table["value"] + 3)
+    other.to_csv(theirs := tmp_path / "theirs.csv", index=False)
+    options = TableOptions({"value": "stars"}, {str(n + 3): str(n) for n in range(-2, 3)})
+    pd.testing.assert_frame_equal(predict(oracle, theirs, options), predict(oracle, ours))

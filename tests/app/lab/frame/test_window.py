@@ -7,7 +7,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QLabel
 
 from app.lab.frame.clip_dialogs import VideosDialog
-from app.lab.frame.dialogs import ImportDialog, NewStudyDialog
+from app.lab.frame.dialogs import NewStudyDialog
+from app.lab.frame.import_dialog import ImportDialog
 from app.lab.frame.window import ANALYSIS
 from app.lab.widgets import theme
 from app.plots.colours import DARK

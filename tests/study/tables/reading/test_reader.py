@@ -216,3 +216,9 @@ def test_a_wrong_encoding_is_named(tmp_path, encoding, message):
     (tmp_path / "t.csv").write_text(CLEAN, encoding="utf-8")
     with pytest.raises(StudyError, match=message):
         read_table(tmp_path / "t.csv", options=TableOptions(encoding=encoding))
+
+
+def test_labels_turn_words_into_numbers_in_a_table_with_no_answers(read):
+    table = read("step,hand\n0,Open\n1,grasped\n")
+    table.replace_words({"open": "0", "Grasped": "1"})
+    assert table.numbers("hand").tolist() == [0, 1]

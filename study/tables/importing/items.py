@@ -1,3 +1,0 @@
-"""Items of a table that have no name."""
-
-UNKNOWN = "unknown"
