@@ -1,6 +1,7 @@
 """Relabelling and removing a study's clips. The answers about them are kept."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import count
 
@@ -55,7 +56,19 @@ def relabel(
                 f"The study now has {counted(across, 'comparison')} between clips of two tasks. "
                 "Each counts under its left clip's task."
             )
-    return " ".join(said)
+    return " ".join([*said, *_left_out_by_settings(study, task, agent)])
+
+
+def _left_out_by_settings(study: Study, task: str | None, agent: str | None) -> Iterator[str]:
+    with suppress(StudyError):  # `check` reports wrong settings.
+        settings = study.settings()
+        for key, allowed, label in (
+            ("visit.tasks", settings.visit.tasks, task),
+            ("visit.agents", settings.visit.agents, agent),
+            ("ratings.agents", settings.ratings.agents, agent),
+        ):
+            if label and allowed and label not in allowed:
+                yield f"The setting {key} leaves {label!r} out: add it there, if it is to be shown."
 
 
 def remove(study: Study, names: str | Iterable[str]) -> str:

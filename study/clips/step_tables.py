@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from study.errors import StudyError
+from study.tables.reading.columns import listing
 from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table
@@ -25,7 +26,7 @@ class Role(StrEnum):
     TERMINATED = "whether the episode ends"
     EPISODE = "left out: the episode's number"
     COUNTER = "left out: a counter or a clock"
-    END_MARK = "left out: it marks where the recording starts or stops"
+    END_MARK = "left out: a mark of the start or end"
     OTHER_REWARD = "left out: the reward again, or its total"
     NO_NUMBERS = "left out: it has no single numbers"
     IGNORED = "left out, as asked"
@@ -155,14 +156,14 @@ def _counts(table: Table, key: str, by: int | None = None) -> bool:
 
 
 def _require_one_episode(table: Table, episode: str | None, step: str | None) -> None:
-    if episode and len(table):
-        cells = table.cells(episode)
-        pick = flag("where", table.headings[episode], cells.iloc[0])
-        cause = f"starts another episode. Pick this video's, as in {pick}"
-        table.refuse(cells != cells.iloc[0], episode, cause)
+    if episode and len(numbers := table.text(episode).dropna().unique()) > 1:
+        raise StudyError(
+            f"{table.path}: holds the episodes {listing(numbers, 4)}. Pick this video's, as in "
+            f"{flag('where', table.headings[episode], numbers[0])}."
+        )
     if step:
-        numbers = table.whole_numbers(step, required=True).astype(int)
-        table.refuse(numbers.diff().fillna(1) != 1, step, "is out of turn: count by ones")
+        counts = table.whole_numbers(step, required=True).astype(int)
+        table.refuse(counts.diff().fillna(1) != 1, step, "is out of turn: count by ones")
 
 
 def _times_s(table: Table, column_of: dict[Role, str]) -> np.ndarray | None:
@@ -175,4 +176,5 @@ def _times_s(table: Table, column_of: dict[Role, str]) -> np.ndarray | None:
 
 
 def _terminated(table: Table, column: str | None) -> bool | None:
-    return bool(table.truths(column).fillna(False).iloc[-1]) if column else None
+    last = table.truths(column).tail(1).dropna()
+    return bool(last.iloc[0]) if len(last) else None

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QCompleter, QLineEdit, QSpin
 from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLES, FormDialog
 from app.lab.frame.step_columns import StepColumns
-from app.lab.widgets.parts import STRETCH, button, label, named, row
+from app.lab.widgets.parts import STRETCH, button, column, label, named, row
 from app.lab.work.clip_jobs import VideoDetails, lerobot_cameras
 from study.clips.clip import Clip
 from study.clips.goals import task_goals
@@ -74,11 +74,12 @@ class VideosDialog(ClipDialog):
         self.table, self.columns = named(QLineEdit(), "Table"), StepColumns()
         if len(videos) == 1:
             self.form.addRow("Table", row(self.table, button("Browse…", self._browse)))
-            self._explain("Optional: a row for each step, with a reward column and any features.")
+            self._explain("Optional: a row for each step, with rewards or features.")
         what = videos[0].name if len(videos) == 1 else f"{len(videos)} videos"
-        self._lay_out(label(what, "heading"), self.form, self.columns, STRETCH)
+        sides = row(column(self.form, STRETCH), self.columns, spacing=24)
+        self._lay_out(label(what, "heading"), sides)
         self.task.currentTextChanged.connect(self._offer_goal)
-        self.table.textChanged.connect(lambda: self.columns.read(self._table_file))
+        self.table.textChanged.connect(self._table_edited)
         self.columns.changed.connect(self._check)
         self.finished.connect(self.columns.stop)
         self.table.setText(str(table) if table and len(videos) == 1 else "")
@@ -101,6 +102,14 @@ class VideosDialog(ClipDialog):
     def complete(self) -> bool:
         _, details = self.answers()
         return bool(details.task and details.agent and self.columns.accepted)
+
+    def _table_edited(self) -> None:
+        was_hidden = self.columns.isHidden()
+        self.columns.read(self._table_file)
+        if was_hidden != self.columns.isHidden() and self.isVisible():
+            middle = self.geometry().center()
+            self.adjustSize()
+            self.setGeometry(self.rect().translated(middle - self.rect().center()))
 
     def _offer_goal(self, task: str) -> None:
         if not self.goal.isModified():

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from app.lab.frame.notices import Notice
@@ -27,6 +28,13 @@ _ENCODINGS = ("", "utf-8", "cp1252", "mac-roman", "cp1250", "cp1251", "shift_jis
 _TYPING_MS = 300
 
 
+class _RoleBox(QComboBox):
+    """A list that the wheel scrolls past, and does not change."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
 class StepColumns(QWidget):
     """A preview of a step table's columns. It is `accepted` with no table, or one that reads."""
 
@@ -45,16 +53,18 @@ class StepColumns(QWidget):
         self.problem = Notice("failure")
         self.encoding = QComboBox(editable=True)
         self.encoding.addItems(_ENCODINGS)
+        if line := self.encoding.lineEdit():
+            line.setPlaceholderText("Only if the names below look wrong")
         self.encoding.currentTextChanged.connect(self._edited)
         self.episode = QLineEdit(placeholderText="Its number, if the table holds several")
         self.episode.textChanged.connect(self._edited)
         self._reading, self._roles = (QFormLayout(horizontalSpacing=14) for _ in range(2))
         self._reading.addRow("&Episode", self.episode)
-        self._reading.addRow("Encoding, if names look wrong", self.encoding)
+        self._reading.addRow("E&ncoding", self.encoding)
         roles = scrolled(self._roles)
-        roles.setMinimumHeight(190)
+        roles.setMinimumSize(440, 300)
         heading = label("What each column becomes", "strong")
-        self.setLayout(column(heading, self.problem, roles, self._reading))
+        self.setLayout(column(heading, self._reading, self.problem, roles))
         self.hide()
 
     @property
@@ -109,7 +119,7 @@ class StepColumns(QWidget):
         if list(roles) != list(self.boxes):
             while self._roles.rowCount():
                 self._roles.removeRow(0)
-            self.boxes = {heading: named(QComboBox(), heading) for heading in roles}
+            self.boxes = {heading: named(_RoleBox(), heading) for heading in roles}
             for heading, box in self.boxes.items():
                 box.activated.connect(lambda _, h=heading, b=box: self._choose(h, b))
                 self._roles.addRow(label(heading[:40], wrap=False), box)

@@ -108,3 +108,9 @@ def test_removed_clips_keep_their_files_and_answers(copy):
     assert len(study.clips()) == len(list(study.removed_clips_folder.iterdir())) == 6
     with read_frames(study) as frames:
         assert frames.ratings.equals(before)
+
+
+def test_a_new_label_that_the_settings_leave_out_is_pointed_out(copy):
+    study = copy()
+    study.change_settings({"ratings.agents": ["well"]})
+    assert "ratings.agents leaves 'best' out" in relabel(study, FIRST, agent="best")
