@@ -53,25 +53,25 @@ def _answers(kind: TrialKind) -> Column:
 
 
 COLUMNS = (
-    Column("Participant", 96, name_of),
+    Column("Participant", 88, name_of),
     Column(
         "Started",
         126,
         started,
         lambda v: datetime.fromisoformat(v.started_at).timestamp() if v.started_at else 0,
     ),
-    Column("Status", 98, lambda v: in_words(v.status)),
-    Column("Condition", 92, lambda v: v.condition or "", optional=True),
-    Column("Language", 86, lambda v: v.language or "", optional=True),
+    Column("Status", 90, lambda v: in_words(v.status)),
+    Column("Condition", 84, lambda v: v.condition or "", optional=True),
+    Column("Language", 80, lambda v: v.language or "", optional=True),
     Column(
         "Progress",
-        82,
+        76,
         lambda v: "" if v.progress is None else f"{v.progress:.0%}",
         lambda v: v.progress or 0,
         numeric=True,
     ),
     *map(_answers, TRIAL_KINDS),
-    _count("Timeouts", 86, lambda v: v.timeouts),
+    _count("Timeouts", 80, lambda v: v.timeouts),
     Column("Notes", 60, notes_on),
 )
 STARTED = 1

@@ -12,6 +12,7 @@ import pandas as pd
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import Frames, read_frames
+from study.outputs import require_safe_output
 from study.plurals import counted
 from study.store.imports.roster import Roster
 from study.store.pseudonyms import publication_key
@@ -53,6 +54,7 @@ class Exported:
 def export(study: Study, folder: str | Path, *, publication: bool = False) -> Exported:
     """Write the study as it is at one moment. A failure leaves an earlier export there whole."""
     folder = Path(folder)
+    require_safe_output(folder)
     title = study.settings().title
     with replacing(folder) as staged:
         earlier = _earlier_codebook(folder, publication)
