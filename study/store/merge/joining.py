@@ -31,7 +31,7 @@ class Merged:
     `answers` counts the new rows of each kind of trial, and of `responses`. `deleted` and `kept`
     count people here whom the other side had deleted, and `stayed_out` people there who had been
     deleted here. `undone` counts answers of imports that were undone or replaced there. `clashes`
-    says what differed.
+    says what differed, and names any damaged file that had to go with a deleted visit.
     """
 
     participants: int
@@ -85,7 +85,7 @@ def merge(
                 questions.deletions = [described(store, visit) for visit in spared]
             if questions:
                 raise MergeQuestionError(questions)
-    scrub(study)
+    clashes += str(scrub(study)).strip().splitlines()
     if tally.contradicted:
         clashes.append(
             f"Left out {counted(tally.contradicted, 'questionnaire answer')}, since the "
