@@ -16,6 +16,8 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+import pytest
+
 from study.store.erasure import scrub
 from study.store.imports.records import Retraction
 from tests.plain_model import World, real_answers
@@ -100,16 +102,17 @@ def main(cpu_s, first_seed=1):
         for seed in count(first_seed):
             try:
                 run_history(seed, templates)
-            except Exception:
+            except (Exception, pytest.fail.Exception):
                 traceback.print_exc()
                 print(f"Seed {seed} failed.", flush=True)
                 failed.append(seed)
-            if sum(os.times()[:4]) > cpu_s:
+            total, used_s = dict(sum(TALLY.values(), Counter())), sum(os.times()[:4])
+            done = f"{seed - first_seed + 1} histories in {used_s:.0f} s, {len(failed)} failed"
+            print(f"{done}: {total}", flush=True)
+            if used_s > cpu_s:
                 break
     for name, counts in sorted(TALLY.items()):
         print(f"{name:<10}{dict(counts)}")
-    total = dict(sum(TALLY.values(), Counter()))
-    print(f"{seed - first_seed + 1} histories, {len(failed)} failed: {total}")
     sys.exit(bool(failed))
 
 

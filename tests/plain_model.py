@@ -26,6 +26,7 @@ from study.trials.ratings import Rating
 
 NAMES = ("Adaeze", "Bohumil", "Cyprian", "Dagfinn", "Eudoxia", "Fridtjof")
 MOST_FOLDERS = 4
+BACKUPS_KEPT = 2
 ITS_BACKUP = "the backup that the operation makes"
 
 
@@ -106,7 +107,7 @@ class World:
     def templates(scratch):
         studies = [Study.create(scratch / name) for name in ("one", "other")]
         for study in studies:
-            study.change_settings({"kiosk.backups_kept": 2})
+            study.change_settings({"kiosk.backups_kept": BACKUPS_KEPT})
             for clip in sorted(study.clips_folder.iterdir())[1:]:
                 shutil.rmtree(clip)
         return [study.folder for study in studies]
@@ -207,7 +208,11 @@ class World:
         folder = pick(self.folders, where)
         other = pick([each for each in self.folders if each is not folder], whence)
         theirs = {p: w for p, w in other.deleted.items() if w or p not in folder.deleted}
-        at_risk = {p for p, withdrew in theirs.items() if not withdrew} & folder.people_anywhere
+        unasked = {person for person, withdrew in theirs.items() if not withdrew}
+        if unasked & folder.people_anywhere - set(folder.held.people):
+            for _ in range(BACKUPS_KEPT):  # Or the merge's own backup might push theirs out.
+                self.back_up(where)
+        at_risk = unasked & folder.people_anywhere
         if at_risk:
 
             def ask():

@@ -122,8 +122,8 @@ def remove_leftovers(store: Store, visits: Iterable[str]) -> int:
     gone = 0
     for visit in visits:
         imported = store.count(Alias, person=deletion_digest(visit))
-        held = (store.count(kind, visit=visit) for kind in (ImportPart, *ANSWER_KINDS.values()))
-        if imported and not any(held):
+        held = (store.count(kind, visit=visit) for kind in ANSWER_KINDS.values())
+        if imported and not any(held) and not store.count(ImportPart, visit=visit):
             gone += store.remove(Visit, id=visit)
     in_use = " UNION ".join(
         f"SELECT {column} FROM {name} WHERE {column} IS NOT NULL"

@@ -15,7 +15,7 @@ from study.records import Answer, Response, Source, Visit, VisitStatus, deletion
 from study.store import Store
 from study.store.imports.records import Retraction
 from study.store.imports.roster import Name, Person, Roster, is_named_id
-from study.store.imports.rows import is_retracted, version_1_marks
+from study.store.imports.rows import is_retracted, version_1_mark, version_1_marks
 from study.store.pseudonyms import known_keys, pseudonym, tag_of
 from study.tables.importing import checking
 from study.tables.importing.checked import CheckedTable
@@ -90,9 +90,7 @@ def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> Pl
         plan.planted_truth = export.procedure.get("planted_truth")
     absent = {p.id for p in plan.roster.people.values() if p.id and not p.visit}
     published = _own_pseudonyms(store, plan.roster)
-    found = _identify(
-        [v for v in visits if v.id not in published], rows, export, store, plan.roster
-    )
+    found = _identify([v for v in visits if v.id not in published], rows, export, store, plan)
     gone = {visit for visit, person in {**published, **found}.items() if person.deletion}
     people.note_deleted(table.notes, int(rows["visit"].isin(gone).sum()))
     ids = {visit: person.id for visit, person in found.items() if person.id and visit not in gone}
@@ -158,12 +156,13 @@ def _own_pseudonyms(store: Store, roster: Roster) -> dict[str, Person]:
 
 
 def _identify(
-    visits: list[Visit], rows: pd.DataFrame, export: Export | None, store: Store, roster: Roster
+    visits: list[Visit], rows: pd.DataFrame, export: Export | None, store: Store, plan: Plan
 ) -> dict[str, Person]:
-    """Our person for each visit's id. Those who are new are added to the `roster`."""
+    """Our person for each visit's id. Those who are new are added to the plan's roster."""
+    roster = plan.roster
     told = export.procedure.get("people", {}) if export else {}
     untold = [v for v in visits if v.id not in told and is_named_id(v.id, v.started_at)]
-    alike = _by_version_1_rows(untold, rows, store, roster) if untold else {}
+    alike = _by_version_1_rows(untold, rows, store, plan) if untold else {}
     found = {}
     for visit in visits:
         digest, named = deletion_digest(visit.id), is_named_id(visit.id, visit.started_at)
@@ -186,13 +185,16 @@ def _identify(
 
 
 def _by_version_1_rows(
-    visits: list[Visit], rows: pd.DataFrame, store: Store, roster: Roster
+    visits: list[Visit], rows: pd.DataFrame, store: Store, plan: Plan
 ) -> dict[str, list[Person]]:
     """For an export that does not say which study named its people: who has their name and rows."""
+    roster = plan.roster
     held: dict[str, set[str]] = {}
     for (visit, _), marks in version_1_marks(store).items():
         held.setdefault(visit, set()).update(marks)
-    given = rows["id"].str.partition("-")[2].groupby(rows["visit"]).agg(set) if len(rows) else {}
+    given: dict[str, set[str]] = {}
+    for row, visit, value in plain_rows(rows.reindex(columns=["id", "visit", "value"])):
+        given.setdefault(visit, set()).add(version_1_mark(plan.kind, row, value))
     alike = {}
     for each in visits:
         name = Name(roster.tag, deletion_digest(each.id))

@@ -100,8 +100,13 @@ def plain_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """Rows of Python's own values, with None for what is missing."""
     for first in range(0, len(frame), _ROWS_AT_ONCE):
         part = frame.iloc[first : first + _ROWS_AT_ONCE]
-        values = (column.to_numpy(object, na_value=None).tolist() for _, column in part.items())
-        yield from zip(*values, strict=True)
+        yield from zip(*(_plain_values(column) for _, column in part.items()), strict=True)
+
+
+def _plain_values(column: pd.Series) -> list[Any]:
+    values = column.to_numpy(object, copy=True)
+    values[column.isna().to_numpy()] = None
+    return list(values.tolist())
 
 
 def answer_counts(rows: pd.DataFrame) -> pd.Series:

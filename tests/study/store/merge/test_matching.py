@@ -1,8 +1,10 @@
+import shutil
+
 import pytest
 
 from study.errors import StudyError
 from study.folder import Study
-from study.records import derived_id
+from study.records import Response, derived_id
 from study.store.backups import back_up, restore
 from study.store.erasure import delete, delete_by_code
 from study.store.imports.history import undo_import
@@ -201,3 +203,15 @@ def test_the_export_of_a_copy_that_imported_the_same_file_is_not_counted_twice(
     export(copy, tmp_path / "out")
     with pytest.raises(OverlapError):
         load(study, tmp_path / "out")
+
+
+def test_an_export_that_names_no_study_finds_its_people_by_their_rows(study, separate, tmp_path):
+    for each, value in ((study, 1), (separate, 5)):
+        bring_as_version_1(each, "P1")
+        with each.open_store() as store:
+            visit = id_of(each, "P1")
+            store.add(Response(id=f"{visit}-q1", visit=visit, item="Q1", value=value))
+    merge(study, [separate])
+    export(separate, tmp_path / "out")
+    moved = shutil.copy(tmp_path / "out" / layout.table_file("questionnaire"), tmp_path)
+    assert import_table("questionnaire", moved, study.folder).already_there == 1
