@@ -8,7 +8,6 @@ from study.errors import StudyError
 from study.folder import Study
 from study.outputs import require_safe_output
 from study.store import backups, erasure
-from study.store.merge import merge
 
 Steps = Generator[Progress, None, str]
 
@@ -60,10 +59,6 @@ def import_charm(source: Path, folder: Path, title: str) -> Steps:
             said.append(finding.text)
     Study(folder).change_settings({"title": title})
     return "\n".join(said)
-
-
-def merge_in(folder: Path, other: Path) -> str:
-    return str(merge(Study.open(folder), [Study.open(other)]))
 
 
 def check(folder: Path) -> str:

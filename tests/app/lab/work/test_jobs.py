@@ -1,7 +1,7 @@
 import pytest
 
 from app.analysis.findings import Axis, Figure, Mark, Series
-from app.lab.work import jobs
+from app.lab.work import importing, jobs
 from study.errors import StudyError
 from study.folder import Study
 from study.store.backups import list_backups
@@ -16,7 +16,7 @@ def test_a_merge_is_undone_by_restoring_a_backup(study, add_visit, tmp_path):
     other = Study.create(tmp_path / "other")
     add_visit(other)
     jobs.back_up(study.folder)
-    jobs.merge_in(study.folder, other.folder)
+    importing.merge_in(study.folder, other.folder, None, None)
     assert visits(study) == 1
     jobs.restore(study.folder, list_backups(study)[0])
     assert visits(study) == 0
