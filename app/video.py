@@ -15,7 +15,7 @@ from app.speaker import Speaker
 from study.clips.clip import Clip
 from study.clips.playback import Picture, pictures
 from study.errors import StudyError
-from study.protocol.screens import Stretch
+from study.protocol.screens import PlayableSegment
 
 # Beyond this many frames, seeking is quicker than decoding through them.
 _MOST_SKIPPED = 12
@@ -27,10 +27,12 @@ _PAINT_MS = 8
 
 
 class _Decoder:
-    """A thread that decodes a stretch from step `first` on, round and round for replays."""
+    """A thread that decodes a segment from step `first` on, round and round for replays."""
 
-    def __init__(self, owner: QWidget, stretch: Stretch, first: int, room: list[int]) -> None:
-        self.stretch = stretch
+    def __init__(
+        self, owner: QWidget, segment: PlayableSegment, first: int, room: list[int]
+    ) -> None:
+        self.segment = segment
         self.next_step = first
         self._ready: deque[Picture | StudyError] = deque()
         self._slots = threading.Semaphore(0)
@@ -41,7 +43,7 @@ class _Decoder:
         threading.Thread(target=self._decode, args=(first, room), daemon=True).start()
 
     def _decode(self, first: int, room: list[int]) -> None:
-        clip, stop = self.stretch.clip, self.stretch.stop
+        clip, stop = self.segment.clip, self.segment.stop
         try:
             while not self._closed:
                 with closing(pictures(clip, first, stop, lambda: (room[0], room[1]))) as frames:
@@ -50,7 +52,7 @@ class _Decoder:
                         self._slots.acquire()
                         if self._closed:
                             return
-                first = self.stretch.start
+                first = self.segment.start
         except StudyError as error:
             self._ready.append(error)
 
@@ -64,7 +66,7 @@ class _Decoder:
         taken = self._ready.popleft()
         if isinstance(taken, Picture):
             following = taken.step + 1
-            self.next_step = following if following < self.stretch.stop else self.stretch.start
+            self.next_step = following if following < self.segment.stop else self.segment.start
             # A decoder that is only standing by holds one frame; one in use gets further ahead.
             deepens = self._depth < min(_MOST_AHEAD, _AHEAD_BYTES // len(taken.pixels))
             self._depth += deepens
@@ -92,7 +94,7 @@ class VideoView(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.stretch: Stretch | None = None
+        self.segment: PlayableSegment | None = None
         self.wanted = 0
         self._picture: Picture | None = None
         self._decoder: _Decoder | None = None
@@ -122,20 +124,20 @@ class VideoView(QWidget):
 
     def load(self, clip: Clip, start: int = 0, stop: int | None = None) -> None:
         """Show the first of the steps `start` to `stop` (exclusive), paused."""
-        stretch = Stretch(clip, start, clip.steps if stop is None else stop)
+        segment = PlayableSegment(clip, start, clip.steps if stop is None else stop)
         self.unload()
-        if self._standby and self._standby.stretch == stretch:
+        if self._standby and self._standby.segment == segment:
             self._decoder, self._standby = self._standby, None
-        self.stretch = stretch
+        self.segment = segment
         self.seek(start)
 
-    def prepare(self, stretch: Stretch) -> None:
+    def prepare(self, segment: PlayableSegment) -> None:
         """Decode the start of what is to be loaded next, so that it appears at once."""
-        if self._standby and self._standby.stretch == stretch:
+        if self._standby and self._standby.segment == segment:
             return
         if self._standby:
             self._standby.close()
-        self._standby = _Decoder(self, stretch, stretch.start, self._room)
+        self._standby = _Decoder(self, segment, segment.start, self._room)
 
     def clear(self) -> None:
         """Show nothing, and let go of the files."""
@@ -150,16 +152,16 @@ class VideoView(QWidget):
         self._poll.stop()
         if self._decoder:
             self._decoder.close()
-        self.stretch = self._decoder = self._picture = None
+        self.segment = self._decoder = self._picture = None
         self.update()
 
     def play(self, *, loop: bool = False, sound: bool = False) -> None:
-        if not self.stretch:
+        if not self.segment:
             return
-        self._loop, self._audible = loop, sound and self.stretch.clip.sound
+        self._loop, self._audible = loop, sound and self.segment.clip.sound
         self._with_sound(self._speaker.open)
         self._clock.start(0)
-        self.seek(self.wanted if self.wanted < self.stretch.stop - 1 else self.stretch.start)
+        self.seek(self.wanted if self.wanted < self.segment.stop - 1 else self.segment.start)
 
     def pause(self) -> None:
         self._clock.stop()
@@ -175,32 +177,32 @@ class VideoView(QWidget):
 
     def seek(self, step: int) -> None:
         """Show a step as soon as it is decoded. If playing, play on from there."""
-        if not self.stretch:
+        if not self.segment:
             return
-        step = min(max(step, self.stretch.start), self.stretch.stop - 1)
-        self._origin = time.monotonic() - (step - self.stretch.start) / self.stretch.clip.fps
-        self._want(self.stretch, step)
+        step = min(max(step, self.segment.start), self.segment.stop - 1)
+        self._origin = time.monotonic() - (step - self.segment.start) / self.segment.clip.fps
+        self._want(self.segment, step)
 
     def _advance(self) -> None:
-        if not (stretch := self.stretch):
+        if not (segment := self.segment):
             return
-        played_s, frame_s = time.monotonic() - self._origin, 1 / stretch.clip.fps
-        if played_s >= stretch.seconds and not self._loop:
+        played_s, frame_s = time.monotonic() - self._origin, 1 / segment.clip.fps
+        if played_s >= segment.seconds and not self._loop:
             self._speaker.close()
-            self._want(stretch, stretch.stop - 1)
+            self._want(segment, segment.stop - 1)
             self.finished.emit()
             return
         self._clock.start(int((frame_s - played_s % frame_s) * 1000) + 1)
         if self.step != self.wanted:
             self._origin += frame_s  # A slow machine plays slowly, rather than not at all.
-        elif played_s >= stretch.seconds:
-            self.seek(stretch.start)
+        elif played_s >= segment.seconds:
+            self.seek(segment.start)
         else:
-            at_s = stretch.start * frame_s + played_s
-            self._with_sound(lambda: self._speaker.follow(stretch.clip, at_s))
-            self._want(stretch, max(self.wanted, stretch.step_at(played_s)))
+            at_s = segment.start * frame_s + played_s
+            self._with_sound(lambda: self._speaker.follow(segment.clip, at_s))
+            self._want(segment, max(self.wanted, segment.step_at(played_s)))
 
-    def _want(self, stretch: Stretch, step: int) -> None:
+    def _want(self, segment: PlayableSegment, step: int) -> None:
         earlier, self.wanted = self.wanted, step
         if step == self.step:
             return
@@ -210,7 +212,7 @@ class VideoView(QWidget):
         ):
             decoder.close()
             decoder = None
-        self._decoder = decoder or _Decoder(self, stretch, step, self._room)
+        self._decoder = decoder or _Decoder(self, segment, step, self._room)
         self._collect()
 
     def _collect(self) -> None:
@@ -222,7 +224,7 @@ class VideoView(QWidget):
                 self._poll.start(_POLL_MS)
                 break
             if isinstance(taken, StudyError):
-                clip = self._decoder.stretch.clip
+                clip = self._decoder.segment.clip
                 self.unload()
                 self.failed.emit(clip, str(taken))
                 return

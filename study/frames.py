@@ -202,7 +202,8 @@ class Frames:
         """Each visit's condition, taken apart by the factors that it ran with."""
         columns: dict[str, pd.Series] = {}
         arms = self._visits[["configuration", "condition"]].fillna("")
-        for (key, condition), rows in arms.groupby(list(arms), sort=False).groups.items():
+        for key, condition in arms.drop_duplicates().to_numpy():
+            rows = (arms["configuration"] == key) & (arms["condition"] == condition)
             factors = self._settings.get(key, {}).get("factors", ())
             factor_of = {level["name"]: f["name"] for f in factors for level in f["conditions"]}
             factor_of |= dict.fromkeys(Pausing, PAUSING)

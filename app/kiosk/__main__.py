@@ -37,11 +37,11 @@ _BUSY_MS = 6000
 
 
 def report(kind: Report, detail: str = "") -> None:
-    with suppress(OSError):  # The supervisor has gone, and `_Orders` is about to notice.
+    with suppress(OSError):  # The supervisor has gone, and `_SupervisorPipe` is about to notice.
         os.write(sys.stdout.fileno(), f"{kind} {' '.join(detail.split())}\n".encode())
 
 
-def _die(
+def _exit_on_fault(
     kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
 ) -> None:
     """Qt would carry on after an exception, in a state that nobody has thought about."""
@@ -50,7 +50,9 @@ def _die(
     os._exit(1)
 
 
-class _Orders(QObject):
+class _SupervisorPipe(QObject):
+    """The standard input. `ended` is emitted when the supervisor closes it, or dies."""
+
     ended = Signal()
 
     def watch(self) -> None:
@@ -59,16 +61,16 @@ class _Orders(QObject):
         self.ended.emit()
 
 
-def _first_start(launch: Launch, orders: _Orders, beat: QTimer) -> None:
+def _first_start(launch: Launch, pipe: _SupervisorPipe, beat: QTimer) -> None:
     contact = launch.setup.settings.consent.contact
     form = FirstStart(launch.study, contact, needs_pin=launch.pin is None)
-    orders.ended.connect(form.reject)
+    pipe.ended.connect(form.reject)
     beat.timeout.connect(lambda: report(Report.BUSY))
-    threading.Thread(target=orders.watch, daemon=True).start()
+    threading.Thread(target=pipe.watch, daemon=True).start()
     report(Report.CONFIGURED if form.exec() else Report.CLOSED)
 
 
-def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
+def _start_protocol(launch: Launch, window: KioskWindow) -> KioskController:
     store = Store(launch.store_file, timeout_s=_BUSY_MS / 1000)
     protocol = VisitMachine(
         launch.setup,
@@ -80,7 +82,7 @@ def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
     )
     controller = KioskController(protocol, window)
 
-    def tell(choice: object) -> None:
+    def report_press(choice: object) -> None:
         if protocol.visit and not isinstance(choice, Button):
             report(Report.ANSWERED)
         elif protocol.visit:
@@ -88,11 +90,11 @@ def _conduct(launch: Launch, window: KioskWindow) -> KioskController:
         else:
             report(Report.IDLE)
 
-    controller.accepted.connect(tell)
+    controller.accepted.connect(report_press)
     return controller
 
 
-def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -> None:
+def _show_screens(app: QApplication, launch: Launch, pipe: _SupervisorPipe, beat: QTimer) -> None:
     window = KioskWindow(
         launch.setup, launch.pin if launch.locked else None, preview=bool(launch.preview)
     )
@@ -101,7 +103,7 @@ def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -
         window.present(launch.notice, lambda: None, None)
     else:
         try:
-            controller = _conduct(launch, window)
+            controller = _start_protocol(launch, window)
         except NoOutputError as error:
             report(Report.FAULT, f"{error} This study's clips have sound: connect a loudspeaker.")
             return
@@ -109,38 +111,40 @@ def _exhibit(app: QApplication, launch: Launch, orders: _Orders, beat: QTimer) -
             report(Report.CANNOT_SAVE, str(error))
             return
 
-    def tend() -> None:
+    def beat_once() -> None:
         report(Report.BUSY if controller and controller.protocol.visit else Report.IDLE)
         window.hold_screen()
         if launch.locked:
             x11.reset_screen_saver()
 
-    beat.timeout.connect(tend)
-    orders.ended.connect(window.leave)
-    threading.Thread(target=orders.watch, daemon=True).start()
+    beat.timeout.connect(beat_once)
+    pipe.ended.connect(window.leave)
+    threading.Thread(target=pipe.watch, daemon=True).start()
     gc.freeze()  # A full collection of all that is loaded by now would cost a frame.
     window.open()
-    QTimer.singleShot(0, tend)
+    QTimer.singleShot(0, beat_once)
     app.exec()
     report(Report.CLOSED)
 
 
 def main() -> None:
     ignore_stops()  # They reach the supervisor too, which then closes the screens in good order.
-    sys.excepthook = _die
-    threading.excepthook = lambda fault: _die(fault.exc_type, fault.exc_value, fault.exc_traceback)
+    sys.excepthook = _exit_on_fault
+    threading.excepthook = lambda fault: _exit_on_fault(
+        fault.exc_type, fault.exc_value, fault.exc_traceback
+    )
     app = QApplication(["atrium"])
     font(12, bold=False)  # Finds the fonts while the supervisor is still checking the study.
     try:
         launch = pickle.load(sys.stdin.buffer)
     except EOFError:
         return
-    orders, beat = _Orders(), QTimer(interval=_BEAT_MS)
+    pipe, beat = _SupervisorPipe(), QTimer(interval=_BEAT_MS)
     beat.start()
     if launch.needs_first_start:
-        _first_start(launch, orders, beat)
+        _first_start(launch, pipe, beat)
     else:
-        _exhibit(app, launch, orders, beat)
+        _show_screens(app, launch, pipe, beat)
     # Everything is on disk, and the decoders' threads have nothing to finish.
     os._exit(0)
 

@@ -12,7 +12,7 @@ from app.speaker import NoOutputError, Speaker
 from study.clips.clip import Clip
 from study.errors import StudyError
 from study.protocol import Device, VisitMachine
-from study.protocol.screens import Pressed, Stretch
+from study.protocol.screens import PlayableSegment, Pressed
 
 # The protocol hears from the kiosk at least this often, and takes a far longer silence for a stall.
 _PULSE_S = 0.05
@@ -42,8 +42,8 @@ class KioskController(QObject):
         self._waiting_since: float | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.pulse)
-        window.struck.connect(self._press)
-        window.stirred.connect(self._stir)
+        window.chosen.connect(self._press)
+        window.activity.connect(self._note_activity)
         window.focus_changed.connect(self._focus)
         window.closing.connect(self._close)
         for pane in window.panes:
@@ -69,8 +69,8 @@ class KioskController(QObject):
         if self._waiting_since is not None and not self._closed:
             self._timer.start(0)
 
-    def _stir(self) -> None:
-        self.protocol.stir()
+    def _note_activity(self) -> None:
+        self.protocol.note_activity()
 
     def _focus(self, held: bool) -> None:
         if not self._closed:
@@ -92,23 +92,23 @@ class KioskController(QObject):
         if self._closed:
             return
         screen, now = protocol.screen, protocol.clock.now()
-        stretches = screen.videos
+        segments = screen.videos
         self._play_sound()
         # A prompt opens only over the last frame of what it asks about.
         opening = protocol.awaits_paint and protocol.asking
-        if opening and not self._play(stretches):
-            self._wait_for_video(stretches, now)
+        if opening and not self._play(segments):
+            self._wait_for_video(segments, now)
             return
         window.use(protocol.visit_setup)
         window.present(screen, protocol.progress, protocol.code)
-        ready = self._play(stretches)
+        ready = self._play(segments)
         asked_s = 0.0 if protocol.awaits_paint else now - self._shown_at
         assert window.page is not None
         due_s = window.page.animate(
             Moment(now, protocol.countdown(), asked_s, protocol.guarded_s > 0)
         )
         if not ready and protocol.awaits_paint:
-            self._wait_for_video(stretches, now)
+            self._wait_for_video(segments, now)
             return
         self._waiting_since = None
         handle = window.windowHandle()
@@ -119,25 +119,25 @@ class KioskController(QObject):
             self._play_sound()
         elif asked_s and not protocol.playing:
             self._prepare()
-        self._keep_up(stretches, now)
-        self._wake_in(due_s or _PULSE_S, stretches)
+        self._keep_up(segments, now)
+        self._wake_in(due_s or _PULSE_S, segments)
 
-    def _play(self, stretches: tuple[Stretch, ...]) -> bool:
+    def _play(self, segments: tuple[PlayableSegment, ...]) -> bool:
         """Ask for the frames that are due, and say whether they are there."""
         played_s, ready = self.protocol.played_s(), True
         starts_s = self.protocol.screen.starts_s
         in_turn = any(starts_s) and (self.protocol.playing or not self.protocol.asking)
-        for pane, stretch, start_s in zip(self._window.panes, stretches, starts_s, strict=False):
-            if pane.stretch != stretch:
+        for pane, segment, start_s in zip(self._window.panes, segments, starts_s, strict=False):
+            if pane.segment != segment:
                 try:
-                    self.protocol.setup.require_unchanged(stretch.clip)
+                    self.protocol.setup.require_unchanged(segment.clip)
                 except StudyError as error:
                     pane.unload()
-                    pane.failed.emit(stretch.clip, str(error))
+                    pane.failed.emit(segment.clip, str(error))
                     return False
-                pane.load(stretch.clip, stretch.start, stretch.stop)
-            pane.seek(stretch.step_at(played_s - start_s))
-            pane.dim(in_turn and not start_s <= played_s < start_s + stretch.seconds)
+                pane.load(segment.clip, segment.start, segment.stop)
+            pane.seek(segment.step_at(played_s - start_s))
+            pane.dim(in_turn and not start_s <= played_s < start_s + segment.seconds)
             ready &= pane.step == pane.wanted
         return ready
 
@@ -153,37 +153,37 @@ class KioskController(QObject):
         except StudyError as error:
             self._window.panes[0].failed.emit(heard[0], str(error))
 
-    def _wait_for_video(self, stretches: tuple[Stretch, ...], now: float) -> None:
+    def _wait_for_video(self, segments: tuple[PlayableSegment, ...], now: float) -> None:
         if self._waiting_since is None:
             self._waiting_since = now
         if now - self._waiting_since > _LONGEST_LOADING_S:
             self._waiting_since = None
-            for pane, stretch in zip(self._window.panes, stretches, strict=False):
+            for pane, segment in zip(self._window.panes, segments, strict=False):
                 if pane.step != pane.wanted:
-                    self.protocol.clip_failed(stretch.clip, "gave no picture in time.")
+                    self.protocol.clip_failed(segment.clip, "gave no picture in time.")
         self._timer.start(round(_PULSE_S * 1000))
 
-    def _keep_up(self, stretches: tuple[Stretch, ...], now: float) -> None:
+    def _keep_up(self, segments: tuple[PlayableSegment, ...], now: float) -> None:
         """Hold the protocol back if decoding has fallen behind, so that nothing goes unseen."""
-        for pane, stretch in zip(self._window.panes, stretches, strict=False):
-            behind_s = 0.0 if pane.step is None else (pane.wanted - pane.step) / stretch.clip.fps
-            if behind_s > max(_MOST_BEHIND_S, 2 / stretch.clip.fps):
+        for pane, segment in zip(self._window.panes, segments, strict=False):
+            behind_s = 0.0 if pane.step is None else (pane.wanted - pane.step) / segment.clip.fps
+            if behind_s > max(_MOST_BEHIND_S, 2 / segment.clip.fps):
                 if now - self._stuck_since.setdefault(pane, now) > _LONGEST_LOADING_S:
-                    self.protocol.clip_failed(stretch.clip, "stopped giving pictures.")
+                    self.protocol.clip_failed(segment.clip, "stopped giving pictures.")
                 else:
                     self.protocol.video_stalled(behind_s)
                 return
 
     def _prepare(self) -> None:
         """Decode the next trial's start while the video stands still and needs no processor."""
-        for pane, stretch in zip(self._window.panes, self.protocol.upcoming(), strict=False):
-            pane.prepare(stretch)
+        for pane, segment in zip(self._window.panes, self.protocol.upcoming(), strict=False):
+            pane.prepare(segment)
 
-    def _wake_in(self, seconds: float, stretches: tuple[Stretch, ...]) -> None:
+    def _wake_in(self, seconds: float, segments: tuple[PlayableSegment, ...]) -> None:
         waits, played_s = [seconds, _PULSE_S], self.protocol.played_s()
         if self.protocol.playing:
-            for stretch, start_s in zip(stretches, self.protocol.screen.starts_s, strict=False):
-                fps = stretch.clip.fps
+            for segment, start_s in zip(segments, self.protocol.screen.starts_s, strict=False):
+                fps = segment.clip.fps
                 waits.append((1 - (played_s - start_s) * fps % 1) / fps)
         if (deadline := self.protocol.deadline) is not None:
             waits.append(deadline - self.protocol.clock.now())

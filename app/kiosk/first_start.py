@@ -26,7 +26,7 @@ QLabel#complaint {{ color: {AMBER.name()}; font-weight: bold; }}
 
 
 class FirstStart(QDialog):
-    """Asks for the contact details and, if the study has none, a PIN; and saves them."""
+    """The form that takes and saves the contact details and, if the study has none, a PIN."""
 
     def __init__(self, study: Study, contact: str, *, needs_pin: bool) -> None:
         super().__init__()

@@ -32,7 +32,7 @@ def device_of(event: QInputEvent) -> Device:
 
 
 class HeldKeys:
-    """Tells a fresh press from the repeats of a key that is held down."""
+    """A record of released keys, to tell a fresh press from the repeats of a held one."""
 
     def __init__(self) -> None:
         self._released: tuple[int, int] | None = None

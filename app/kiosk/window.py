@@ -48,11 +48,11 @@ def _next_focus(page: Page, targets: list[Target], focused: Target | None, key: 
 class KioskWindow(QWidget):
     """The participants' window. With a `pin` it fills the screen, and only the PIN closes it.
 
-    `struck` gives each choice with its device and age. `closing` comes before it goes.
+    `chosen` gives each choice with its device and age. `closing` comes before it goes.
     """
 
-    struck = Signal(object, object, float)
-    stirred = Signal()
+    chosen = Signal(object, object, float)
+    activity = Signal()
     focus_changed = Signal(bool)
     closing = Signal()
 
@@ -74,14 +74,14 @@ class KioskWindow(QWidget):
         self._visit_s = visit_length_s(setup.design, setup.clips)
         self.header = self._new_header()
         self._staff = Target(self, look, look.words("lock.staff"), None, Tone.LINK, size=16)
-        self._staff.struck.connect(self._ask_pin)
+        self._staff.chosen.connect(self._ask_pin)
         self._preview = Label(self, look, look.words("frame.preview"), 15, theme.SKY, bold=True)
         self._preview.setVisible(preview)
 
     def _new_header(self) -> Header:
         header = Header(self, self.look)
         header.hide()
-        header.stop.struck.connect(self.struck)
+        header.stop.chosen.connect(self.chosen)
         return header
 
     def use(self, setup: Setup) -> None:
@@ -133,8 +133,8 @@ class KioskWindow(QWidget):
     def _show_screen(self) -> None:
         assert self._screen is not None
         page = PAGES[type(self._screen)](self._context(), self._screen)
-        page.struck.connect(self.struck)
-        page.stirred.connect(self.stirred)
+        page.chosen.connect(self.chosen)
+        page.activity.connect(self.activity)
         self._turn_to(page)
         page.follow(self._screen)
         self._staff.setVisible(bool(self._lock) and isinstance(self._screen, Attract | OutOfOrder))
@@ -212,7 +212,7 @@ class KioskWindow(QWidget):
             self.windowHandle().setKeyboardGrabEnabled(True)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.stirred.emit()
+        self.activity.emit()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return False  # Tab comes to `keyPressEvent` like any other key.
@@ -231,7 +231,7 @@ class KioskWindow(QWidget):
         if not self.look.keys:
             self.look.keys = True
             self.update()
-        self.stirred.emit()
+        self.activity.emit()
         if page.take_key(key, event.text()):
             return
         targets = [
@@ -246,4 +246,4 @@ class KioskWindow(QWidget):
         digit = str(int(event.text())) if event.text().isdecimal() else None
         chosen = next((target for target in targets if target.hotkey == digit), None)
         if chosen := (focused or page.default) if key in _ACCEPTING else chosen:
-            chosen.struck.emit(chosen.choice, Device.KEYBOARD, age_s(event))
+            chosen.chosen.emit(chosen.choice, Device.KEYBOARD, age_s(event))

@@ -7,7 +7,7 @@ from app.simulation.person import Person
 from app.simulation.truth import Truth
 from modeling.charm import Oracle
 from study.protocol import Setup
-from study.protocol.screens import Stretch
+from study.protocol.screens import PlayableSegment
 
 
 class OraclePerson(Person):
@@ -26,9 +26,9 @@ class OraclePerson(Person):
         matches = oracle.matching([question_of(item.id, item) for item in items])
         answers = {theirs: self.responses[ours] for theirs, ours in matches.items()}
         self._participant, self._scenes = oracle.participant(answers, rng), scenes
-        self._last: Stretch | None = None
+        self._last: PlayableSegment | None = None
 
-    def rate(self, window: Stretch) -> tuple[int, float] | None:
+    def rate(self, window: PlayableSegment) -> tuple[int, float] | None:
         clip, last, self._last = window.clip, self._last, window
         if last is None or last.clip != clip or window.start < last.stop:
             self._participant.watch(clip.task, clip.id)

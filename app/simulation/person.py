@@ -9,7 +9,7 @@ from modeling.mobt.likelihood import OUTCOMES, probabilities
 from study.clips.clip import Clip
 from study.design.questions import Control, Item, Reply
 from study.protocol import Setup
-from study.protocol.screens import Stretch
+from study.protocol.screens import PlayableSegment
 from study.trials.comparisons import Outcome
 
 _WRONG_RATE = 0.04
@@ -70,18 +70,18 @@ class Person:
             return Reply(chosen=tuple(sorted({first, second})))
         return Reply(first)
 
-    def rate(self, window: Stretch) -> tuple[int, float] | None:
+    def rate(self, window: PlayableSegment) -> tuple[int, float] | None:
         """The rating and its delay in seconds, or None for a missed prompt."""
         self._mood = 0.6 * self._mood + 0.45 * self._rng.normal()
         if self._rng.random() < _LAPSE_RATE:
             return None
-        merit = self._truth.merit.get(window.segment, 0.0)
+        merit = self._truth.merit.get(window.by_id, 0.0)
         impression = self._sharpness * merit + self._leniency + self._mood
         impression += self._truth.shift(window.clip, self.setup.condition)
         return int(np.searchsorted(RATING_CUTS, impression)) - 2, self.pause_s()
 
-    def compare(self, left: Stretch, right: Stretch) -> Outcome:
-        delta = self._truth.utility[left.segment] - self._truth.utility[right.segment]
+    def compare(self, left: PlayableSegment, right: PlayableSegment) -> Outcome:
+        delta = self._truth.utility[left.by_id] - self._truth.utility[right.by_id]
         shifts = [self._truth.shift(side.clip, self.setup.condition) for side in (left, right)]
         delta = delta + shifts[0] - shifts[1]
         shares = probabilities(delta, self._alpha, self._beta)

@@ -53,7 +53,7 @@ class PlantedReward:
 
 @dataclass(frozen=True)
 class PlantedDifference:
-    """By how many rating points the agent, task or condition of this name beats the others.
+    """The rating points by which the agent, task or condition of this name beats the others.
 
     Agents and tasks are then otherwise equal, though their clips still differ. The difference
     shows in comparisons, and in scales about what was seen, too.

@@ -40,6 +40,8 @@ class Mistake:
 
 
 class MistakesError(StudyError):
+    """The mistakes in one file, which is `source`."""
+
     def __init__(self, source: object, mistakes: list[Mistake]) -> None:
         super().__init__(source, mistakes)
         self.source = source

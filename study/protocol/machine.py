@@ -13,9 +13,9 @@ from study.protocol.screens import (
     Attract,
     Button,
     Device,
+    PlayableSegment,
     Pressed,
     Screen,
-    Stretch,
     Trouble,
 )
 from study.protocol.setup import Setup
@@ -122,7 +122,7 @@ class VisitMachine:
         stage = self._flow.stage
         return stage.played_s(self.clock.now()) if isinstance(stage, TrialStage) else 0.0
 
-    def upcoming(self) -> tuple[Stretch, ...]:
+    def upcoming(self) -> tuple[PlayableSegment, ...]:
         """The video that the next stage opens with. Asking settles which pair comes next."""
         try:
             return self._flow.ahead[0].opening() if self._flow.ahead else ()
@@ -135,7 +135,7 @@ class VisitMachine:
             self._active_at = self.clock.now() if at is None else at
             self._flow.stage.shown(self._active_at)
 
-    def stir(self) -> None:
+    def note_activity(self) -> None:
         """Somebody is there: they scrolled, say, or touched nothing in particular."""
         self._active_at = self.clock.now()
 

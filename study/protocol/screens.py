@@ -52,7 +52,7 @@ Pressed = Hashable
 
 
 @dataclass(frozen=True)
-class Stretch:
+class PlayableSegment:
     """A `Segment` with its clip at hand, so that it can be played."""
 
     clip: Clip
@@ -64,7 +64,7 @@ class Stretch:
         return (self.stop - self.start) / self.clip.fps
 
     @property
-    def segment(self) -> Segment:
+    def by_id(self) -> Segment:
         return Segment(self.clip.id, self.start, self.stop)
 
     def step_at(self, played_s: float) -> int:
@@ -76,7 +76,7 @@ class Screen:
     """Something on show. Each kind of screen is a frozen dataclass, and has a page in the kiosk."""
 
     @property
-    def videos(self) -> tuple[Stretch, ...]:
+    def videos(self) -> tuple[PlayableSegment, ...]:
         """What plays on the protocol's clock."""
         return ()
 
@@ -186,17 +186,17 @@ PRACTICE_DONE = Instructions("practice.done_title", "practice.done_text", "pract
 class Rollout(Screen):
     """A clip being rated. It takes −2 to 2 while `prompt` is the window that is asked about."""
 
-    stretch: Stretch
-    prompt: Stretch | None
+    segment: PlayableSegment
+    prompt: PlayableSegment | None
     practice: bool
     sound: bool = False
 
     @property
-    def videos(self) -> tuple[Stretch, ...]:
-        return (self.stretch,)
+    def videos(self) -> tuple[PlayableSegment, ...]:
+        return (self.segment,)
 
     def heard(self, played_s: float) -> tuple[Clip, float] | None:
-        return (self.stretch.clip, played_s) if self.sound else None
+        return (self.segment.clip, played_s) if self.sound else None
 
     @property
     def prompting(self) -> bool:
@@ -210,8 +210,8 @@ class Pair(Screen):
     With `sound`, both are whole, and the right starts when the left has ended.
     """
 
-    left: Stretch
-    right: Stretch
+    left: PlayableSegment
+    right: PlayableSegment
     asking: bool
     practice: bool
     number: int
@@ -219,7 +219,7 @@ class Pair(Screen):
     sound: bool = False
 
     @property
-    def videos(self) -> tuple[Stretch, ...]:
+    def videos(self) -> tuple[PlayableSegment, ...]:
         return self.left, self.right
 
     @property

@@ -45,7 +45,7 @@ class AnswerControl:
         self.targets.append(self.page.adopt(target))
 
     def enter(self, reply: Reply, device: Device | None, age_s: float = 0.0) -> None:
-        self.page.struck.emit(Entry(self.index, reply), device, age_s)
+        self.page.chosen.emit(Entry(self.index, reply), device, age_s)
 
     def between_ends(self, area: QRect) -> QRect:
         """Place the labels of the two ends, and give the area that is left for the scale."""
@@ -98,7 +98,7 @@ class Buttons(AnswerControl):
     def take_key(self, key: int, text: str) -> bool:
         focused = any(option.hasFocus() for option in self.targets)
         if taken := focused and text.isdecimal() and int(text) in self.item.values:
-            self.page.struck.emit(self.targets[int(text) - 1].choice, Device.KEYBOARD, 0.0)
+            self.page.chosen.emit(self.targets[int(text) - 1].choice, Device.KEYBOARD, 0.0)
         return taken
 
     def arrange(self, area: QRect) -> None:
@@ -158,7 +158,7 @@ class Keypad(AnswerControl):
     def take_key(self, key: int, text: str) -> bool:
         if taken := text.isdecimal() or key == Qt.Key.Key_Backspace:
             pressed = self.targets[(int(text) - 1) % 10 if text.isdecimal() else -1]
-            self.page.struck.emit(pressed.choice, Device.KEYBOARD, 0.0)
+            self.page.chosen.emit(pressed.choice, Device.KEYBOARD, 0.0)
         return taken
 
     def arrange(self, area: QRect) -> None:
@@ -193,7 +193,7 @@ class Sliding(AnswerControl):
 
     def take_key(self, key: int, text: str) -> bool:
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._slider.hasFocus():
-            self.page.struck.emit(Button.NEXT, Device.KEYBOARD, 0.0)
+            self.page.chosen.emit(Button.NEXT, Device.KEYBOARD, 0.0)
             return True
         return self._slider.take_key(key, text, arrows=self._slider.hasFocus() or not self.in_row)
 

@@ -51,8 +51,8 @@ class Page(QWidget):
     `default` is the button that Enter presses if no other has the focus.
     """
 
-    struck = Signal(object, object, float)
-    stirred = Signal()
+    chosen = Signal(object, object, float)
+    activity = Signal()
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context.parent)
@@ -72,7 +72,7 @@ class Page(QWidget):
         return self.adopt(Target(self, self.look, self.words(key), choice, tone, **style))
 
     def adopt(self, target: Target) -> Target:
-        target.struck.connect(self.struck)
+        target.chosen.connect(self.chosen)
         self.targets.append(target)
         if target.tone == Tone.MAIN:
             self.default = target

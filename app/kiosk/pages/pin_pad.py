@@ -19,7 +19,7 @@ _IDLE_MS = 20_000
 
 @dataclass
 class Lock:
-    """Slows guessing, but never for so long that a passer-by could shut the researcher out."""
+    """The check of the PIN. It slows guessing, but too briefly to shut the researcher out."""
 
     pin: Pin
     wrong: int = 0
@@ -40,6 +40,8 @@ class Lock:
 
 
 class PinPage(Page):
+    """The keypad on which the staff close the kiosk."""
+
     unlocked = Signal()
     dismissed = Signal()
 
@@ -58,7 +60,7 @@ class PinPage(Page):
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._idle.timeout.connect(self.dismissed)
         self._idle.start()
-        self.struck.connect(self._take)
+        self.chosen.connect(self._take)
 
     def _take(self, key: str) -> None:
         self._idle.start()

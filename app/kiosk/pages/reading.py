@@ -66,7 +66,7 @@ class ReadingPage(Page):
             Arrow(self, look, words("frame.more"), 1, icon="down"),
         ]
         for arrow in self._arrows:
-            arrow.struck.connect(self._turn)
+            arrow.chosen.connect(self._turn)
         self._card = QRect()
 
     def _turn(self, direction: int) -> None:
@@ -75,7 +75,7 @@ class ReadingPage(Page):
     def _scrolled(self) -> None:
         self._arrows[0].setEnabled(self._text.offset > 0)
         self._arrows[1].setEnabled(self._text.offset < self._text.hidden_px)
-        self.stirred.emit()
+        self.activity.emit()
 
     def take_key(self, key: int, text: str) -> bool:
         direction = {int(Qt.Key.Key_PageUp): -1, int(Qt.Key.Key_PageDown): 1}.get(key, 0)

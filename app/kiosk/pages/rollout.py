@@ -20,7 +20,7 @@ class RolloutPage(TrialPage):
         settings = context.setup.settings.ratings
         prompt = "ratings.whole_prompt" if settings.whole_clips else "ratings.prompt"
         super().__init__(context, "ratings.watch", prompt, settings.blink_hz)
-        self._stretch, task = screen.stretch, screen.stretch.clip.task
+        self._segment, task = screen.segment, screen.segment.clip.task
         self._name = self.label(self.words.task_name(task), 38, bold=True, centre=False)
         self._goal = self.label(self.words.task_goal(task), 23, theme.MIST, centre=False)
         for value in FACES:
@@ -29,7 +29,7 @@ class RolloutPage(TrialPage):
         self._fade.timeout.connect(self._unmark)
 
     def follow(self, screen: Screen) -> bool:
-        if not (isinstance(screen, Rollout) and screen.stretch == self._stretch):
+        if not (isinstance(screen, Rollout) and screen.segment == self._segment):
             return False
         self.ask(asking=screen.prompt is not None, practice=screen.practice)
         return True

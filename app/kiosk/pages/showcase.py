@@ -16,7 +16,7 @@ from app.kiosk.widgets.gauges import FaceRow
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from app.kiosk.widgets.header import whole_minutes
 from study.protocol import Button, Device
-from study.protocol.screens import Attract, Language, Overview, Stretch
+from study.protocol.screens import Attract, Language, Overview, PlayableSegment
 
 _MOST_OTHER_TITLES = 2
 
@@ -109,12 +109,12 @@ class AttractPage(_Showcase):
             pane.load(self._examples[0])
             pane.play()
             self._examples.rotate()
-            pane.prepare(Stretch(self._examples[0], 0, self._examples[0].steps))
+            pane.prepare(PlayableSegment(self._examples[0], 0, self._examples[0].steps))
         return 1 / 30
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._choosing:
-            self.struck.emit(Button.NEXT, device_of(event), age_s(event))
+            self.chosen.emit(Button.NEXT, device_of(event), age_s(event))
 
     def take_key(self, key: int, text: str) -> bool:
         starts = not self._choosing and key not in (
@@ -124,7 +124,7 @@ class AttractPage(_Showcase):
             Qt.Key.Key_Enter,
         )
         if starts:
-            self.struck.emit(Button.NEXT, Device.KEYBOARD, 0.0)
+            self.chosen.emit(Button.NEXT, Device.KEYBOARD, 0.0)
         return starts
 
 

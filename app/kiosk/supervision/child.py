@@ -56,7 +56,10 @@ def dismiss(process: "subprocess.Popen[bytes]", patience_s: float) -> int:
 
 
 class Screens:
-    """Starts at once, and loads Qt while it waits for `send`. None in `lines` marks its end."""
+    """The process that shows the screens.
+
+    It starts at once, and loads Qt while it waits for `send`. None in `lines` marks its end.
+    """
 
     def __init__(self) -> None:
         self.process = start_module(

@@ -21,6 +21,8 @@ def log_event(study: Study, kiosk: str, kind: str, detail: str = "") -> None:
 
 
 class Maintenance:
+    """The thread that erases deleted visits and makes backups, while nobody is answering."""
+
     def __init__(self, study: Study, kiosk: str, limits: KioskSettings) -> None:
         self._study = study
         self._kiosk = kiosk

@@ -26,9 +26,9 @@ from study.store.locks import occupy
 
 HANG_S = 8
 _START_S = 60
-# A fault recurs if it ends this many short lives in a row, in none of which anybody answered.
+# A fault recurs if it ends this many short runs in a row, in none of which anybody answered.
 _MOST_FAULTS = 3
-_SHORT_LIFE_S = 60.0
+_SHORT_RUN_S = 60.0
 _SUGGEST_AGAIN_S = 300.0
 _SOUND_CLIPS = "sound_clips"
 
@@ -68,6 +68,8 @@ def prepare(study: Study, *, preview: bool) -> Setup:
 
 
 class Supervisor:
+    """The parent of the process that shows the screens, which it starts, watches and replaces."""
+
     def __init__(
         self, study: Study, kiosk: str, *, locked: bool, preview: PreviewStart | None
     ) -> None:
@@ -75,7 +77,7 @@ class Supervisor:
         self._kiosk = kiosk
         self._locked = locked
         self._preview = preview
-        self._upkeep: Maintenance | None = None
+        self._maintenance: Maintenance | None = None
         self._suggester: subprocess.Popen[bytes] | None = None
         self._suggest_at = 0.0
 
@@ -93,10 +95,12 @@ class Supervisor:
                 store_file = self._study.store_file
             launch = self._read(store_file)
             if not self._preview:
-                self._upkeep = Maintenance(self._study, self._kiosk, launch.setup.settings.kiosk)
-                stack.callback(self._upkeep.close)
-                stack.callback(self._tidy, "kiosk_closed")
-                self._tidy("kiosk_started")
+                self._maintenance = Maintenance(
+                    self._study, self._kiosk, launch.setup.settings.kiosk
+                )
+                stack.callback(self._maintenance.close)
+                stack.callback(self._close_visits_and_log, "kiosk_closed")
+                self._close_visits_and_log("kiosk_started")
             if self._locked:
                 stack.enter_context(desktop_kept_awake())
             stack.callback(self._dismiss_all)
@@ -108,7 +112,7 @@ class Supervisor:
         pin = read_pin(self._study) if self._locked else None
         return Launch(self._study, setup, store_file, self._kiosk, self._locked, preview, pin)
 
-    def _tidy(self, event: str, detail: str = "") -> None:
+    def _close_visits_and_log(self, event: str, detail: str = "") -> None:
         if not self._preview:
             with suppress(StudyError), self._study.open_store() as store:
                 store.close_unfinished()
@@ -122,58 +126,58 @@ class Supervisor:
     def _keep_alive(self, launch: Launch) -> None:
         faults, ever_appeared = 0, False
         while True:
-            life = self._watch(launch)
-            ever_appeared |= life.appeared
+            run = self._watch(launch)
+            ever_appeared |= run.appeared
             if launch.notice or (
-                life.end not in (Report.CLOSED, Report.CONFIGURED) and not ever_appeared
+                run.end not in (Report.CLOSED, Report.CONFIGURED) and not ever_appeared
             ):
-                cause = launch.notice.detail if launch.notice else life.detail
+                cause = launch.notice.detail if launch.notice else run.detail
                 raise StudyError(f"{self._study.folder}: the kiosk cannot run: {cause}")
-            if life.end == Report.CLOSED:
+            if run.end == Report.CLOSED:
                 return
             self._screens = Screens()
-            if life.end == Report.CONFIGURED:
+            if run.end == Report.CONFIGURED:
                 launch = self._read(launch.store_file)
                 continue
-            self._tidy("hang" if life.hung else "crash", life.detail)
-            faults = 1 if life.healthy else faults + 1
+            self._close_visits_and_log("hang" if run.hung else "crash", run.detail)
+            faults = 1 if run.healthy else faults + 1
             if faults >= _MOST_FAULTS:
-                trouble = Trouble.CANNOT_SAVE if life.end == Report.CANNOT_SAVE else Trouble.FAULT
-                launch = replace(launch, notice=OutOfOrder(trouble, life.detail))
-                print(f"The kiosk keeps failing, and has stopped: {life.detail}", file=sys.stderr)
-                self._tidy("gave_up", life.detail)
+                trouble = Trouble.CANNOT_SAVE if run.end == Report.CANNOT_SAVE else Trouble.FAULT
+                launch = replace(launch, notice=OutOfOrder(trouble, run.detail))
+                print(f"The kiosk keeps failing, and has stopped: {run.detail}", file=sys.stderr)
+                self._close_visits_and_log("gave_up", run.detail)
 
     def _watch(self, launch: Launch) -> RunResult:
-        life, started, silent_s = RunResult(), time.monotonic(), 0
+        run, started, silent_s = RunResult(), time.monotonic(), 0
         self._screens.send(launch)
         # Silence is counted in waits, not read off a clock, so that a suspend is not a hang.
-        while not life.hung:
+        while not run.hung:
             try:
                 line = self._screens.lines.get(timeout=1)
             except queue.Empty:
                 silent_s += 1
-                life.hung = silent_s >= (HANG_S if life.appeared else _START_S)
+                run.hung = silent_s >= (HANG_S if run.appeared else _START_S)
                 continue
             if line is None:
                 break
             silent_s = 0
-            self._hear(line, life, launch)
-        status = dismiss(self._screens.process, 0 if life.hung else 1)
-        life.healthy |= time.monotonic() - started > _SHORT_LIFE_S and life.appeared
-        silent = "it stopped responding." if life.hung else f"it ended with status {status}."
-        life.detail = life.detail or silent
-        return life
+            self._take_report(line, run, launch)
+        status = dismiss(self._screens.process, 0 if run.hung else 1)
+        run.healthy |= time.monotonic() - started > _SHORT_RUN_S and run.appeared
+        silent = "it stopped responding." if run.hung else f"it ended with status {status}."
+        run.detail = run.detail or silent
+        return run
 
-    def _hear(self, line: str, life: RunResult, launch: Launch) -> None:
+    def _take_report(self, line: str, run: RunResult, launch: Launch) -> None:
         word, _, detail = line.partition(" ")
         if word in (Report.IDLE, Report.BUSY, Report.ANSWERED):
-            life.appeared = True
-            life.healthy |= word == Report.ANSWERED
-            if self._upkeep and not launch.needs_first_start:
-                self._upkeep.note(busy=word != Report.IDLE)
+            run.appeared = True
+            run.healthy |= word == Report.ANSWERED
+            if self._maintenance and not launch.needs_first_start:
+                self._maintenance.note(busy=word != Report.IDLE)
                 self._suggest(launch)
         elif word in tuple(Report):
-            life.end, life.detail = Report(word), detail
+            run.end, run.detail = Report(word), detail
 
     def _suggest(self, launch: Launch) -> None:
         """Start the worker that suggests pairs. Without it, the pairs are simply random."""

@@ -35,12 +35,12 @@ class Tone(Enum):
 
 
 class Target(QAbstractButton):
-    """A button of the kiosk. `struck` gives the choice, the device and the press's age.
+    """A button of the kiosk. `chosen` gives the choice, the device and the press's age.
 
     `hotkey` is a digit that presses it.
     """
 
-    struck = Signal(object, object, float)
+    chosen = Signal(object, object, float)
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class Target(QAbstractButton):
         self.clicked.connect(self._assisted)
 
     def _assisted(self) -> None:
-        self.struck.emit(self.choice, None, 0.0)
+        self.chosen.emit(self.choice, None, 0.0)
 
     def event(self, event: QEvent) -> bool:
         kind = event.type()
@@ -77,16 +77,16 @@ class Target(QAbstractButton):
             return False
         if isinstance(event, QTouchEvent):
             # Taken as touches, not as a mouse, so that a hand resting on the glass blocks nothing.
-            struck = any(point.state() == QEventPoint.State.Pressed for point in event.points())
+            pressed = any(point.state() == QEventPoint.State.Pressed for point in event.points())
         elif isinstance(event, QMouseEvent):
-            struck = kind == QEvent.Type.MouseButtonPress
-            struck |= kind == QEvent.Type.MouseButtonDblClick and self.takes_double_clicks()
-            struck &= event.button() == Qt.MouseButton.LeftButton
+            pressed = kind == QEvent.Type.MouseButtonPress
+            pressed |= kind == QEvent.Type.MouseButtonDblClick and self.takes_double_clicks()
+            pressed &= event.button() == Qt.MouseButton.LeftButton
         else:
             return super().event(event)
         event.accept()
-        if struck and self.isEnabled():
-            self.struck.emit(self.choice, device_of(event), age_s(event))
+        if pressed and self.isEnabled():
+            self.chosen.emit(self.choice, device_of(event), age_s(event))
         return True
 
     def takes_double_clicks(self) -> bool:

@@ -51,6 +51,8 @@ class Countdown(QWidget):
 
 
 class ProgressLine(QProgressBar):
+    """A thin bar that fills in the direction of reading."""
+
     def __init__(self, parent: QWidget, look: Look) -> None:
         super().__init__(parent, maximum=1000)
         self._rtl = look.words.right_to_left

@@ -19,6 +19,8 @@ def whole_minutes(seconds: float) -> int:
 
 
 class Header(QWidget):
+    """The strip above a visit's pages. It hides outside a visit."""
+
     def __init__(self, parent: QWidget, look: Look) -> None:
         super().__init__(parent)
         self._look = look

@@ -81,6 +81,8 @@ def fitted(
 
 
 class Label(QLabel):
+    """Plain text that shrinks from `size` until it fits."""
+
     def __init__(
         self,
         parent: QWidget,

@@ -59,8 +59,8 @@ class Player(QWidget):
     def _follow(self, step: int) -> None:
         if not self._slider.isSliderDown():
             self._slider.setValue(step)
-        if stretch := self.video.stretch:
-            self._step.setText(f"{step / stretch.clip.fps:.1f} s · step {step}")
+        if segment := self.video.segment:
+            self._step.setText(f"{step / segment.clip.fps:.1f} s · step {step}")
         self.stepped.emit(step)
 
     def _fail(self, _: Clip, reason: str) -> None:

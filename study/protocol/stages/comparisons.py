@@ -7,7 +7,7 @@ from statistics import fmean
 
 from study.clips.clip import Clip
 from study.protocol.clock import Flag
-from study.protocol.screens import PRACTICE_DONE, Button, Instructions, Pair, Stretch
+from study.protocol.screens import PRACTICE_DONE, Button, Instructions, Pair, PlayableSegment
 from study.protocol.stages.stage import ActiveVisit, Press, Stage, TrialStage
 from study.records import TrialStatus
 from study.trials.comparisons import Comparison, Outcome, PairSource
@@ -62,7 +62,7 @@ class PairStage(TrialStage):
         self._replays = 0
 
     @cached_property
-    def _chosen(self) -> tuple[tuple[Stretch, ...], PairSource | None]:
+    def _chosen(self) -> tuple[tuple[PlayableSegment, ...], PairSource | None]:
         visit = self.visit
         choose = partial(visit.schedule.next_pair, visit.plan, rng=visit.rng, active=self._active)
         found = choose(visit.seen | visit.practised) or choose(visit.seen)
@@ -71,9 +71,9 @@ class PairStage(TrialStage):
         pair, source = found
         (visit.practised if self.practice else visit.seen).add(frozenset(pair))
         clips = {clip.id: clip for clip in visit.setup.clips}
-        return tuple(Stretch(clips[s.clip], s.start, s.stop) for s in pair), source
+        return tuple(PlayableSegment(clips[s.clip], s.start, s.stop) for s in pair), source
 
-    def opening(self) -> tuple[Stretch, ...]:
+    def opening(self) -> tuple[PlayableSegment, ...]:
         return self._chosen[0]
 
     def enter(self) -> None:
@@ -137,10 +137,10 @@ class PairStage(TrialStage):
         (left, right), source = self._chosen
         writes = self.visit.writes
         if source == PairSource.ACTIVE:
-            writes.later(writes.store.drop_suggestion, left.segment, right.segment)
-            writes.later(writes.store.drop_suggestion, right.segment, left.segment)
+            writes.later(writes.store.drop_suggestion, left.by_id, right.by_id)
+            writes.later(writes.store.drop_suggestion, right.by_id, left.by_id)
         elif not self.practice:
-            self.visit.schedule.count_random_pair((left.segment, right.segment))
+            self.visit.schedule.count_random_pair((left.by_id, right.by_id))
         writes.add(
             Comparison(
                 left_clip=left.clip.id,

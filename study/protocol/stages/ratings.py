@@ -7,7 +7,7 @@ from study.clips.clip import Clip, Segment
 from study.design.questionnaire import When
 from study.design.settings import Pausing
 from study.protocol.clock import Flag
-from study.protocol.screens import PRACTICE_DONE, Instructions, Rollout, Stretch
+from study.protocol.screens import PRACTICE_DONE, Instructions, PlayableSegment, Rollout
 from study.protocol.segments import windows
 from study.protocol.stages.questions import page_stages
 from study.protocol.stages.stage import ActiveVisit, Press, Stage, TrialStage
@@ -77,7 +77,7 @@ class RolloutStage(TrialStage):
         self.trials = 0 if practice else len(windows)
         self._clip = clip
         self._windows = windows
-        self._whole = Stretch(clip, windows[0].start, windows[-1].stop)
+        self._whole = PlayableSegment(clip, windows[0].start, windows[-1].stop)
         self._playing = 0
         self._asked: int | None = None
         self._ask(None)
@@ -86,13 +86,13 @@ class RolloutStage(TrialStage):
         if self._clip.id in self.visit.schedule.broken:
             self.skip(self._clip)
 
-    def opening(self) -> tuple[Stretch, ...]:
+    def opening(self) -> tuple[PlayableSegment, ...]:
         return (self._whole,)
 
     def _ask(self, index: int | None) -> None:
         self._asked, self.shown_at = index, None
         window = None if index is None else self._windows[index]
-        prompt = Stretch(self._clip, window.start, window.stop) if window else None
+        prompt = PlayableSegment(self._clip, window.start, window.stop) if window else None
         sound = self._settings.whole_clips and self._clip.sound
         self.screen = Rollout(self._whole, prompt, self.practice, sound)
 

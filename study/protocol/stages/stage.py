@@ -9,7 +9,7 @@ from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
 from study.protocol.pending_writes import PendingWrites
 from study.protocol.schedule import Plan, Schedule
-from study.protocol.screens import Button, Device, Entry, Overview, Pressed, Screen, Stretch
+from study.protocol.screens import Button, Device, Entry, Overview, PlayableSegment, Pressed, Screen
 from study.protocol.setup import Setup
 from study.records import TrialStatus
 
@@ -150,7 +150,7 @@ class Stage:
     def remaining_s(self) -> float:
         return self.length_s
 
-    def opening(self) -> tuple[Stretch, ...]:
+    def opening(self) -> tuple[PlayableSegment, ...]:
         """The video that the stage starts with, so that a view can have it ready."""
         return ()
 

@@ -69,7 +69,7 @@ def test_a_double_click_answers_one_question(start):
 
 def test_a_button_held_from_before_the_prompt_does_not_answer_it(start):
     kiosk = start(RATINGS_ONLY)
-    kiosk.walk(lambda screen: hasattr(screen, "stretch"))
+    kiosk.walk(lambda screen: hasattr(screen, "segment"))
     handle, point = kiosk.window.windowHandle(), kiosk.point(1)
     QTest.mousePress(handle, Qt.LeftButton, pos=point)
     kiosk.walk(asking)
@@ -122,7 +122,7 @@ def test_nobody_rates_a_video_that_went_wrong_after_the_start(start, changes, ta
     kiosk.walk(asking)
     assert kiosk.protocol.rows(f"SELECT status FROM {table}") == [("skipped",)]
     assert kiosk.protocol.rows("SELECT kind FROM events") == [("clip_failed",)]
-    assert kiosk.window.panes[0].stretch.clip != clip
+    assert kiosk.window.panes[0].segment.clip != clip
 
 
 def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch, qtbot):
@@ -136,7 +136,7 @@ def test_a_video_that_freezes_is_waited_for_and_then_skipped(start, monkeypatch,
 
     monkeypatch.setattr("app.video.pictures", freezing)
     kiosk = start(RATINGS_ONLY | {"ratings.rollouts": 1})
-    kiosk.walk(lambda screen: hasattr(screen, "stretch"))
+    kiosk.walk(lambda screen: hasattr(screen, "segment"))
     kiosk.wait(0.22)
     qtbot.waitUntil(lambda: kiosk.window.panes[0].step == 4, timeout=180_000)
     for _ in range(100):
@@ -157,7 +157,7 @@ def test_a_video_that_falters_twice_at_one_frame_is_not_given_up(start, monkeypa
 
     monkeypatch.setattr("app.video.pictures", faltering)
     kiosk = start(RATINGS_ONLY)
-    kiosk.walk(lambda screen: hasattr(screen, "stretch"))
+    kiosk.walk(lambda screen: hasattr(screen, "segment"))
     pane = kiosk.window.panes[0]
     for _ in range(2):
         kiosk.wait(0.22)
@@ -177,7 +177,7 @@ def test_both_videos_stand_on_their_last_frames_at_the_prompt_and_replay_togethe
     kiosk = start(PAIRS_ONLY)
     kiosk.walk(asking)
     pair, panes = kiosk.protocol.screen, kiosk.window.panes
-    assert [(p.stretch, p.step) for p in panes] == [
+    assert [(p.segment, p.step) for p in panes] == [
         (s, s.stop - 1) for s in (pair.left, pair.right)
     ]
     assert panes[0].x() < kiosk.point(Outcome.LEFT).x() < panes[1].x()

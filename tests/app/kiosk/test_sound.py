@@ -40,7 +40,7 @@ def speaker(study, monkeypatch):
 def test_a_whole_clip_is_heard_in_step_until_stop(speaker, start):
     kiosk = start(WHOLE_RATINGS)
     kiosk.walk(Rollout)
-    name = kiosk.protocol.screen.stretch.clip.name
+    name = kiosk.protocol.screen.segment.clip.name
     kiosk.wait(0.3)
     assert speaker.hears == (name, 0.3)
     kiosk.mouse(Button.STOP)

@@ -54,7 +54,7 @@ def test_nobody_sees_a_pair_twice_and_suggested_pairs_get_random_sides(start):
         how for (how,) in protocol.rows("SELECT chosen_by FROM comparisons ORDER BY position")
     ]
     assert all(chosen_by[i : i + 5].count("random") == 1 for i in range(96))
-    assert 30 < sum((s.left.segment, s.right.segment) in pairs for s in shown) < 70
+    assert 30 < sum((s.left.by_id, s.right.by_id) in pairs for s in shown) < 70
     assert len(protocol.store.suggestions()) == 1 + len(pairs) - 80
 
 

@@ -79,7 +79,7 @@ def test_a_repeat_visit_is_left_out_of_fits(start, study):
 
 def test_the_charm_preset_shows_each_agent_once_on_each_task_in_turn(start):
     protocol = start(RATINGS_ONLY | {"ratings.rollouts": preset_settings("charm").ratings.rollouts})
-    clips = dict.fromkeys(s.stretch.clip for s in walk(protocol, Thanks) if isinstance(s, Rollout))
+    clips = dict.fromkeys(s.segment.clip for s in walk(protocol, Thanks) if isinstance(s, Rollout))
     assert Counter((c.task, c.agent) for c in clips) == {(t, a): 1 for t in TASKS for a in AGENTS}
     assert len(list(groupby(clip.task for clip in clips))) == 2
 
@@ -133,7 +133,7 @@ def test_reading_the_consent_text_slowly_is_not_idling(start):
     for _ in range(3):
         protocol.wait(290)
         assert isinstance(protocol.screen, Consent)
-        protocol.stir()
+        protocol.note_activity()
     protocol.wait(301 + 15)
     assert (protocol.screen, personal_rows(protocol)) == (Attract(), 0)
 

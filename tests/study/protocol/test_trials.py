@@ -21,7 +21,7 @@ KINDS = pytest.mark.parametrize(
 
 
 def step_on_show(protocol):
-    return protocol.screen.stretch.step_at(protocol.played_s())
+    return protocol.screen.segment.step_at(protocol.played_s())
 
 
 def test_a_rollout_pauses_on_the_last_frame_of_each_window(start):
@@ -235,7 +235,7 @@ def test_cant_tell_is_logged_with_no_outcome(start):
 @KINDS
 def test_a_clip_that_breaks_is_skipped_logged_and_not_shown_again(start, changes, choice, query):
     def clips(screen):
-        sides = (getattr(screen, name, None) for name in ("stretch", "left", "right"))
+        sides = (getattr(screen, name, None) for name in ("segment", "left", "right"))
         return [side.clip for side in sides if side]
 
     protocol = start(changes)

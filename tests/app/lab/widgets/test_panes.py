@@ -121,7 +121,7 @@ def test_a_point_plays_its_clip_and_a_cursor_follows_the_video(study, window, qt
     click(30, 0.5)
     until(lambda: card.plot.cursor_line.value() == 30)
     click(60, 1)
-    assert window.context.clip_window.player.video.stretch.segment == segment
+    assert window.context.clip_window.player.video.segment.by_id == segment
 
 
 def test_details_stay_out_of_sight_until_they_are_asked_for(window, until):
