@@ -10,13 +10,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from app.analysis import charm
-from app.analysis.mobt import predictions
 from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.summary import Summary
+from app.analysis.reward import predictions
+from app.analysis.reward.choices import InputChoice
+from app.analysis.reward.summary import RewardSummary
 from app.simulation import simulate
 from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
+from modeling.reward import Reward
 from study.clips import editing
 from study.clips.adding import add_video
 from study.clips.clip import Clip
@@ -41,6 +44,7 @@ __all__ = [
     "Oracle",
     "OverlapError",
     "RecordClips",
+    "Reward",
     "Study",
     "StudyError",
     "fitted",
@@ -237,6 +241,36 @@ class Study:
         folder = Folder.open(self.folder).folder
         return Summary.of(folder, Selection(task, condition), objectives, seed=seed).fitted.model
 
+    def fit_reward(
+        self,
+        objectives: int | None = None,
+        *,
+        inputs: str | None = None,
+        without: Iterable[str] = (),
+        task: str | None = None,
+        condition: str | None = None,
+        seed: int = 0,
+    ) -> Reward:
+        """One reward from all the answers.
+
+        `inputs` is "features", "steps" or "clips": by default, the first that every answered clip
+        has. `without` names features to leave out.
+        """
+        return self._reward(objectives, inputs, without, Selection(task, condition), seed).reward
+
+    def evaluate_reward(
+        self,
+        objectives: int | None = None,
+        *,
+        inputs: str | None = None,
+        without: Iterable[str] = (),
+        task: str | None = None,
+        condition: str | None = None,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """What `atrium fit reward --json` prints."""
+        return self._reward(objectives, inputs, without, Selection(task, condition), seed).as_json()
+
     def export(self, folder: str | Path, *, publication: bool = False) -> None:
         exported = export(Folder.open(self.folder), Path(folder), publication=publication)
         for warning in exported.warnings:
@@ -247,6 +281,17 @@ class Study:
 
         list(write_report(self.folder, file))
 
+    def _reward(
+        self,
+        objectives: int | None,
+        inputs: str | None,
+        without: Iterable[str],
+        selection: Selection,
+        seed: int,
+    ) -> RewardSummary:
+        folder, choice = Folder.open(self.folder).folder, InputChoice.of(inputs, without)
+        return RewardSummary.of(folder, selection, objectives, inputs=choice, seed=seed)
+
     def _frame(self, name: str) -> pd.DataFrame:
         with read_frames(Folder.open(self.folder)) as frames:
             return getattr(frames, name)
@@ -256,6 +301,7 @@ def predict(
     model: Oracle | Model,
     source: Study | str | Path,
     *,
+    personal: bool = False,
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
     encoding: str | None = None,
@@ -266,4 +312,4 @@ def predict(
     options = TableOptions(columns or {}, labels or {}, encoding, where or {})
     if isinstance(model, Oracle):
         return charm.predict(model, path, options)
-    return predictions.predict(model, path, options)
+    return predictions.predict(model, path, options, personal=personal)

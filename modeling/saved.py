@@ -42,8 +42,8 @@ class SavedModel:
             partial.unlink(missing_ok=True)
 
     @classmethod
-    def read(cls, path: str | Path, kind: str | None = None) -> "SavedModel":
-        """Read a saved model, refusing one of another `kind` when that is given."""
+    def read(cls, path: str | Path, *kinds: str) -> "SavedModel":
+        """Read a saved model, which must be of one of `kinds` if any are given."""
         try:
             with zipfile.ZipFile(path) as archive:
                 unpacked = sum(entry.file_size for entry in archive.infolist())
@@ -64,8 +64,8 @@ class SavedModel:
             ) from error
         if is_newer:
             raise ModelError(f"{path}: saved by a newer Atrium. Upgrade Atrium to open it.")
-        if kind not in (None, saved.kind):
-            raise ModelError(f"{path}: holds a {saved.kind} model, not a {kind} model.")
+        if kinds and saved.kind not in kinds:
+            raise ModelError(f"{path}: holds a {saved.kind} model, not a {kinds[0]} model.")
         return saved
 
 

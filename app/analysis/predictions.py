@@ -1,4 +1,4 @@
-"""Asking a saved model of either kind about a study or a table."""
+"""Asking a saved model of any kind about a study or a table."""
 
 from pathlib import Path
 
@@ -8,13 +8,15 @@ from modeling.saved import SavedModel
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 
-def predict_saved(file: Path, source: Path, options: TableOptions = NO_OPTIONS) -> pd.DataFrame:
+def predict_saved(
+    file: Path, source: Path, options: TableOptions = NO_OPTIONS, *, personal: bool = False
+) -> pd.DataFrame:
     """`attrs["notes"]` says how a table was read. Only the file's kind of model is imported."""
-    if (saved := SavedModel.read(file)).kind == "mobt":
-        from app.analysis.mobt.predictions import predict
-        from modeling.mobt import Model
+    if (saved := SavedModel.read(file)).kind in ("mobt", "reward"):
+        from app.analysis.reward.predictions import predict
+        from modeling.reward import Reward
 
-        return predict(Model.from_saved(saved), source, options)
+        return predict(Reward.from_saved(saved), source, options, personal=personal)
     from app.analysis import charm
     from modeling.charm import Oracle
 

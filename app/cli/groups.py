@@ -12,7 +12,7 @@ root = typer.Typer(
     rich_markup_mode=None,
 )
 imports = typer.Typer(name="import", help="Bring other data into a study.", no_args_is_help=True)
-fit = typer.Typer(name="fit", help="Fit CHARM or MOBT.", no_args_is_help=True)
+fit = typer.Typer(name="fit", help="Fit a reward, MOBT or CHARM.", no_args_is_help=True)
 reproduce = typer.Typer(name="reproduce", help="Run a paper's experiments.", no_args_is_help=True)
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]

@@ -5,13 +5,37 @@ import sys
 
 import typer
 
-from app.cli import charm, clips, exchange, kiosk, lab, mobt, predict, report, robots, studies
+from app.cli import (
+    charm,
+    clips,
+    exchange,
+    kiosk,
+    lab,
+    mobt,
+    predict,
+    report,
+    reward,
+    robots,
+    studies,
+)
 from app.cli.groups import fit, imports, reproduce, root
 from modeling.errors import ModelError
 from study.errors import StudyError
 
 # Importing a module registers its commands.
-_COMMAND_MODULES = (lab, kiosk, studies, clips, robots, exchange, charm, mobt, predict, report)
+_COMMAND_MODULES = (
+    lab,
+    kiosk,
+    studies,
+    clips,
+    robots,
+    exchange,
+    charm,
+    mobt,
+    reward,
+    predict,
+    report,
+)
 
 root.add_typer(imports)
 root.add_typer(fit)

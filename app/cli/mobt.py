@@ -151,7 +151,7 @@ def suggest(folder: StudyPath) -> None:
 
     threading.Thread(target=wait_for_the_end, daemon=True).start()
 
-    from app.analysis.mobt.suggestions import keep_suggesting
+    from app.analysis.reward.suggestions import keep_suggesting
     from study.folder import Study
 
     keep_suggesting(Study.open(folder), stop)

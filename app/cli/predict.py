@@ -13,6 +13,9 @@ from app.cli.groups import Columns, Encoding, Labels, Where, root
 def predict(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A model saved by `atrium fit`.")],
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A study's folder, or a table.")],
+    personal: Annotated[
+        bool, typer.Option("--personal", help="Use each person's earlier answers, with a reward.")
+    ] = False,
     column: Columns = None,
     label: Labels = None,
     encoding: Encoding = None,
@@ -23,7 +26,8 @@ def predict(
     from study.tables.reading.options import TableOptions
     from study.tables.spreadsheet import write_csv
 
-    predicted = predict_saved(file, source, TableOptions.from_flags(column, label, encoding, where))
+    options = TableOptions.from_flags(column, label, encoding, where)
+    predicted = predict_saved(file, source, options, personal=personal)
     for note in predicted.attrs["notes"]:
         print(note, file=sys.stderr)
     write_csv(predicted, sys.stdout)

@@ -19,7 +19,7 @@ from study.protocol.stages.stage import DOUBLE_PRESS_S
 from study.records import Source, Visit
 
 if TYPE_CHECKING:
-    from app.analysis.mobt.suggestions import Suggester
+    from app.analysis.reward.suggestions import Suggester
 
 
 def simulate(
@@ -62,7 +62,7 @@ def simulate(
 def _suggester(study: Study, setup: Setup, seed: int) -> "Suggester | None":
     if not setup.settings.comparisons.active:
         return None
-    from app.analysis.mobt.suggestions import Suggester
+    from app.analysis.reward.suggestions import Suggester
 
     return Suggester(study, seed)
 

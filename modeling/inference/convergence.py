@@ -7,6 +7,7 @@ import numpy as np
 HIGHEST_R_HAT = 1.05
 # The noise in a mean is then at most 7% of a standard deviation: 2% of a 90% interval's width.
 FEWEST_EFFECTIVE_DRAWS = 200
+_STUCK = 99.0  # For an R-hat that is infinite, which JSON cannot hold.
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,13 @@ class Convergence:
 
         varying = quantities[..., np.ptp(quantities, axis=(0, 1)) > 0]
         if not varying.size:  # The chains never moved.
-            return cls(np.inf, 0.0)
+            return cls(_STUCK, 0.0)
         with np.errstate(all="ignore"):
             r_hats = array_stats.rhat(varying, chain_axis=1, draw_axis=0)
             sizes = array_stats.ess(varying, chain_axis=1, draw_axis=0)
         return cls(
-            float(np.nan_to_num(r_hats, nan=np.inf).max()), float(np.nan_to_num(sizes).min())
+            float(np.nan_to_num(r_hats, nan=_STUCK, posinf=_STUCK).max()),
+            float(np.nan_to_num(sizes).min()),
         )
 
     @property

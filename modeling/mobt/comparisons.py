@@ -35,7 +35,7 @@ class Comparisons:
     """Answers to pairs: `counts[i]` of them gave `outcomes[i]` for `differences[i]`.
 
     A difference is φ(left) − φ(right), and `terms` names its columns. `participants` numbers who
-    answered, where that is known.
+    answered, where that is known, and `names` are theirs.
     """
 
     differences: Differences
@@ -43,6 +43,7 @@ class Comparisons:
     counts: np.ndarray
     terms: Terms
     participants: np.ndarray | None = None
+    names: tuple[str, ...] = ()
 
     @classmethod
     def of_features(
@@ -131,12 +132,13 @@ class Comparisons:
             raise ModelError("There are no comparisons to fit.")
         if weights.sum() > MAX_ANSWERS:
             raise ModelError(f"The counts add up to more than the limit of {MAX_ANSWERS:,}.")
-        people = None
+        people, known = None, ()
         if participants is not None:
             # Rows with no name count as one person's, since they may be.
             names = np.asarray(participants, dtype=object).astype(str)
-            people = np.unique(names, return_inverse=True)[1]
-        return cls(differences, outcome_indexes(outcomes), weights, terms, people)
+            distinct, people = np.unique(names, return_inverse=True)
+            known = tuple(distinct.tolist())
+        return cls(differences, outcome_indexes(outcomes), weights, terms, people, known)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -152,6 +154,11 @@ class Comparisons:
     def probe(self) -> Differences:
         """A few hundred of the pairs, spread evenly: enough to tell what weights do."""
         return self.differences[:: -(-len(self.counts) // _PROBE_PAIRS)]
+
+    def take(self, rows: np.ndarray) -> Comparisons:
+        people = None if self.participants is None else self.participants[rows]
+        kept = self.differences[rows], self.outcomes[rows], self.counts[rows]
+        return Comparisons(*kept, self.terms, people, self.names)
 
     def with_counts(self, counts: np.ndarray) -> Comparisons:
         """The same pairs, of which a count of 0 leaves one out."""

@@ -69,9 +69,12 @@ def outcome_shares(
     return scores
 
 
-def with_mistakes(shares: np.ndarray, mistake_rate: float | np.ndarray) -> np.ndarray:
+def with_mistakes(
+    shares: np.ndarray, mistake_rate: float | np.ndarray, chance: float | np.ndarray = 0.25
+) -> np.ndarray:
+    """`chance` is how likely a mistake is to give each outcome."""
     answered = shares * (1 - mistake_rate)
-    answered += mistake_rate / 4
+    answered += mistake_rate * chance
     return answered
 
 

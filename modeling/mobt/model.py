@@ -207,7 +207,11 @@ class Model:
 
     @classmethod
     def load(cls, path: str | Path) -> Model:
-        return cls.from_saved(SavedModel.read(path, KIND))
+        if (saved := SavedModel.read(path, KIND, "reward")).kind == KIND:
+            return cls.from_saved(saved)
+        from modeling.reward.model import Reward  # A subclass, so it cannot be imported above.
+
+        return Reward.from_saved(saved)
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> Model:

@@ -69,18 +69,17 @@ class Terms:
         """
         features = tuple(feature_columns(frame) if features is None else features)
         if features and not _features_vary_within_items(frame, features):
-            return cls(features=features).with_extras(frame)
+            terms, sides = cls(features=features), [side_of(frame, side) for side in SIDES]
+            return terms.with_extras(dense(terms.differences(frame)), *sides)
         return cls(item_names([side_of(frame, side) for side in SIDES]), features)
 
-    def with_extras(self, frame: pd.DataFrame) -> Terms:
-        """With each extra that differs in these pairs, unless the other terms already hold it."""
+    def with_extras(self, known: np.ndarray, left: pd.DataFrame, right: pd.DataFrame) -> Terms:
+        """With each extra in which two sides differ, unless their `known` differences hold it."""
         terms = self
         for name in LENGTH, ENDING:
-            left, right = (extra_of(side_of(frame, side), name) for side in SIDES)
-            if (lead := left - right).any():
-                known = dense(replace(terms, items=()).differences(frame))
-                if not _follows_from(known, lead):
-                    terms = replace(terms, extras=(*terms.extras, name))
+            lead = extra_of(left, name) - extra_of(right, name)
+            if lead.any() and not _follows_from(known, lead):
+                terms, known = replace(terms, extras=(*terms.extras, name)), np.c_[known, lead]
         return terms
 
     def differences(self, frame: pd.DataFrame) -> Differences:

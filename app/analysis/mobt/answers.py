@@ -150,8 +150,12 @@ def _answers(table: pd.DataFrame, terms: Terms, partial: Sequence[str], lacking:
     said = ""
     if partial:
         instead = "" if terms.features else " Each clip is given a utility of its own instead."
-        said = f"Not fitted, since they are missing for {lacking}: {listing(partial)}.{instead}"
+        said = not_fitted(partial, lacking) + instead
     return Answers(Comparisons.of_frame(table, terms), rollouts, at_random, False, 0, lacking=said)
+
+
+def not_fitted(features: Sequence[str], lacking: str) -> str:
+    return f"Not fitted, since they are missing for {lacking}: {listing(features)}."
 
 
 def _truth(planted: dict | None, terms: Terms) -> Model | None:

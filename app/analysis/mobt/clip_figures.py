@@ -122,7 +122,7 @@ def _along_figure(fitted: Fitted, cached: CachedClip) -> Figure:
     return Figure(
         f"mobt.along.{clip.task}",
         f"The reward along {cached.name}",
-        f"The learned reward, averaged over {window} steps, with its 90% band. Only its rises and "
+        f"The learned reward, averaged over {window} steps, with its 95% band. Only its rises and "
         f"falls mean anything, so it is drawn about its mean.{fitted.orientation_caveat}",
         Axis("Step"),
         Axis("Reward a step (log odds)"),

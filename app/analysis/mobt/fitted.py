@@ -11,6 +11,8 @@ from modeling.mobt.design import typical_sizes
 from modeling.mobt.posterior.intervals import Uncertainty
 from modeling.mobt.posterior.orientation import turn_towards
 
+SHOWN_LEVEL = 0.95
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -43,7 +45,7 @@ class Fitted:
         """The means of `draws` (draws, values), and the ends of their intervals, if any."""
         if self.rough:
             return draws.mean(axis=0).tolist(), [], []
-        found = self.uncertainty.interval(draws)
+        found = self.uncertainty.interval(draws, SHOWN_LEVEL)
         return found.mean.tolist(), found.low.tolist(), found.high.tolist()
 
     @property

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from app.analysis.mobt.answers import StudyReader
@@ -39,6 +40,10 @@ def predict(model: Model, source: Path, options: TableOptions = NO_OPTIONS) -> p
         predicted = model.predict_proba(in_the_spelling_of(model.terms, table))
     except ModelError as error:
         raise ModelError(f"{source}: {error}") from error
+    return beside_their_rows(predicted, table)
+
+
+def beside_their_rows(predicted: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
     known = table.filter(["participant", "left", "right", "outcome"]).dropna(axis=1, how="all")
     result = known.assign(**{f"p_{name}": predicted[:, i] for i, name in enumerate(OUTCOMES)})
     result.attrs["notes"] = table.attrs.get("notes", ())

@@ -12,16 +12,16 @@ from modeling.mobt.posterior.orientation import conflict_axes
 from modeling.mobt.terms import ENDING, LENGTH
 
 _MOST_BARS = 25
-_EXTRAS = {LENGTH: "Each step (length)", ENDING: "An ending"}
+EXTRA_LABELS = {LENGTH: "Each step (length)", ENDING: "An ending"}
 
 
 def weights_figure(fitted: Fitted) -> Figure:
     model, truth = fitted.model, fitted.truth
     reading = (
-        "Each bar is an item's utility, with its 90% interval. Only differences mean anything."
+        "Each bar is an item's utility, with its 95% interval. Only differences mean anything."
         if model.itemised
         else "Each bar is what a typical difference in a feature is worth to an objective, with "
-        "its 90% interval."
+        "its 95% interval."
     )
     reading += fitted.orientation_caveat
     planted = None if truth is None else truth.weights
@@ -51,7 +51,7 @@ def identified_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
     reading = (
         "Overall quality decides between left and right. Clips that differ along an axis of "
         "conflict are called incomparable; an axis has no sign. No rotation of the objectives "
-        "changes these bars. Intervals are 90%."
+        "changes these bars. Intervals are 95%."
     )
     if planted is not None:
         reading += " Markers are the planted truth."
@@ -76,7 +76,7 @@ def weights_table(fitted: Fitted) -> Table:
         draws = np.concatenate([draws.mean(axis=1, keepdims=True), draws], axis=1)
         names = ["Overall quality", *names]
     shown, which = _shown(fitted, most=200)
-    labels = [*model.features, *(_EXTRAS[name] for name in model.terms.extras)]
+    labels = [*model.features, *(EXTRA_LABELS[name] for name in model.terms.extras)]
     columns = [*shown, *range(len(model.features), len(labels))]
     rows = [[labels[i], *_worded(fitted, draws[:, :, i], ".3g")] for i in columns]
     what = "Utilities" if model.itemised else "Weights, in each feature's own units"
@@ -163,7 +163,7 @@ def _shown(fitted: Fitted, most: int) -> tuple[np.ndarray, str]:
 
 
 def _estimates(model: Model) -> str:
-    return "Estimates." if len(model.weight_draws) == 1 else "Means, with 90% intervals."
+    return "Estimates." if len(model.weight_draws) == 1 else "Means, with 95% intervals."
 
 
 def _worded(fitted: Fitted, draws: np.ndarray, style: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from app.analysis.findings import Role, Statement
 from app.analysis.mobt.fitted import Fitted
 from modeling.inference.convergence import FEWEST_EFFECTIVE_DRAWS, HIGHEST_R_HAT
-from modeling.mobt import OUTCOMES, Model
+from modeling.mobt import OUTCOMES, Comparisons, Model
 from modeling.mobt.evaluation.diagnosis import answers_needed, diagnose
 from modeling.mobt.evaluation.held_out import FOLDS
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
@@ -40,7 +40,9 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
     if answers.left_out:
         text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
     yield Statement(
-        "mobt.result", Role.RESULT, f"{answers.lacking} {text}. {_settling(fitted, choice)}".strip()
+        "mobt.result",
+        Role.RESULT,
+        f"{answers.lacking} {text}. {settling(fitted.model, choice)}".strip(),
     )
     yield from unconverged(fitted.model)
     needed = answers_needed(objectives, len(comparisons.terms))
@@ -65,11 +67,11 @@ def unconverged(model: Model) -> Iterator[Statement]:
         )
 
 
-def _settling(fitted: Fitted, choice: ObjectiveChoice | None) -> str:
+def settling(model: Model, choice: ObjectiveChoice | None) -> str:
     if choice is None:
         return ""
-    objectives = fitted.model.objectives
-    if not fitted.answers.comparisons.outcome_counts()[Outcome.INCOMPARABLE]:
+    objectives = model.objectives
+    if not choice.folds.comparisons.outcome_counts()[Outcome.INCOMPARABLE]:
         return "Nobody answered “incomparable”, and only that answer can reveal a second."
     if choice.is_settled:
         return f"Held-out {choice.folds.unit} support that number, and no more."
@@ -78,11 +80,9 @@ def _settling(fitted: Fitted, choice: ObjectiveChoice | None) -> str:
     return f"These answers cannot settle the number of objectives: there may be {doubt}."
 
 
-def limits(fitted: Fitted) -> Iterator[Statement]:
-    model, answers = fitted.model, fitted.answers
-    comparisons = answers.comparisons
-    found = diagnose(comparisons)
-    texts = {f"note{i}": note for i, note in enumerate(answers.notes)}
+def unlearnable(comparisons: Comparisons) -> dict[str, str]:
+    """What these comparisons cannot tell, under a key for each kind of thing."""
+    found, texts = diagnose(comparisons), {}
     if found.constant:
         texts["constant"] = (
             f"No pair differs in {_listed(found.constant)}, so nothing is learned of "
@@ -101,6 +101,13 @@ def limits(fitted: Fitted) -> Iterator[Statement]:
     counts = comparisons.outcome_counts()
     if unused := [f"“{name}”" for name, count in zip(OUTCOMES, counts, strict=True) if not count]:
         texts["unused"] = f"Nobody answered {' or '.join(unused)}, so that is predicted to be rare."
+    return texts
+
+
+def limits(fitted: Fitted) -> Iterator[Statement]:
+    model, answers = fitted.model, fitted.answers
+    texts = {f"note{i}": note for i, note in enumerate(answers.notes)}
+    texts |= unlearnable(answers.comparisons)
     if model.alpha <= max(0.0, model.beta):
         texts["desideratum"] = (
             "α does not exceed both 0 and β, so “equal” is not the likeliest answer to two "
@@ -142,7 +149,7 @@ def method(fitted: Fitted, is_chosen: bool, learn_mistakes: bool) -> Iterator[St
         "mobt.method",
         Role.METHOD,
         f"Comparisons were fitted with the multi-objective Bradley-Terry model, with {utility}. "
-        "Estimates are posterior means, and 90% intervals are posterior quantiles, widened where "
+        "Estimates are posterior means, and 95% intervals are posterior quantiles, widened where "
         f"a participant's answers go together. Held-out losses come from folds split by {unit}. "
         + checked,
     )

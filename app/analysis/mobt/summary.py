@@ -14,7 +14,7 @@ from app.analysis.mobt.outcome_figures import shares_table
 from app.analysis.mobt.reward_figures import parameters_table, weights_table
 from app.analysis.mobt.validation import validate
 from modeling.errors import ModelError
-from modeling.mobt import OUTCOMES, choose_objectives, fit, fit_as_published
+from modeling.mobt import OUTCOMES, Comparisons, Model, choose_objectives, fit, fit_as_published
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
@@ -62,27 +62,13 @@ class Summary:
 
     def as_json(self) -> dict[str, object]:
         model, answers = self.fitted.model, self.fitted.answers
-        comparisons = answers.comparisons
         said = [*statements.result(self.fitted, self.choice), *statements.limits(self.fitted)]
         return {
-            "comparisons": comparisons.answers,
+            **model_json(model, answers.comparisons, self.choice),
             "participants": answers.participants or None,
             "left_out": answers.left_out,
             "simulated": answers.simulated,
-            "outcomes": dict(zip(OUTCOMES, map(round, comparisons.outcome_counts()), strict=True)),
             "method": "paper" if self.as_published else "default",
-            "objectives": model.objectives,
-            "objectives_settled": self.choice.is_settled if self.choice else None,
-            "features": list(model.features),
-            "weights": model.weights.tolist(),
-            "length_weights": _listed(model.length_weights),
-            "ending_weights": _listed(model.ending_weights),
-            "convergence": model.convergence
-            and {**asdict(model.convergence), "converged": model.convergence.is_reached},
-            "alpha": model.alpha,
-            "beta": model.beta,
-            "mistake_rate": model.mistake_rate,
-            "train_log_loss": model.log_loss(comparisons),
             "notes": [statement.text for statement in said],
         }
 
@@ -99,6 +85,29 @@ class Summary:
                 answers, model.objectives, model.mistake_rate > 0, self.choice, self.seed
             )
         yield from statements.limits(self.fitted)
+
+
+def model_json(
+    model: Model, comparisons: Comparisons | None, choice: ObjectiveChoice | None
+) -> dict[str, object]:
+    """What `fit mobt` and `fit reward` both print of a model and its comparisons."""
+    counts = comparisons.outcome_counts() if comparisons else np.zeros(len(OUTCOMES))
+    found = model.convergence
+    return {
+        "comparisons": round(counts.sum()),
+        "outcomes": dict(zip(OUTCOMES, map(round, counts), strict=True)),
+        "objectives": model.objectives,
+        "objectives_settled": choice.is_settled if choice else None,
+        "features": list(model.features),
+        "weights": model.weights.tolist(),
+        "length_weights": _listed(model.length_weights),
+        "ending_weights": _listed(model.ending_weights),
+        "alpha": model.alpha,
+        "beta": model.beta,
+        "mistake_rate": model.mistake_rate,
+        "convergence": found and {**asdict(found), "converged": found.is_reached},
+        "train_log_loss": comparisons and model.log_loss(comparisons),
+    }
 
 
 def _listed(values: np.ndarray | None) -> list[float] | None:

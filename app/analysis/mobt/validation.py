@@ -91,7 +91,7 @@ def _figure(folds: Folds, entries: list[HeldOutPredictions]) -> Figure:
         "mobt.held_out",
         "Held-out loss beside the baselines",
         f"Above 0, MOBT predicts held-out {folds.unit} better than that model does, on the "
-        f"outcomes that the colour names. 90% intervals; {folds.test.sum():,.0f} answers.",
+        f"outcomes that the colour names. 95% intervals; {folds.test.sum():,.0f} answers.",
         Axis("Model", [entry.short_name for entry in others]),
         Axis("Loss above MOBT's (nats)"),
         series,

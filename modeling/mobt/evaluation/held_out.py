@@ -46,8 +46,8 @@ class Score:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """90%, by Student's t on the number of independent units."""
-        reach = self.error * float(stdtrit(max(self.units - 1, 1), 0.95))
+        """95%, by Student's t on the number of independent units."""
+        reach = self.error * float(stdtrit(max(self.units - 1, 1), 0.975))
         return self.mean - reach, self.mean + reach
 
 

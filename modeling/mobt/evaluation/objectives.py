@@ -1,6 +1,6 @@
 """Choosing the number of objectives from held-out answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,6 +76,21 @@ class ObjectiveChoice:
 def try_objectives(
     folds: Folds, *, learn_mistakes: bool = False, seed: int = 0
 ) -> Iterator[ObjectiveChoice]:
+    """`grow_objectives`, for the pooled fit."""
+
+    def predict(objectives: int) -> np.ndarray:
+        return folds.predict(
+            fit_subsets(
+                folds.comparisons, folds.train, objectives, learn_mistakes=learn_mistakes, seed=seed
+            )
+        )
+
+    return grow_objectives(folds, predict)
+
+
+def grow_objectives(
+    folds: Folds, predict: Callable[[int], np.ndarray]
+) -> Iterator[ObjectiveChoice]:
     """Add objectives until one fails to help, yielding the choice so far; the last is final.
 
     Only `incomparable` answers can reveal a second objective, so with none, one is all it tries.
@@ -86,10 +101,7 @@ def try_objectives(
         return
     has_conflict = folds.comparisons.outcome_counts()[Outcome.INCOMPARABLE] > 0
     for objectives in range(1, MOST_TRIED + 1 if has_conflict else 2):
-        models = fit_subsets(
-            folds.comparisons, folds.train, objectives, learn_mistakes=learn_mistakes, seed=seed
-        )
-        choice = ObjectiveChoice(folds, (*choice.predicted, folds.predict(models)))
+        choice = ObjectiveChoice(folds, (*choice.predicted, predict(objectives)))
         yield choice
         if choice.objectives < objectives:
             return

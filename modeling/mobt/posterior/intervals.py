@@ -26,7 +26,7 @@ class Interval:
 
 
 class Uncertainty:
-    """A model's uncertainty, which turns a quantity's value in each draw into a 90% interval.
+    """A model's uncertainty, which turns a quantity's value in each draw into an interval.
 
     The posterior takes answers as independent, which one person's are not. A bootstrap of whole
     participants would show more variance than one of single answers, and the interval is widened
@@ -61,9 +61,9 @@ class Uncertainty:
         self._excess /= draws**2
 
     @one_thread()
-    def interval(self, draws: np.ndarray) -> Interval:
+    def interval(self, draws: np.ndarray, level: float = LEVEL) -> Interval:
         """`draws` is (draws, ...)."""
-        tail = (1 - LEVEL) / 2
+        tail = (1 - level) / 2
         mean = draws.mean(axis=0)
         low, high = np.quantile(draws, [tail, 1 - tail], axis=0)
         spread = draws.std(axis=0)

@@ -1,4 +1,4 @@
-"""Keeping the store's queue filled with the pairs that MOBT would learn most from."""
+"""Keeping the store's queue filled with the pairs that the reward would learn most from."""
 
 import threading
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.statements import FEWEST_ANSWERS
-from modeling.mobt import Learner
+from app.analysis.reward.reading import RewardReader, sides_of
 from modeling.mobt.active import CANDIDATES, choose_pairs
+from modeling.mobt.likelihood import Outcome
+from modeling.mobt.terms import subtract
+from modeling.reward import RewardLearner
 from study.clips.clip import Segment
 from study.folder import Study
 from study.protocol.segments import PairRule, SegmentPair, comparable_groups, shown_clips
@@ -39,30 +41,34 @@ class Suggester:
         self._rule = PairRule(self._clips, settings.comparisons)
         # Nobody is shown a pair twice, so the queue must outlast a visit.
         self._length = min(settings.comparisons.count + _SPARE_PAIRS, _LONGEST_QUEUE)
-        self._reader = StudyReader(study)
-        self._learner = Learner(
-            settings.analysis.objectives or _OBJECTIVES,
-            learn_mistakes=settings.analysis.learn_mistakes,
-            seed=seed,
-        )
+        self._reader = RewardReader(study)
+        self._objectives, self._seed = settings.analysis.objectives, seed
+        self._learner = RewardLearner(seed=seed)
         self._rng = np.random.default_rng(seed)
         self._ids: frozenset[str] | None = None
 
     def refill(self, store: Store) -> None:
         """Learn from the committed answers and replace the queue, unless they are unchanged."""
-        answers = self._reader.read(also=self._clips)
-        ids = answers.ids if answers else frozenset()
+        reading = self._reader.read(also=self._clips)
+        ids = reading.ids if reading else frozenset()
         if ids == self._ids:
             return
         self._ids = ids
-        if answers is None or answers.comparisons.answers < FEWEST_ANSWERS or not self._groups:
+        compared = reading.answers.comparisons if reading else None
+        if not (reading and compared and compared.answers >= FEWEST_ANSWERS and self._groups):
             store.set_suggestions([])
             return
-        model = self._learner.update(answers.comparisons)
+        has_conflict = compared.outcome_counts()[Outcome.INCOMPARABLE] > 0
+        objectives = self._objectives or (_OBJECTIVES if has_conflict else 1)
+        if objectives != self._learner.objectives:
+            self._learner = RewardLearner(objectives, seed=self._seed)
+        model = self._learner.update(reading.answers)
         pairs = [p for p in _sample_pairs(self._groups, self._rng) if self._rule.allows(*p)]
         trials = pd.DataFrame([astuple(a) + astuple(b) for a, b in pairs], columns=_TRIAL_COLUMNS)
-        table = self._reader.feature_cache.table(trials, model.terms.features)
-        candidates = model.terms.differences(table)
+        clips = self._reader.clips
+        candidates = subtract(
+            *(clips.values(s, model.terms, model.basis) for s in sides_of(trials))
+        )
         store.set_suggestions([pairs[i] for i in choose_pairs(model, candidates, self._length)])
 
 

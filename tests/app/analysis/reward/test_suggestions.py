@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from app.analysis.mobt.suggestions import Suggester
+from app.analysis.reward.suggestions import Suggester
 from study.protocol.segments import comparable_pairs
 
 

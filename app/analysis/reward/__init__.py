@@ -1,0 +1,1 @@
+"""One reward from all the answers of a study or a table: reading them, fitting, and predicting."""

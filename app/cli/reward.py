@@ -1,0 +1,63 @@
+"""`fit reward`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.analysis.reward.choices import InputChoice, Inputs
+from app.cli.groups import AsJson, Columns, Encoding, Labels, SaveTo, Where, fit
+
+
+@fit.command("reward")
+def fit_reward(
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="A study's folder, or a comparisons table.")
+    ],
+    inputs: Annotated[
+        Inputs | None,
+        typer.Option("--from", help="By default, the first of these that every answered clip has."),
+    ] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="FEATURE", help="Leave it out. Can be repeated.")
+    ] = None,
+    objectives: Annotated[
+        int | None,
+        typer.Option(metavar="D", min=1, help="How many. By default, held-out answers decide."),
+    ] = None,
+    task: Annotated[str | None, typer.Option(help="Fit this task of the study alone.")] = None,
+    condition: Annotated[str | None, typer.Option(help="Fit this condition alone.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the folds and the draws.")] = 0,
+    column: Columns = None,
+    label: Labels = None,
+    encoding: Encoding = None,
+    where: Where = None,
+    save: SaveTo = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn one reward from everyone's ratings and comparisons."""
+    from app.analysis.findings import Progress
+    from app.analysis.reward.summary import RewardSummary
+    from app.cli import terminal
+    from modeling.saved import refuse_to_replace
+    from study.selection import Selection
+    from study.tables.reading.options import TableOptions
+
+    if save:
+        refuse_to_replace(save)
+    with terminal.progress_bar() as advance:
+        advance(Progress(0.1, "Fitting the reward"))
+        summary = RewardSummary.of(
+            source,
+            Selection(task, condition),
+            objectives,
+            inputs=InputChoice(inputs, tuple(without or ())),
+            options=TableOptions.from_flags(column, label, encoding, where),
+            seed=seed,
+        )
+    if save:
+        summary.reward.save(save)
+    if as_json:
+        terminal.print_json(summary.as_json())
+    else:
+        terminal.show(terminal.follow(summary.findings()))

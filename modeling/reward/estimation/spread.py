@@ -1,0 +1,158 @@
+"""How people depart from the population's mean, and how that is learned.
+
+A person is of one of three classes. Most are *typical*, with Gaussian departures. A few are
+*unusual*, with far wider ones, so that disagreeing is not taken for carelessness. The rest press
+buttons at *random*.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from modeling.reward.estimation.layout import Layout
+
+_UNUSUAL_VARIANCE = 3.0  # Times the typical.
+_SHARES_PRIOR = np.array([18.0, 1.0, 0.5])  # In people.
+_MOST_UNUSUAL = 0.15
+# Before any answer, a person's δ is expected to depart from the mean by about this much.
+_TYPICAL_DEPARTURE = 0.6
+# The full covariance is drawn to the simple one as if by this many people for each parameter.
+_FIRMNESS = 1.0
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The distribution of people's departures.
+
+    `covariance` is the typical class's, and `extra` is what the unusual class adds to a multiple
+    of it. `simple` is a covariance with few parameters, to which the full one is shrunk.
+    """
+
+    covariance: np.ndarray
+    simple: np.ndarray
+    extra: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def initial(cls, layout: Layout) -> "Spread":
+        simple = _simple(layout, *_prior(layout))
+        return cls(simple, simple, 0 * simple, _SHARES_PRIOR / _SHARES_PRIOR.sum())
+
+    @classmethod
+    def none(cls, layout: Layout) -> "Spread":
+        """Everyone is the same."""
+        tiny = 1e-12 * np.eye(layout.person_size)
+        return cls(tiny, tiny, tiny, np.array([1.0, 0.0]))
+
+    @property
+    def is_pooled(self) -> bool:
+        return len(self.shares) == 2
+
+    def covariances(self, typical: np.ndarray | None = None) -> np.ndarray:
+        """(classes, size, size), for each class but the random one, which is last in `shares`."""
+        typical = self.covariance if typical is None else typical
+        return np.array([typical, _UNUSUAL_VARIANCE * typical + self.extra])[: len(self.shares) - 1]
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """The departures (2 × count, size) of people who answer deliberately, in opposite pairs."""
+        roots = np.linalg.cholesky(self.covariances())
+        noise = rng.normal(size=(count, roots.shape[1]))
+        is_unusual = (np.arange(count) + 0.5) / count > self.shares[0] / self.shares[:-1].sum()
+        drawn = np.where(is_unusual[:, None], noise @ roots[-1].T, noise @ roots[0].T)
+        return np.concatenate([drawn, -drawn])
+
+    def refitted(
+        self,
+        layout: Layout,
+        mean: np.ndarray,
+        precisions: np.ndarray,
+        pulls: np.ndarray,
+        memberships: np.ndarray,
+    ) -> "Spread":
+        """One step towards the spread under which people's answers are likeliest.
+
+        Each person's log likelihood, in each class, is taken as pull · z − z · precision · z / 2
+        in their departure z. The step is Zhou, Hu, Zhou and Lange's (2019) minorise-maximise
+        update for variance components, with inverse Wishart priors.
+        """
+        evidence = precisions, pulls, memberships[:, :-1]
+        count, width = layout.rows, layout.directions.shape[1]
+        cut = count * width
+        seen, expected = self._moments(self.simple, *evidence)
+        prior_weights, prior_habits = _prior(layout)
+
+        def by_row(matrix: np.ndarray) -> np.ndarray:
+            return np.einsum("ikjk->ij", matrix[:cut, :cut].reshape(count, width, count, width))
+
+        weights = by_row(self.simple) / width
+        # Quality and what ratings follow go together. The axes of conflict share one variance.
+        linked = np.ix_(*[[0, count - 1] if layout.has_rating_row else [0]] * 2)
+        parts = weights, by_row(seen), by_row(expected), prior_weights
+        weights[linked] = _update(*(part[linked] for part in parts), firmness=1.0)
+        if len(axes := np.arange(1, layout.objectives)):
+            now, *sums, centre = (part[axes, axes].mean() for part in parts)
+            weights[axes, axes] = _update_variances(now, *np.multiply(sums, len(axes)), centre, 1.0)
+        firmness = np.array([habit.firmness for habit in layout.habits])
+        diagonals = (np.diag(matrix)[cut:] for matrix in (self.simple, seen, expected))
+        simple = _simple(layout, weights, _update_variances(*diagonals, prior_habits, firmness))
+
+        seen, expected = self._moments(self.covariance, *evidence)
+        covariance = _update(
+            self.covariance, seen, expected, simple, firmness=_FIRMNESS * layout.person_size
+        )
+        shares = memberships.sum(axis=0) + _SHARES_PRIOR
+        shares[1] = min(shares[1], _MOST_UNUSUAL * shares[:2].sum())
+        spread = Spread(covariance, simple, self.extra, shares / shares.sum())
+        return spread.around(layout, mean)
+
+    def around(self, layout: Layout, mean: np.ndarray) -> "Spread":
+        """With the unusual class wide enough to hold someone who wants the opposite of `mean`."""
+        weights, habits = layout.split(layout.to_person(mean))
+        along = layout.join(weights, 0 * habits)
+        across = np.broadcast_to((weights**2).mean(axis=1, keepdims=True), weights.shape)
+        return replace(
+            self, extra=np.outer(along, along) + np.diag(layout.join(across, 0 * habits))
+        )
+
+    def _moments(
+        self, typical: np.ndarray, precisions: np.ndarray, pulls: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The seen and the expected square of the score, whose difference is twice the gradient."""
+        inverses = np.linalg.inv(self.covariances(typical))
+        posterior = np.linalg.inv(precisions + inverses)
+        scores = (inverses @ (posterior @ pulls[..., None]))[..., 0]
+        weights = weights * [1.0, _UNUSUAL_VARIANCE]
+        flat = (scores * np.sqrt(weights)[..., None]).reshape(-1, len(typical))
+        summed = np.einsum("pc,pcij->cij", weights, posterior)
+        expected = weights.sum(axis=0)[:, None, None] * inverses - inverses @ summed @ inverses
+        # The mean was fitted to the same people, which costs one of them.
+        return flat.T @ flat, expected.sum(axis=0) * (1 - 1 / len(weights))
+
+
+def _prior(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """The expected covariance of the rows of weights, and the habits' variances."""
+    weights = np.eye(layout.rows)
+    if layout.has_rating_row:
+        weights[0, -1] = weights[-1, 0] = 0.2
+        weights[-1, -1] = 0.16
+    weights *= (_TYPICAL_DEPARTURE / layout.typical_length) ** 2
+    return weights, np.array([habit.spread**2 for habit in layout.habits])
+
+
+def _simple(layout: Layout, weights: np.ndarray, habits: np.ndarray) -> np.ndarray:
+    return linalg.block_diag(np.kron(weights, np.eye(layout.directions.shape[1])), np.diag(habits))
+
+
+def _update(*matrices: np.ndarray, firmness: float) -> np.ndarray:
+    """The S that solves S (expected + firmness / now) S = now · seen · now + firmness · centre."""
+    now, seen, expected, centre = matrices
+    root = np.linalg.cholesky(expected + firmness * np.linalg.inv(now))
+    values, vectors = np.linalg.eigh(root.T @ (now @ seen @ now + firmness * centre) @ root)
+    half = np.linalg.solve(root.T, vectors * values.clip(1e-12) ** 0.25)
+    return half @ half.T
+
+
+def _update_variances(*values: np.ndarray | float) -> np.ndarray:
+    now, seen, expected, centre, firmness = values
+    return np.sqrt((now**2 * seen + firmness * centre) / (expected + firmness / now))
