@@ -100,7 +100,8 @@ class ParticipantsAnalysis:
             if wanted := getattr(self._selection, column):
                 trials = trials[trials[column] == wanted]
         weights = trials.get("count", pd.Series(1, index=trials.index))
-        return Counter(weights.groupby(trials["left_out"].fillna("fitted")).sum().to_dict())
+        sums = weights.groupby(trials["left_out"].fillna("fitted")).sum()
+        return Counter({str(reason): int(count) for reason, count in sums.items()})
 
 
 def _summary(
