@@ -1,1 +1,1 @@
-"""Clips and their steps; writing, playing and adding videos."""
+"""Clips: what they hold, and adding, changing and playing them."""

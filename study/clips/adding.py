@@ -12,7 +12,6 @@ from pathlib import Path
 import av
 import numpy as np
 
-from study.clips.alignment import Alignment, align
 from study.clips.clip import (
     DESCRIPTION_FILE,
     SOUND_FILE,
@@ -23,10 +22,11 @@ from study.clips.clip import (
     read_clip,
     write_description,
 )
-from study.clips.footage import at_rate, timed_frames
 from study.clips.goals import checked_goal, set_goal
-from study.clips.sound_extraction import extract_sound, has_sound
-from study.clips.step_tables import StepTable, read_step_table
+from study.clips.videos.alignment import Alignment, align
+from study.clips.videos.decoding import at_rate, timed_frames
+from study.clips.videos.sound_extraction import extract_sound, has_sound
+from study.clips.videos.step_tables import StepTable, read_step_table
 from study.clips.writing import checked_label, folder_name, new_clip_folder, write_video
 from study.design.tomlfiles import read_toml
 from study.errors import StudyError

@@ -21,8 +21,8 @@ from study.clips.clip import (
     read_clip,
     write_description,
 )
-from study.clips.footage import playable_size
 from study.clips.steps import OBSERVATION, StepData
+from study.clips.videos.decoding import playable_size
 from study.clips.writing import checked_label, folder_name, new_clip_folder, write_video
 from study.errors import StudyError
 from study.folder import Study

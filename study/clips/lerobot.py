@@ -17,8 +17,8 @@ import numpy as np
 
 from study.clips.clip import Clip
 from study.clips.episodes import FrameStream, add_episode
-from study.clips.footage import TimedFrame, opened
 from study.clips.goals import set_goal, task_goals
+from study.clips.videos.decoding import TimedFrame, opened
 from study.clips.writing import folder_name
 from study.errors import StudyError
 from study.folder import Study

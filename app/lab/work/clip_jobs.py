@@ -43,7 +43,7 @@ def add_videos(folder: Path, videos: Sequence[Path], details: VideoDetails) -> S
 
 def column_roles(table: Path, options: TableOptions) -> tuple[dict[str, str], str]:
     """What each column of a video's table would become, in words, and why it is refused, if so."""
-    from study.clips.step_tables import preview_roles
+    from study.clips.videos.step_tables import preview_roles
 
     roles, problem = preview_roles(table, options)
     return {heading: str(role) for heading, role in roles.items()}, problem

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import av
 
-from study.clips.footage import opened
 from study.clips.sound import CHANNELS, SAMPLE_BYTES, SAMPLES_PER_SECOND
+from study.clips.videos.decoding import opened
 
 # Containers round times, so a smaller gap or overlap between two packets is none.
 _LEAST_GAP = SAMPLES_PER_SECOND // 100

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from study.clips.step_tables import StepTable
 from study.clips.steps import StepData
+from study.clips.videos.step_tables import StepTable
 from study.errors import StudyError
 from study.plurals import counted
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from study.clips.alignment import align
-from study.clips.step_tables import StepTable
 from study.clips.steps import StepData
+from study.clips.videos.alignment import align
+from study.clips.videos.step_tables import StepTable
 from study.errors import StudyError
 from tests.videos import add, numbers_shown, record, table
 

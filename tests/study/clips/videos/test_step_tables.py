@@ -1,6 +1,6 @@
 import pytest
 
-from study.clips.step_tables import Role, read_step_table
+from study.clips.videos.step_tables import Role, read_step_table
 from study.errors import StudyError
 from study.tables.reading.options import TableOptions
 from tests.videos import table
