@@ -232,6 +232,7 @@ class ModelComparison:
             Axis("Model", [spaced(model) for model in self.models]),
             Axis("Accuracy (%)", limits=(0, 100)),
             series,
+            detail=measure != "accuracy",
         )
 
     def _loss_figure(self) -> Figure:
@@ -243,6 +244,7 @@ class ModelComparison:
             Axis("Training (batches)"),
             Axis("Loss (no unit)"),
             list(self._curves.values()),
+            detail=True,
         )
 
 
