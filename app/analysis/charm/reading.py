@@ -53,9 +53,8 @@ class SceneCache:
 
 
 def question_of(name: str, item: Item) -> Question:
-    return Question(
-        name, item.domain, f"{item.domain} {item.trait}".strip(), item.reversed, item.text
-    )
+    domain = item.domain or item.id  # An item of no scale stands alone.
+    return Question(name, domain, f"{domain} {item.trait}".strip(), item.reversed, item.text)
 
 
 def watched(rows: pd.DataFrame) -> pd.DataFrame:

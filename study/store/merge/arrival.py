@@ -155,7 +155,7 @@ def _update_visits(source: Store, store: Store, ids: dict[str, str], corrected: 
         if not configurations.get(our.configuration or "", {}).get("questionnaire"):
             newer += ["configuration"] * bool(their.configuration)
         if VisitStatus(their.status).follows(our.status):
-            newer += ["status", "stage", "ended_at"]
+            newer += ["status", "stage", "ended_at", "debriefed"]
         if our.id in corrected:
             newer += ["status", "condition"]
         by_table = not our.exclusion_changed_at and (their.excluded_reason or our.id in corrected)

@@ -42,11 +42,14 @@ def _values_by_key(configurations: Iterable[Mapping[str, Any]]) -> dict[str, set
             if isinstance(value, dict):
                 note(f"{prefix}{key}.", value)
             else:
-                values[prefix + key].add(json.dumps(value, ensure_ascii=False))
+                values[prefix + key].add(json.dumps(value, ensure_ascii=False, sort_keys=True))
 
     for configuration in configurations:
         note("", configuration.get("settings", {}))
         note("wording.", configuration.get("wording", {}))
+        note("translations.", configuration.get("translations", {}))
+        pages = configuration.get("questionnaire", {}).get("pages", ())
+        note("pages.", {page["id"]: page for page in pages})
         if items := configuration.get("questionnaire", {}).get("items"):
             note("questionnaire.", {"items": [item["id"] for item in items]})
             note("questionnaire.", {item["id"]: item for item in items})

@@ -25,6 +25,7 @@ from study.protocol.screens import (
     Thanks,
 )
 from study.store.erasure import scrub
+from study.store.merge import merge
 from tests.designs import AGREE, write_every_kind, write_questionnaire
 from tests.visits import PAIRS_ONLY, RATINGS_ONLY, asking, opened, press, walk
 
@@ -217,6 +218,18 @@ def test_a_withdrawal_keeps_its_condition_and_nothing_else(museum, stopping):
         ("withdrawn", condition)
     ]
     assert museum.rows("SELECT 1 FROM visits UNION SELECT 1 FROM responses") == []
+
+
+def test_a_merge_brings_a_later_debriefing_and_counts_a_withdrawal_once(museum, tmp_path):
+    office = Study.create(tmp_path / "office", "compare")
+    walk(museum, Debriefing)
+    press(museum, Button.DELETE)
+    for reached, left_out in ((Pair, "not_debriefed"), (Debriefing, None)):
+        walk(museum, reached)
+        assert "differs" not in str(merge(office, [museum.study]))
+        assert frame(office, "participants", "left_out") == [(left_out,)]
+    with office.read_store() as store:
+        assert [deletion.reason for deletion in store.deletions().values()] == ["withdrawn"]
 
 
 def test_stop_and_delete_holds_while_the_store_is_busy(start, study):
