@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-PARTS = ("interfaces", "lab", "kiosk", "charm", "mobt", "sampler", "exchange", "robots", "sound")
+PARTS = (
+    "interfaces",
+    "lab",
+    "kiosk",
+    "charm",
+    "mobt",
+    "sampler",
+    "results",
+    "planning",
+    "exchange",
+    "robots",
+    "sound",
+)
 
 for part in sys.argv[1:] or PARTS:
     print(f"\n{part}\n{'=' * len(part)}", flush=True)

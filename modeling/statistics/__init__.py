@@ -1,0 +1,1 @@
+"""Differences, reliability and power, on arrays. Nothing here needs torch."""
