@@ -12,6 +12,10 @@ from numpy.typing import ArrayLike
 from app.analysis import charm
 from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.summary import Summary
+from app.analysis.planning.plan import Plan
+from app.analysis.planning.question import PlanQuestion
+from app.analysis.results import request_results
+from app.analysis.results.r_script import export_with_script
 from app.analysis.reward import predictions
 from app.analysis.reward.choices import InputChoice
 from app.analysis.reward.summary import RewardSummary
@@ -32,7 +36,6 @@ from study.frames import fitted, read_frames
 from study.selection import Selection
 from study.store.imports.history import ImportSummary, Undone, list_imports, undo_import
 from study.store.merge import Deletions, Merged, MergeQuestionError, Namesakes, merge
-from study.tables.export.exporting import export
 from study.tables.importing.importing import Imported, import_table
 from study.tables.importing.storing.overlap import OverlapError, Relation
 from study.tables.reading.options import TableOptions
@@ -215,6 +218,23 @@ class Study:
     def simulate(self, participants: int, *, seed: int = 0, traits_matter: bool = False) -> None:
         list(simulate(Folder.open(self.folder), participants, seed, traits_matter))
 
+    def results(self, *, task: str | None = None, condition: str | None = None) -> dict[str, Any]:
+        """What `atrium results --json` prints. Before the planned size, it is an early look."""
+        folder = Folder.open(self.folder).folder
+        return request_results(folder, Selection(task, condition)).as_json()
+
+    def plan(
+        self,
+        difference: float,
+        *,
+        factor: str | None = None,
+        clips: int | None = None,
+        spreads: Mapping[str, float] | None = None,
+    ) -> dict[str, Any]:
+        """What `atrium plan --json` prints, for a difference in rating points."""
+        question = PlanQuestion(difference, factor, clips, spreads or {})
+        return Plan.of(Folder.open(self.folder), question).as_json()
+
     def fit_charm(
         self, *, task: str | None = None, condition: str | None = None, seed: int = 0
     ) -> Oracle:
@@ -272,7 +292,9 @@ class Study:
         return self._reward(objectives, inputs, without, Selection(task, condition), seed).as_json()
 
     def export(self, folder: str | Path, *, publication: bool = False) -> None:
-        exported = export(Folder.open(self.folder), Path(folder), publication=publication)
+        exported = export_with_script(
+            Folder.open(self.folder), Path(folder), publication=publication
+        )
         for warning in exported.warnings:
             warnings.warn(warning, stacklevel=2)
 

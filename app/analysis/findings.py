@@ -42,6 +42,7 @@ class Series:
 
     `low` and `high` bound an interval on y. `colour` indexes the palette, so that one thing keeps
     one colour across figures. `segments`, one for each point, are what a click on it plays.
+    `faint` points are small and pale, however few, as single people's are beside their mean.
     """
 
     label: str
@@ -52,6 +53,7 @@ class Series:
     high: Sequence[float] = ()
     colour: int = 0
     segments: Sequence[Segment] = ()
+    faint: bool = False
 
 
 @dataclass(frozen=True)

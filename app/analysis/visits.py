@@ -61,14 +61,6 @@ class VisitRow(NamedTuple):
     timeouts: int
     flags: tuple[Carelessness, ...]
 
-    @property
-    def ratings(self) -> int:
-        return self.answers["ratings"]
-
-    @property
-    def comparisons(self) -> int:
-        return self.answers["comparisons"]
-
 
 def visit_rows(store: Store, *, stranded: bool = False) -> list[VisitRow]:
     """Every visit, in order of arrival. If `stranded`, those in progress show as interrupted."""

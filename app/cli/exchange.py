@@ -42,10 +42,10 @@ def export(
     ] = False,
 ) -> None:
     """Write the CSV logs and their codebook."""
+    from app.analysis.results.r_script import export_with_script
     from study.folder import Study
-    from study.tables.export import export as write_export
 
-    print(write_export(Study.open(study), folder, publication=publication))
+    print(export_with_script(Study.open(study), folder, publication=publication))
 
 
 @root.command()

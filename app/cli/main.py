@@ -14,6 +14,7 @@ from app.cli import (
     mobt,
     predict,
     report,
+    results,
     reward,
     robots,
     studies,
@@ -35,6 +36,7 @@ _COMMAND_MODULES = (
     reward,
     predict,
     report,
+    results,
 )
 
 root.add_typer(imports)

@@ -80,7 +80,7 @@ def point_style(series: Series, figure: Figure, scheme: Scheme) -> tuple[QPen, Q
     """Outline, fill and size. Crowded points shrink and fade; on bars, points are hollow."""
     count = sum(len(other.x) for other in figure.series if other.mark is Mark.POINTS)
     colour = scheme.colour(series.colour)
-    if count > 150 and len(series.x) > 12:
+    if series.faint or (count > 150 and len(series.x) > 12):
         faded = pg.mkBrush(scheme.colour(series.colour, 0.55))
         return pg.mkPen(None), faded, 6 if count <= 1200 else 4
     if any(other.mark is Mark.BARS for other in figure.series):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from app.report.procedure import Block, Procedure, listed, varying
+from app.report.procedure import Block, Procedure, varying
 from study.design.questionnaire import read_questionnaire
 from study.design.settings import Pausing
-from study.plurals import counted
+from study.plurals import counted, listed
 from study.trials.ratings import RATING_LABELS
 
 _CHARM_TASKS = {"nut_assembly", "coffee_preparation"}

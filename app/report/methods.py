@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from app.analysis.findings import Table
-from app.report.procedure import Block, Procedure, Version, listed, varying
+from app.report.procedure import Block, Procedure, Version, varying
 from study.design.settings import Pausing
-from study.plurals import counted
+from study.plurals import counted, listed
 from study.protocol.schedule import BlockOrder
 from study.trials.comparisons import PairSource
 

@@ -117,14 +117,6 @@ def varying(versions: Iterable[Version], describe: Callable[[Version], str]) -> 
     return " or ".join(f"{words} ({counted(count, 'visit')})" for words, count in visits.items())
 
 
-def listed(names: Iterable[str], last: str = "and", most: int = 8) -> str:
-    """Distinct names in a sentence, with spaces for underscores."""
-    words = [name.replace("_", " ") for name in dict.fromkeys(names)]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def _version(configuration: Mapping[str, Any], visits: int) -> Version:
     settings = Settings.model_validate(configuration["settings"])
     items = (configuration.get("questionnaire") or {}).get("items", ())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from app.analysis.charm import CharmAnalysis
 from app.analysis.findings import Analysis, Figure, Progress, Role, Shown, Statement, Table
 from app.analysis.mobt import MobtAnalysis
 from app.analysis.participants import ParticipantsAnalysis
+from app.analysis.results import ResultsAnalysis
 from app.plots.export import svg
 from app.report.departures import charm_departures, mobt_departures
 from app.report.methods import clips_table, methods
@@ -25,6 +27,7 @@ from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import read_frames
+from study.outputs import require_safe_output
 
 _HALF_PAGE_CHARACTERS = 72
 
@@ -47,12 +50,13 @@ class _Part:
 
 
 _PARTS = (
+    _Part("results", "Results", partial(ResultsAnalysis, once_seen=True), 0.05),
     _Part("participants", "Who took part", ParticipantsAnalysis, 0.05),
     _Part(
         "charm",
         "Ratings (CHARM)",
         CharmAnalysis,
-        0.55,
+        0.5,
         "CHARM: Considering Human Attributes for Reinforcement Modeling",
         charm_departures,
         "The oracles predict how participants like these rate tasks like these. A correlation "
@@ -120,6 +124,7 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
     study, file = Study.open(study_folder), Path(file)
     if file.suffix.lower() not in (".html", ".htm") or file.is_dir():
         raise StudyError(f"{file}: a report needs a file name that ends in .html.")
+    require_safe_output(file)
     file.parent.mkdir(parents=True, exist_ok=True)
     title = study.settings().title
     with study.read_store() as store:
@@ -183,7 +188,7 @@ def _template(simulated: bool) -> jinja2.Template:
 
 def _prose(text: str) -> Markup:
     """Findings put names in backticks, as a terminal shows them."""
-    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _is_wide(table: Table) -> bool:

@@ -117,12 +117,18 @@ def tour(folder):
             people.table.clearSelection,
         ],
     )
+    step(
+        "Results",
+        each(window.tabs.setCurrentIndex, [ANALYSIS]),
+        lambda: analysis.results.up_to_date,
+    )
+    analysis.show_pane(analysis.mobt)
     step("MOBT", each(window.tabs.setCurrentIndex, [ANALYSIS]), lambda: analysis.mobt.up_to_date)
     step("scroll MOBT", scroll(analysis.mobt))
     crowd = [lambda: context.start("Crowd", crowds.fill, 6), *[lambda: None] * 15]
     crowd += each(window.tabs.setCurrentIndex, [PARTICIPANTS])
     step("follow arriving visits", crowd, lambda: not context.notices.tasks)
-    analysis.pages.setCurrentIndex(1)
+    analysis.show_pane(analysis.charm)
     step(
         "CHARM's first figures",
         each(window.tabs.setCurrentIndex, [ANALYSIS]),

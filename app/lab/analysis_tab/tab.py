@@ -1,4 +1,4 @@
-"""The Analysis tab: both models on the open study, and the papers' own experiments."""
+"""The Analysis tab: the open study's results, both models, and the papers' own experiments."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
 from app.analysis.visits import in_words, who_is_left_out
 from app.lab.analysis_tab.experiments import ExperimentsPane
+from app.lab.analysis_tab.results import ResultsPane
 from app.lab.frame.context import LabContext
 from app.lab.widgets.empty import invitation
 from app.lab.widgets.panes import LivePane, Pane
@@ -17,14 +18,18 @@ _ABOUT_REPEATS = " To fit people who said that they had taken part before, see S
 
 
 class AnalysisTab(QWidget):
+    """A page for each analysis, under filters that they share. A study opens on its results."""
+
     def __init__(self, context: LabContext) -> None:
         super().__init__()
         self._open = context.open
+        self.results = ResultsPane(context)
         self.mobt = LivePane(context, "app.analysis.mobt:MobtAnalysis")
         self.mobt.page.segment_clicked.connect(self.mobt.follow)
         self.charm = LivePane(context, "app.analysis.charm:CharmAnalysis", niceness=15)
         self.experiments = ExperimentsPane(context)
         panes: dict[str, Pane] = {
+            "Results": self.results,
             "Comparisons (MOBT)": self.mobt,
             "Ratings (CHARM)": self.charm,
             "The papers' experiments": self.experiments,
@@ -44,7 +49,7 @@ class AnalysisTab(QWidget):
             top.addWidget(pane.status, 1)
         self._panes = list(panes.values())
         self._invitation = invitation(
-            context, "Nothing to fit yet", "The plots appear here, and move, as answers arrive."
+            context, "No answers yet", "The plots appear here, and move, as answers arrive."
         )
         self.left_out = label(kind="muted")
         above = column(top, self.left_out, self._invitation, spacing=10)
@@ -52,7 +57,7 @@ class AnalysisTab(QWidget):
         layout = column(above, self._stack, spacing=10)
         layout.setContentsMargins(16, 10, 4, 0)
         self.setLayout(layout)
-        self._is_new, self._expecting = True, False
+        self._expecting = False
         self.pages.currentChanged.connect(self._turn)
         for box in (self.task, self.condition):
             box.currentIndexChanged.connect(self._select)
@@ -60,9 +65,13 @@ class AnalysisTab(QWidget):
         context.open.changed.connect(self._study_changed)
         self._turn()
 
-    def expect_answers(self) -> None:
-        """Answers are on their way, so there is no need to invite any."""
+    def show_pane(self, pane: Pane) -> None:
+        self.pages.setCurrentIndex(self._panes.index(pane))
+
+    def expect_answers(self, pane: Pane | None = None) -> None:
+        """A crowd is on its way: invite no answers, and turn to `pane` or else the live reward."""
         self._expecting = True
+        self.show_pane(pane or self.mobt)
 
     def _turn(self) -> None:
         pane = self._panes[self.pages.currentIndex()]
@@ -79,11 +88,14 @@ class AnalysisTab(QWidget):
         self._invitation.setVisible(is_live and unused)
 
     def _select(self) -> None:
-        for pane in (self.mobt, self.charm):
-            pane.select(Selection(self.task.currentData(), self.condition.currentData()))
+        for pane in self._panes:
+            if isinstance(pane, LivePane):
+                pane.select(Selection(self.task.currentData(), self.condition.currentData()))
 
     def _study_opened(self) -> None:
-        self._is_new, self._expecting = True, False
+        self._expecting = False
+        if self._stack.currentWidget() is not self.experiments:
+            self.show_pane(self.results)
         self._offer(self.task, ())
         self._offer(self.condition, ())
         self._turn()
@@ -92,10 +104,6 @@ class AnalysisTab(QWidget):
         visits = self._open.snapshot.visits
         self._offer(self.task, self._open.snapshot.tasks)
         self._offer(self.condition, sorted({v.condition for v in visits if v.condition}))
-        if self._is_new and self.pages.currentIndex() < 2:
-            only_ratings = any(v.ratings for v in visits) and not any(v.comparisons for v in visits)
-            self.pages.setCurrentIndex(int(only_ratings))
-        self._is_new = False
         self._turn()
 
     def _offer(self, box: QComboBox, names: Iterable[str]) -> None:

@@ -91,3 +91,8 @@ def update(
 def once(name: str, *arguments: object, **options: object) -> Changes:
     """Run a generator function of findings, named as `module:function`."""
     return (yield from Sent().changes(pkgutil.resolve_name(name)(*arguments, **options)))
+
+
+def call(name: str, *arguments: object) -> object:
+    """Run a function that the window must not import, named as `module:function`."""
+    return pkgutil.resolve_name(name)(*arguments)

@@ -18,9 +18,9 @@ def create(folder: Path, preset: str, title: str) -> Path:
 
 
 def export(folder: Path, target: Path, publication: bool) -> str:
-    from study.tables.export.exporting import export
+    from app.analysis.results.r_script import export_with_script
 
-    return str(export(Study.open(folder), target, publication=publication))
+    return str(export_with_script(Study.open(folder), target, publication=publication))
 
 
 def report(folder: Path, file: Path) -> Steps:

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,8 +51,17 @@ class Exported:
         )
 
 
-def export(study: Study, folder: str | Path, *, publication: bool = False) -> Exported:
-    """Write the study as it is at one moment. A failure leaves an earlier export there whole."""
+def export(
+    study: Study,
+    folder: str | Path,
+    *,
+    publication: bool = False,
+    script: Callable[[Frames], str] | None = None,
+) -> Exported:
+    """Write the study as it is at one moment. A failure leaves an earlier export there whole.
+
+    `script` writes the R script that repeats the study's tests.
+    """
     folder = Path(folder)
     require_safe_output(folder)
     title = study.settings().title
@@ -66,6 +75,8 @@ def export(study: Study, folder: str | Path, *, publication: bool = False) -> Ex
             described = codebook(title, frames, exported, publication=publication)
             _write_json(staged(layout.PROCEDURE), _procedure(frames, publication))
             _write_steps(staged(layout.STEPS), frames)
+            if script:
+                staged(layout.R_SCRIPT).write_text(script(frames), encoding="utf-8")
             simulated = frames.simulated
         _write_json(staged(layout.CODEBOOK), {**earlier, **described})
         for name, table in exported.items():

@@ -5,6 +5,7 @@ from pathlib import Path
 FORMAT_VERSION = 1
 CODEBOOK = Path("dataset_description.json")
 WORKBOOK = Path("tables.xlsx")
+R_SCRIPT = Path("materials", "results.R")
 # What the tables cannot hold, and an import needs if it is to give the same fits.
 PROCEDURE = Path("materials", "atrium-procedure.json")
 STEPS = Path("materials", "atrium-steps.zip")
