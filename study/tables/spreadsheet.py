@@ -40,9 +40,9 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def plain_texts(distinct: "pd.Index") -> list[str]:
-    """The values, if all are text like ids and times, which needs no quoting; otherwise none."""
-    texts = list(map(str, distinct.tolist())) if distinct.dtype == "str" else []
+def plain_texts(column: "pd.Series", distinct: Iterable[object]) -> list[str]:
+    """A column's distinct values, if all are like ids and times and need no quoting; else none."""
+    texts = list(map(str, distinct)) if column.dtype == "str" else []
     joined = " ".join(["", *texts])
     return texts if joined.count(" ") == len(texts) and _PLAIN.fullmatch(joined) else []
 
@@ -70,7 +70,7 @@ def _cells(column: "pd.Series") -> list[str]:
     codes, distinct = column.factorize()
     if column.dtype.kind in "iuf":
         values = list(map(repr, distinct.tolist()))
-    elif not (values := plain_texts(distinct)):
+    elif not (values := plain_texts(column, distinct.tolist())):
         values = list(map(_cell, distinct.tolist()))
     spelt: list[str] = np.array([*values, ""], dtype=object)[codes].tolist()
     return spelt

@@ -137,7 +137,7 @@ def _cells(column: pd.Series) -> np.ndarray:
     if column.dtype == object:  # Mixed types cannot be pooled: True equals 1.
         return np.array([_EMPTY if pd.isna(v) else _cell(v) for v in column], dtype=object)
     codes, distinct = column.factorize()
-    if texts := plain_texts(distinct):
+    if texts := plain_texts(column, distinct.tolist()):
         spelt = [f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in texts]
     else:
         spelt = list(map(_cell, distinct.tolist()))
