@@ -16,10 +16,13 @@ from study.folder import Study
 
 
 class LabContext(QObject):
-    """`memory` keeps the layout and recent studies. The signals ask the window for an action."""
+    """What the window's parts share. `memory` keeps the layout and recent studies.
+
+    The signals ask the window for an action: `kiosk_wanted` gives options of `atrium kiosk`.
+    """
 
     crowd_wanted = Signal()
-    kiosk_wanted = Signal(str)
+    kiosk_wanted = Signal(list)
 
     def __init__(self, window: QWidget, study: Study, memory: QSettings) -> None:
         super().__init__(window)
@@ -32,12 +35,12 @@ class LabContext(QObject):
     def start(
         self,
         title: str,
-        errand: Callable[..., object],
+        job: Callable[..., object],
         *arguments: object,
         then: Callable[[Any], object] | None = None,
     ) -> Task:
-        """Run `errand(folder, *arguments)` on the open study, with progress and Cancel."""
-        return self.notices.start(title, partial(errand, self.open.study.folder, *arguments), then)
+        """Run `job(folder, *arguments)` on the open study, with progress and Cancel."""
+        return self.notices.start(title, partial(job, self.open.study.folder, *arguments), then)
 
     def watch(self, segment: Segment) -> None:
         if clip := self.open.video_of(segment.clip):

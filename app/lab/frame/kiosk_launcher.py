@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -13,16 +14,16 @@ _POLL_MS = 300
 
 
 class KioskRun(QObject):
-    """`mode` is `--windowed`, `--preview`, or empty for the locked full screen."""
+    """A running `atrium kiosk`. With no `options`, it is the locked full screen."""
 
     failed = Signal(object)
 
-    def __init__(self, parent: QObject, folder: Path, mode: str) -> None:
+    def __init__(self, parent: QObject, folder: Path, options: Sequence[str]) -> None:
         super().__init__(parent)
         # A file, not a pipe: writing to a pipe would kill the kiosk once the window has gone.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "app", "kiosk", str(folder), *mode.split()],
+            [sys.executable, "-P", "-m", "app", "kiosk", str(folder), *options],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=self._errors,

@@ -1,5 +1,6 @@
 """The researcher window."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -32,6 +33,8 @@ _SIZE = QSize(1400, 900)
 
 
 class LabWindow(QMainWindow):
+    """The researcher window: its header, its three tabs and its notices."""
+
     def __init__(self, study: Study, memory: QSettings) -> None:
         super().__init__()
         self.setAcceptDrops(True)
@@ -88,12 +91,12 @@ class LabWindow(QMainWindow):
         names = self.memory.value("recent", [], list)
         return [Path(name) for name in names] if isinstance(names, list) else []
 
-    def start_kiosk(self, mode: str) -> None:
+    def start_kiosk(self, options: Sequence[str]) -> None:
         if self.study_tab.settle():
-            run = KioskRun(self, self.context.open.study.folder, mode)
+            run = KioskRun(self, self.context.open.study.folder, options)
             run.failed.connect(self.context.notices.fail)
             self.context.notices.tell(
-                "Starting the preview." if mode == "--preview" else "Starting the kiosk."
+                "Starting the preview." if "--preview" in options else "Starting the kiosk."
             )
 
     def start_crowd(self) -> None:
@@ -105,6 +108,10 @@ class LabWindow(QMainWindow):
         self.tabs.setCurrentIndex(STUDY)
         self.study_tab.show_page("Clips")
         self.study_tab.clips.add_videos(videos, table)
+
+    def undo(self) -> None:
+        if self.tabs.currentIndex() == STUDY:
+            self.study_tab.undo()
 
     def find_participant(self) -> None:
         self.tabs.setCurrentIndex(PARTICIPANTS)
@@ -173,7 +180,7 @@ class LabWindow(QMainWindow):
         self.back = button("Back to your study", self._go_home)
         export, self._kiosk = (
             button("Export"),
-            button("Start the kiosk", lambda: self.start_kiosk(""), "primary"),
+            button("Start the kiosk", lambda: self.start_kiosk([]), "primary"),
         )
         self.export_menu = QMenu(export)
         export.setMenu(self.export_menu)
@@ -214,7 +221,7 @@ class LabWindow(QMainWindow):
         theme.apply(self.appearance, self)
 
     def _show_state(self) -> None:
-        snapshot, title = self.context.open.snapshot, str(self.study_tab.draft.value("title"))
+        snapshot, title = self.context.open.snapshot, str(self.study_tab.draft.setting("title"))
         simulated = snapshot.simulated or self._home is not None
         self._title.setText(title)
         self._place.setText(_from_home(self.context.open.study.folder))

@@ -9,20 +9,30 @@ from PySide6.QtGui import QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from app.lab.frame.notices import Notice
-from app.lab.study_tab.editors import whole_text
+from app.lab.study_tab.forms.editors import whole_text
 from app.lab.widgets.parts import STRETCH, ask, button, column, named, row
-from study.design.tomlfiles import read_text, write_text
+from study.design.design import QUESTIONNAIRE_FILE, SETTINGS_FILE, WORDING_FILE
+from study.design.questionnaire import read_questionnaire
+from study.design.tomlfiles import read_text, read_toml, write_text
+from study.design.wording import read_wording
 from study.errors import StudyError
+from study.folder import Study
+
+_READERS: dict[str, Callable[[Path], object]] = {
+    SETTINGS_FILE: lambda path: Study(path.parent).settings(),
+    QUESTIONNAIRE_FILE: read_questionnaire,
+    WORDING_FILE: read_wording,
+}
 
 
 class FileDialog(QDialog):
-    """Nothing is saved until `read`, the file's own reader, accepts it."""
+    """A plain text editor, which saves nothing until the file's own reader accepts it."""
 
-    def __init__(self, parent: QWidget, path: Path, read: Callable[[Path], object]) -> None:
+    def __init__(self, parent: QWidget, path: Path) -> None:
         self._text = read_text(path) if path.exists() else ""
         super().__init__(parent)
         self.setWindowTitle(path.name)
-        self._path, self._read = path, read
+        self._path = path
         self.editor = named(QPlainTextEdit(self._text), path.name)
         self.editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.problem = Notice("failure")
@@ -70,7 +80,7 @@ class FileDialog(QDialog):
             trial = Path(scratch, self._path.name)
             trial.write_text(whole_text(self.editor), encoding="utf-8")
             try:
-                self._read(trial)
+                _READERS.get(trial.name, read_toml)(trial)
             except StudyError as error:
                 return str(error).replace(f"{trial}: ", "")
         return ""

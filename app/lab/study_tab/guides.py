@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QWidget
 
 from app.lab.frame.context import LabContext
 from app.lab.widgets.empty import CROWD_TEXT, ways_to_try
@@ -12,19 +12,20 @@ from app.lab.widgets.parts import STRETCH, button, card, label, row
 
 def first_steps(context: LabContext, show_page: Callable[[str], object]) -> list[QFrame]:
     pages = {
-        "Consent": "Put in your consent text and contact details.",
-        "Trials": "Choose how much each person rates and compares.",
-        "Clips": "Watch the clips, or add your own videos.",
+        "Clips": "Add your own videos, or watch those that are here.",
+        "Visit": "Lay out the visit: consent, questions, trials and debriefing.",
+        "Conditions": "If people are to differ in what they are told or shown, say how.",
+        "Wording": "Reword any text, or add a language.",
     }
     kiosks = {
-        "Preview": ("Go through a visit. A preview stores nothing.", "--preview"),
-        "Start the kiosk": ("Lock the screen for passers-by. It asks you for a PIN.", ""),
+        "Preview": ("Go through a visit. A preview stores nothing.", ["--preview"]),
+        "Start the kiosk": ("Lock the screen for passers-by. It asks you for a PIN.", []),
     }
     steps = [
         *((text, button(page, partial(show_page, page), "quiet")) for page, text in pages.items()),
         *(
-            (text, button(words, partial(context.kiosk_wanted.emit, mode), "quiet"))
-            for words, (text, mode) in kiosks.items()
+            (text, button(words, partial(context.kiosk_wanted.emit, options), "quiet"))
+            for words, (text, options) in kiosks.items()
         ),
     ]
     lines = [
@@ -37,5 +38,5 @@ def first_steps(context: LabContext, show_page: Callable[[str], object]) -> list
     ]
 
 
-def guide(heading: str, text: str, *buttons: QPushButton) -> QFrame:
+def guide(heading: str, text: str, *buttons: QWidget) -> QFrame:
     return card(label(heading, "heading"), label(text, "muted"), row(*buttons, STRETCH))

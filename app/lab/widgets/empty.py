@@ -15,7 +15,7 @@ CROWD_TEXT = (
 def ways_to_try(context: LabContext) -> tuple[QPushButton, QPushButton]:
     return (
         button("Start a simulated crowd", context.crowd_wanted.emit, "primary"),
-        button("Take part yourself", lambda: context.kiosk_wanted.emit("--windowed")),
+        button("Take part yourself", lambda: context.kiosk_wanted.emit(["--windowed"])),
     )
 
 

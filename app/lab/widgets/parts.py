@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QListWidget,
+    QMenu,
     QMessageBox,
     QProgressBar,
     QPushButton,
@@ -60,6 +61,13 @@ def button(text: str, action: Callable[[], object] | None = None, kind: str = ""
     if action:
         widget.clicked.connect(lambda: action())
     return widget
+
+
+def add_entry(menu: QMenu, text: str, action: Callable[[], object], shortcut: str = "") -> QAction:
+    entry = menu.addAction(text)
+    entry.setShortcut(shortcut)
+    entry.triggered.connect(lambda: action())
+    return entry
 
 
 def row(*parts: Part, spacing: int = 8, margin: int | tuple[int, int] = 0) -> QHBoxLayout:

@@ -85,7 +85,7 @@ def apply(appearance: Appearance, window: QWidget) -> None:
 
 
 class _Restyling(QTimer):
-    """One to a window, so that a second change takes over from the first and adds nothing to it."""
+    """A timer that restyles waiting widgets. A window has one, which a second change takes over."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window, singleShot=True, interval=_REST_MS)
@@ -133,6 +133,12 @@ def _rules(scheme: Scheme, ancestor: str) -> str:
         r"(?m)(^|, )(?=Q[A-Z])", rf"\1{ancestor}", (IMAGES / "theme.qss").read_text("utf-8")
     )
     return Template(sheet).substitute(_colours(scheme), images=IMAGES.as_posix())
+
+
+def colour(name: str) -> QColor:
+    """One of the present theme's colours, under its name in the style sheet."""
+    scheme = current_scheme()
+    return QColor(_CHROME[scheme].get(name) or getattr(scheme, name))
 
 
 def current_scheme() -> Scheme:

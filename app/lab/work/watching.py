@@ -52,7 +52,7 @@ class _Watch:
 
     def look(self) -> Snapshot:
         study = self.study
-        files = _stamp((study.settings_file, study.questionnaire_file, study.wording_file))
+        files = _stamp(sorted(study.folder.glob("*.toml")))
         if files != self.snapshot.files:
             self.snapshot = replace(self.snapshot, files=files)
             with suppress(StudyError):  # The Study tab explains a mistake in the settings.

@@ -10,6 +10,8 @@ from app.lab.frame.clip_dialogs import VideosDialog
 from app.lab.frame.dialogs import NewStudyDialog
 from app.lab.frame.import_dialog import ImportDialog
 from app.lab.frame.window import ANALYSIS
+from app.lab.study_tab.drafts.outline import Step
+from app.lab.study_tab.forms.settings_form import SettingsForm
 from app.lab.widgets import theme
 from app.plots.colours import DARK
 from study.folder import Study
@@ -135,7 +137,10 @@ def test_a_dropped_video_becomes_a_clip(window, until, monkeypatch, tmp_path):
     monkeypatch.setattr(VideosDialog, "exec", name_it)
     window.take_files([write_clip(tmp_path / "film", steps=20).video])
     until(lambda: any(clip.task == "pouring" for clip in window.context.open.snapshot.clips))
-    assert "pouring" in window.study_tab.forms["visit"].editors["visit.tasks"].boxes
+    window.study_tab.show_page("Visit")
+    window.study_tab.page("Visit").choose([Step.TRIALS])
+    forms = window.study_tab.page("Visit").forms.findChild(SettingsForm)
+    assert "pouring" in forms.rows["visit.tasks"].editor.options
 
 
 def test_failures_are_told_and_the_study_stays_open(study, window, until, said, tmp_path):
@@ -146,7 +151,7 @@ def test_failures_are_told_and_the_study_stays_open(study, window, until, said, 
     until(lambda: "not a study" in said(window))
     assert drop.dropAction() == Qt.CopyAction and window.context.open.study == study
     study.change_settings({"visit.tasks": ["juggling"]})
-    window.start_kiosk("--preview")
+    window.start_kiosk(["--preview"])
     until(lambda: "juggling" in said(window))
     study.store_file.unlink()
     until(window.damage.isVisible)

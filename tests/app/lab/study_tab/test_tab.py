@@ -1,16 +1,37 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
-from app.lab.study_tab.draft import FIELDS, SettingsDraft
+from app.lab.study_tab.drafts.fields import FIELDS, STEPS_OF
+from app.lab.study_tab.drafts.outline import STEP_SETTINGS, Step
+from app.lab.study_tab.drafts.questions import Position
 from app.lab.study_tab.file_dialog import FileDialog
+from app.lab.study_tab.forms.settings_form import SettingsForm
+from app.lab.study_tab.tab import PAGES
+from app.lab.study_tab.visit.scale_dialog import ScaleDialog
+from study.design.questionnaire import When
+
+
+def visit_page(tab, *targets):
+    tab.show_page("Visit")
+    tab.page("Visit").choose(targets)
+    return tab.page("Visit")
+
+
+def setting_rows(tab):
+    """Each setting's row, once every page and step has been turned to."""
+    for name in PAGES:
+        tab.show_page(name)
+    for step in STEP_SETTINGS:
+        visit_page(tab, step)
+    return {key: row for form in tab.findChildren(SettingsForm) for key, row in form.rows.items()}
 
 
 @pytest.fixture
 def type_in(qtbot):
-    def typed(tab, key, text):
-        control = tab.forms[key.rpartition(".")[0]].editors[key].control
-        control.selectAll()
-        qtbot.keyClicks(control, text)
+    def typed(row, text):
+        row.editor.control.selectAll()
+        qtbot.keyClicks(row.editor.control, text)
 
     return typed
 
@@ -21,54 +42,60 @@ def rewrite(study, old, new):
     study.settings_file.write_text(text.replace(old, new, 1))
 
 
-def test_every_setting_has_a_control_and_showing_them_edits_nothing(window):
+def test_every_setting_has_a_control_that_is_saved_and_showing_them_edits_nothing(
+    study, window, qtbot
+):
     tab = window.study_tab
-    assert {key for form in tab.forms.values() for key in form.editors} == set(FIELDS)
+    rows = setting_rows(tab)
+    assert set(rows) == set(FIELDS) - {"factors", "languages", *STEPS_OF.values()}
     assert not tab.edited
-
-
-def test_every_tick_box_and_choice_is_saved(study, window, qtbot):
-    tab = window.study_tab
     switches = {key: field.default for key, field in FIELDS.items() if field.annotation is bool}
     for key in switches:
-        tab.forms[key.rpartition(".")[0]].editors[key].control.click()
-    tab.forms["ratings"].editors["ratings.conditions"].boxes["unpaused"].click()
-    qtbot.keyClick(tab.forms["visit"].editors["visit.block_order"].control, Qt.Key_Down)
-    tab.questionnaire.form.editors["reversed"].control.click()
+        rows[key].editor.control.click()
+    rows["debriefing.text"].editor.control.setPlainText("The truth")
+    rows["ratings.conditions"].editor.box("unpaused").setCheckState(Qt.Checked)
+    qtbot.keyClick(rows["visit.block_order"].editor.control, Qt.Key_Down)
     assert tab.save()
-    saved = SettingsDraft(study)
-    assert switches and all(saved.value(key) is not was for key, was in switches.items())
-    assert saved.value("ratings.conditions") == ["paused", "unpaused"]
-    assert saved.value("visit.block_order") == "ratings_first"
-    assert study.questionnaire().items[0].reversed
+    saved = study.settings().model_dump(mode="json")
+    assert all(saved[k.split(".")[0]][k.split(".")[1]] is not was for k, was in switches.items())
+    assert saved["ratings"]["conditions"] == ["paused", "unpaused"]
+    assert saved["visit"]["block_order"] == "ratings_first"
 
 
 def test_a_mistake_stands_beside_its_field_until_mended_and_saving_keeps_comments(
-    study, window, type_in, said
+    study, window, type_in, said, until
 ):
     rewrite(study, "timeout_s = 5.0", "timeout_s = 5.0  # Agreed with the board")
-    tab, before, length = (
-        window.study_tab,
-        study.settings_file.read_text(),
-        window.study_tab.length.text(),
-    )
-    type_in(tab, "ratings.timeout_s", "-1")
-    assert "greater than 0" in tab.forms["ratings"].mistakes["ratings.timeout_s"].text()
+    tab, before = window.study_tab, study.settings_file.read_text()
+    rows = setting_rows(tab)
+    type_in(timeout := rows["ratings.timeout_s"], "-1")
     assert not tab.save() and study.settings_file.read_text() == before
+    assert timeout.mistake.isVisible() and "greater than 0" in timeout.mistake.text()
     assert "Not saved" in said(window)
-    type_in(tab, "ratings.timeout_s", "2,5")
+    type_in(timeout, "2,5")
     assert tab.save() and not said(window)
     assert study.settings_file.read_text() == before.replace("timeout_s = 5.0", "timeout_s = 2.5")
-    type_in(tab, "comparisons.count", "0")
-    assert tab.length.text() != length
+    until(lambda: "min" in tab.length.text())
+    for key in ("comparisons.count", "ratings.rollouts"):
+        type_in(rows[key], "0")
+    until(lambda: "“Comparisons” are both 0" in tab.length.text())
+
+
+def test_a_length_counted_in_steps_is_shown_and_set_in_seconds(study, window, type_in):
+    length = setting_rows(window.study_tab)["ratings.window_s"]
+    visit_page(window.study_tab, Step.RATINGS)
+    assert length.editor.control.text() == "1.5"  # 30 steps, at 20 a second
+    type_in(length, "0.5")
+    assert window.study_tab.save()
+    assert study.settings().ratings.steps_between_prompts(900, 20) == 10
 
 
 def test_unsaved_edits_outlast_a_cancelled_close_and_a_change_to_the_file(
     study, window, type_in, answer, until
 ):
-    type_in(window.study_tab, "title", "Mine")
+    type_in(window.study_tab.findChild(SettingsForm).rows["title"], "Mine")
     study.change_settings({"ratings.rollouts": 1})
-    until(lambda: window.study_tab.draft.value("ratings.rollouts") == 1)
+    until(lambda: window.study_tab.draft.setting("ratings.rollouts") == 1)
     answer("Cancel")
     assert not window.close()
     answer("Save")
@@ -98,22 +125,61 @@ def test_a_broken_file_opens_says_what_to_fix_and_can_be_mended(
     assert not tab.problem.text.text() and study.settings_file.read_text() == sound
 
 
-def test_a_section_that_is_not_a_table_is_a_mistake_that_edits_cannot_hide(study):
-    study.settings_file.write_text("ratings = 3\n")
-    draft = SettingsDraft(study)
-    draft.edit("ratings.rollouts", 1)
-    assert [mistake.key for mistake in draft.mistakes] == ["ratings"]
+def test_empty_lines_between_two_answers_are_points_and_no_answers_is_said_plainly(study, window):
+    answers = visit_page(window.study_tab, Position("item Q1")).forms.item_form.rows["options"]
+    answers.editor.control.setPlainText("")
+    assert answers.mistake.text() == "⚠ Write 2 to 11 answers, one on each line."
+    answers.editor.control.setPlainText("Machinelike\n\n\n\nHumanlike\n")
+    assert answers.about.text().startswith("5 points") and window.study_tab.save()
+    assert study.questionnaire().items[0].options == ("Machinelike", "", "", "", "Humanlike")
 
 
-def test_the_questionnaire_is_edited_and_saved(study, window, qtbot):
-    page, count = window.study_tab.questionnaire, len(study.questionnaire().items)
-    page.add.click()
-    assert not window.study_tab.save()
-    qtbot.keyClicks(page.form.editors["text"].control, "Do you own a robot?")
-    page.up.click()
+def test_a_pasted_scale_is_added_where_chosen_and_its_questions_are_edited_together(
+    study, window, type_in, monkeypatch
+):
+    def paste(dialog):
+        dialog.form.rows["lines"].editor.control.setPlainText("It is kind\nIt is <b>cold (R)")
+        dialog.accept()
+        assert "Give the scale a name" in dialog.problem.text.text()
+        type_in(dialog.form.rows["name"], "warmth")
+        dialog.accept()
+
+    monkeypatch.setattr(ScaleDialog, "exec", paste)
+    page = visit_page(window.study_tab, When.AFTER_AGENT)
+    page.add_scale()
+    page.forms.item_form.rows["required"].editor.control.click()
     assert window.study_tab.save()
-    items = study.questionnaire().items
-    assert (items[0].text, items[1].id, len(items)) == ("Do you own a robot?", "Q1", count + 1)
+    design = study.design()
+    (added,) = design.pages(None, When.AFTER_AGENT)
+    assert [
+        (i.id, i.text, i.reversed, i.required) for i in design.asked.items if i.id in added.items
+    ] == [
+        ("warmth_1", "It is kind", False, True),
+        ("warmth_2", "It is <b>cold", True, True),
+    ]
+
+
+def test_the_wording_is_typed_or_pasted_and_a_cell_still_open_is_saved(study, window, qtbot, said):
+    study.change_settings({"languages": ["en", "fr"]})
+    tab = window.study_tab
+    tab.draft.reload()
+    tab.show_page("Wording")
+    window.activateWindow()
+    page = tab.page("Wording")
+    page.search.setText("repeat.")
+    page.table.selectColumn(2)
+    QApplication.clipboard().setText("Déjà venu ?\nNon\n")
+    page.table.paste()
+    assert "Nothing was pasted" in said(window) and not tab.edited
+    QApplication.clipboard().setText('"Déjà\nvenu ?"\nNon\nOui\n')
+    page.table.paste()
+    page.table.edit(page.table.model().index(2, 2))
+    qtbot.waitUntil(lambda: page.table.isAncestorOf(QApplication.focusWidget()))
+    qtbot.keyClicks(QApplication.focusWidget(), "Mais oui")
+    assert tab.save()
+    words = study.design().words("fr")
+    said_in_french = [words(f"repeat.{key}") for key in ("question", "no", "yes")]
+    assert said_in_french == ["Déjà\nvenu ?", "Non", "Mais oui"]
 
 
 def test_a_clip_plays_and_a_removed_one_is_kept_aside(study, window, answer, until):
@@ -122,5 +188,5 @@ def test_a_clip_plays_and_a_removed_one_is_kept_aside(study, window, answer, unt
     until(lambda: page.player.video.step)
     answer("Remove")
     page.remove.click()
-    assert first not in study.clips()
+    until(lambda: first not in window.context.open.snapshot.clips)
     assert (study.folder / "removed_clips" / first.name / "video.mp4").exists()

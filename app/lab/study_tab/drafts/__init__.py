@@ -1,0 +1,1 @@
+"""A study's design as it is being edited. Nothing here needs a screen."""

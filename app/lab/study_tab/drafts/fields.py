@@ -1,0 +1,75 @@
+"""The settings as the window lists them, from their declarations."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from study.design.settings import Settings
+
+# The window shows these lengths in seconds, whichever way the file counts them.
+STEPS_OF = {
+    "ratings.window_s": "ratings.window_steps",
+    "comparisons.segment_s": "comparisons.segment_steps",
+}
+# A setting, and the one that leaves it without effect when that has this value.
+IDLE_WHEN = {
+    "ratings.window_s": ("ratings.whole_clips", True),
+    "ratings.max_windows": ("ratings.whole_clips", True),
+    "comparisons.segment_s": ("comparisons.whole_clips", True),
+    "comparisons.random_share": ("comparisons.active", False),
+}
+# Where a declaration's description speaks of how the file is written.
+_DESCRIPTIONS = {
+    "ratings.window_s": "Seconds between two prompts.",
+    "comparisons.segment_s": "Seconds shown of each clip.",
+    "visit.questionnaire": "Show the outline's questions and pages of text.",
+    "visit.block_order": "Whether ratings or comparisons come first, or each for half the people.",
+    "ratings.conditions": "Paused stops the robot during a prompt, and unpaused keeps it moving. "
+    "Tick both to assign people to them in balance.",
+    "analysis.main_outcome": "Chosen beforehand: the ratings, the comparisons or a scale.",
+}
+
+
+def _fields_of(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from _fields_of(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+FIELDS = dict(_fields_of(Settings))
+
+
+def keys_in(section: str) -> list[str]:
+    """The settings of a section that have a control of their own."""
+    elsewhere = ("factors", "languages", *STEPS_OF.values())
+    return [key for key in FIELDS if key.rpartition(".")[0] == section and key not in elsewhere]
+
+
+def default_of(field: FieldInfo) -> Any:
+    """As a file would hold it. A field that must be given starts empty."""
+    default = "" if field.is_required() else field.get_default(call_default_factory=True)
+    return list(default) if isinstance(default, tuple) else default
+
+
+def description_of(key: str) -> str:
+    return _DESCRIPTIONS.get(key) or FIELDS[key].description or ""
+
+
+def full_title(key: str) -> str:
+    """Such as "Ratings › Timeout (s)"."""
+    section = Settings.model_fields[key.partition(".")[0]]
+    return " › ".join(dict.fromkeys((str(section.title), str(FIELDS[key].title))))
+
+
+def with_titles(message: str) -> str:
+    """The message with each setting under the name that the window gives it."""
+    return re.sub(
+        r"\b[a-z]+\.[a-z_]+\b",
+        lambda key: f"“{full_title(key[0])}”" if key[0] in FIELDS else key[0],
+        message,
+    )

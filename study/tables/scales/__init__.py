@@ -1,0 +1,1 @@
+"""Reading the questions of a whole scale, pasted or from a table."""
