@@ -44,7 +44,7 @@ def publish(
     reward = DensityReward.fit(
         [state_actions(shown.observations, shown.actions) for shown in task_folder.demonstrations()]
     )
-    jobs = [
+    renders = [
         RenderJob(
             clips_folder / f"{task_folder.task}-{agent}-{number}",
             task_folder.task,
@@ -55,7 +55,7 @@ def publish(
         for agent, paths in files.items()
         for number, episode in enumerate(map(Episode.read, paths), start=1)
     ]
-    yield from film_all(jobs, size, task_folder.workers, replace)
+    yield from film_all(renders, size, task_folder.workers, replace)
 
 
 def _styled_files(task_folder: TaskFolder, style: str, count: int) -> list[Path]:

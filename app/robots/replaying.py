@@ -32,7 +32,7 @@ def replay_study(
     replace: bool = False,
 ) -> Iterator[Progress]:
     """Render the imported rollouts whose names match `pattern`, each with the reward it has."""
-    shots: list[RenderJob] = []
+    jobs: list[RenderJob] = []
     with study.read_store() as store:
         unseen = store.keys(StoredClip, had_video=False)
         clips = [clip for clip in store.clips() if clip.id in unseen and clip.task in TASKS]
@@ -45,14 +45,14 @@ def replay_study(
     chosen = _matching([clip.name for clip in packed], pattern, study.folder)
     models = {task: simulation_of(task).model() for task in {clip.task for clip in packed}}
     for clip in (clip for clip in packed if clip.name in chosen):
-        yield Progress(len(shots) / len(chosen), f"Posing {clip.name}")
+        yield Progress(len(jobs) / len(chosen), f"Posing {clip.name}")
         steps = StepData.from_bytes(packed[clip])
         episode = recorded_episode(TASKS[clip.task], models[clip.task], clip, steps)
         folder = clips_folder / folder_name(clip.name)
-        if any(shot.folder == folder for shot in shots):
+        if any(job.folder == folder for job in jobs):
             folder = folder.with_name(f"{folder.name}-{folder_name(clip.id)[:8]}")
-        shots.append(RenderJob(folder, clip.task, clip.agent, episode, steps.reward))
-    yield from film_all(shots, size, workers, replace)
+        jobs.append(RenderJob(folder, clip.task, clip.agent, episode, steps.reward))
+    yield from film_all(jobs, size, workers, replace)
 
 
 def replay_file(
@@ -70,15 +70,15 @@ def replay_file(
     Their reward is fitted to the successes in `demonstrations`, or else to the others in `source`.
     """
     file = RobomimicFile.open(source)
-    teacher = RobomimicFile.open(demonstrations) if demonstrations else file
-    if teacher.task != file.task:
-        raise StudyError(f"{demonstrations}: demonstrates {teacher.task}, not {file.task}.")
+    reference = RobomimicFile.open(demonstrations) if demonstrations else file
+    if reference.task != file.task:
+        raise StudyError(f"{demonstrations}: demonstrates {reference.task}, not {file.task}.")
     names = _matching(list(file.episodes), pattern, source)
     simulation = simulation_of(file.task)
     shown: dict[str, np.ndarray] = {}
-    for name in teacher.episodes:
+    for name in reference.episodes:
         yield Progress(len(shown) / _MOST_DEMONSTRATIONS, f"Fitting the reward: {name}")
-        if (episode := teacher.episode(name, simulation)).success:
+        if (episode := reference.episode(name, simulation)).success:
             shown[name] = state_actions(episode.observations, episode.actions)
         if len(shown) == _MOST_DEMONSTRATIONS:
             break
@@ -92,13 +92,13 @@ def replay_file(
             f"The clips have no reward, since fewer than two episodes of {source.name} succeed. "
             "--demonstrations gives it others to learn from.",
         )
-    own = {name: number for number, name in enumerate(shown)} if teacher == file else {}
-    shots: list[RenderJob] = []
+    own = {name: number for number, name in enumerate(shown)} if reference == file else {}
+    jobs: list[RenderJob] = []
     for name in names:
-        yield Progress(len(shots) / len(names), f"Reading {name}")
+        yield Progress(len(jobs) / len(names), f"Reading {name}")
         episode = file.episode(name, simulation)
         steps = state_actions(episode.observations, episode.actions)
-        shots.append(
+        jobs.append(
             RenderJob(
                 clips_folder / f"{folder_name(source.stem)}-{name}",
                 file.task,
@@ -107,7 +107,7 @@ def replay_file(
                 reward.score(steps, own.get(name)) if reward else None,
             )
         )
-    yield from film_all(shots, size, workers, replace)
+    yield from film_all(jobs, size, workers, replace)
 
 
 def _matching(names: list[str], pattern: str, source: Path) -> list[str]:

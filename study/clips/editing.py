@@ -1,6 +1,6 @@
 """Relabelling and removing a study's clips. The answers about them are kept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import count
@@ -18,7 +18,8 @@ from study.trials.comparisons import Comparison
 
 def find_clips(study: Study, names: str | Iterable[str]) -> list[Clip]:
     """The clips, with a video or not, that have these names or ids, or fit patterns like `run*`."""
-    clips, found = study.all_clips().values(), {}
+    clips = study.all_clips().values()
+    found: dict[str, Clip] = {}
     for name in [names] if isinstance(names, str) else names:
         fitting = [clip for clip in clips if name in (clip.name, clip.id)]
         # A clip that was removed may have left its name to a new one.
@@ -73,7 +74,7 @@ def _left_out_by_settings(study: Study, task: str | None, agent: str | None) -> 
 
 def remove(study: Study, names: str | Iterable[str]) -> str:
     """Stop showing the clips, by moving their folders to `removed_clips/`, and say so."""
-    clips: Sequence[Clip] = find_clips(study, names)
+    clips = find_clips(study, names)
     if not (folders := [clip.folder for clip in clips if clip.folder]):
         raise StudyError(f"{listing(clip.name for clip in clips)}: not shown, so not removed.")
     aside = study.removed_clips_folder

@@ -163,6 +163,7 @@ def add_lerobot(
             columns = data_set.columns(number)
             instruction = " ".join(" ".join(data_set.episodes[number]["tasks"]).split())
             times_s, reward = columns["timestamp"].ravel(), columns.get("next.reward")
+            successes = columns.get("next.success")
             pictures = data_set.frames(number, camera, times_s) if camera else None
             clip = add_episode(
                 study,
@@ -179,7 +180,7 @@ def add_lerobot(
                 actions=columns.get("action"),
                 reward=None if reward is None else reward.ravel(),
                 terminated=_terminated(columns),
-                success=columns["next.success"].any() if "next.success" in columns else None,
+                success=None if successes is None else bool(successes.any()),
             )
         if instruction and "{" not in instruction and clip.task not in task_goals(study):
             set_goal(study, clip.task, instruction)

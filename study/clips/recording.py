@@ -170,7 +170,7 @@ def _stacked(rows: Sequence[Any], name: str = "") -> dict[str, np.ndarray]:
         return {name or OBSERVATION: np.array(rows)}
     if any(row.keys() != rows[0].keys() for row in rows):
         raise StudyError(f"Every step must have the same keys as the first: {list(rows[0])}.")
-    stacked = {}
+    stacked: dict[str, np.ndarray] = {}
     for key in rows[0]:
         stacked |= _stacked([row[key] for row in rows], f"{name}/{key}" if name else str(key))
     return stacked

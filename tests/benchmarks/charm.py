@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from app.analysis.charm import CharmAnalysis, fit_oracle
-from app.analysis.charm.reading import Reading
+from app.analysis.charm.reading import StudyRatings
 from app.analysis.findings import Table
 from modeling.charm import Window
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
@@ -139,7 +139,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         shutil.unpack_archive(archive, Path(scratch, "source"))
         importing(Path(scratch, "source"), folder := Path(scratch, "study"))
-        papers_mlp(Reading.of(Study.open(folder)).ratings)
+        papers_mlp(StudyRatings.of(Study.open(folder)).ratings)
         sampling(folder)
         whole_table(folder)
 

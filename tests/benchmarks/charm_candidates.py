@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from app.analysis.charm.reading import Reading
+from app.analysis.charm.reading import StudyRatings
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Split, make_folds
@@ -111,7 +111,7 @@ def network(ratings, fold):
 
 def main(folder):
     torch.set_num_threads(1)
-    everyone = Reading.of(Study.open(folder)).with_scenes()
+    everyone = StudyRatings.of(Study.open(folder)).with_scenes()
     ratings = everyone.take(make_folds(everyone, Split.PARTICIPANTS, SEED)[0].train)
     found = {}
 

@@ -10,7 +10,7 @@ import pandas as pd
 from app.analysis.charm import statements
 from app.analysis.charm.comparison import ModelComparison
 from app.analysis.charm.descriptions import describe
-from app.analysis.charm.reading import Reading, SceneCache
+from app.analysis.charm.reading import SceneCache, StudyRatings
 from app.analysis.findings import Finding, Progress, Role, Statement
 from modeling.charm.evaluation.cross_validation import ModelName
 from modeling.charm.evaluation.verdict import Verdict, judge_questionnaire
@@ -47,7 +47,7 @@ class CharmAnalysis:
         self.simulated = False
 
     def update(self) -> Iterator[Finding]:
-        reading = Reading.of(self._study, self._selection)
+        reading = StudyRatings.of(self._study, self._selection)
         ratings, self.simulated = reading.ratings, reading.simulated
         self.ratings = ratings
         if shortfall := statements.too_few(ratings):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analysis.charm.reading import Reading, table_ratings
+from app.analysis.charm.reading import StudyRatings, table_ratings
 from app.analysis.charm.statements import too_few
 from modeling.charm.fitting import finish
 from modeling.charm.oracle.model import Oracle
@@ -21,7 +21,7 @@ def fit_oracle(folder: str | Path, selection: Selection = EVERYTHING, seed: int 
         train_oracle,  # Loads torch, which `predict` does without.
     )
 
-    reading = Reading.of(Study.open(folder), selection)
+    reading = StudyRatings.of(Study.open(folder), selection)
     if shortfall := too_few(reading.ratings):
         raise ModelError(f"{folder}: {shortfall.text}")
     return finish(train_oracle(reading.with_scenes(), seed))
@@ -35,7 +35,7 @@ def predict(oracle: Oracle, source: str | Path, options: TableOptions = NO_OPTIO
     """
     if Path(source).is_dir():
         options.refuse_for_study(source)
-        reading = Reading.of(Study.open(source))
+        reading = StudyRatings.of(Study.open(source))
         rows, ratings, notes = reading.rows, reading.with_scenes(), []
     else:
         rows, ratings = table_ratings(Path(source), options)

@@ -63,8 +63,8 @@ def watched(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A study at one moment. The scenes of `ratings` hold little but the reward, to be quick."""
+class StudyRatings:
+    """A study's ratings at one moment. To be quick, their scenes hold little but the reward."""
 
     study: Study
     rows: pd.DataFrame
@@ -72,7 +72,7 @@ class Reading:
     simulated: bool
 
     @classmethod
-    def of(cls, study: Study, selection: Selection = EVERYTHING) -> "Reading":
+    def of(cls, study: Study, selection: Selection = EVERYTHING) -> "StudyRatings":
         with read_frames(study, selection) as frames:
             rows = watched(frames.ratings)
             nameless = frames.clips["clip"][frames.clips["name"] == UNKNOWN]
@@ -85,15 +85,19 @@ class Reading:
             )
             return cls(study, rows, ratings, frames.simulated)
 
-    def with_scenes(self, book: SceneCache | None = None) -> Ratings:
+    def with_scenes(self, scene_cache: SceneCache | None = None) -> Ratings:
         """The ratings, with all that the clips' steps show."""
-        book, keys, known = book or SceneCache(), ["clip", "start", "stop"], self.ratings.scenes
+        scene_cache, keys, known = (
+            scene_cache or SceneCache(),
+            ["clip", "start", "stop"],
+            self.ratings.scenes,
+        )
         windows = self.rows[keys].drop_duplicates().sort_values(keys)
         with read_frames(self.study) as frames:
             measures = [
                 scene.measures
                 for clip, own in windows.groupby("clip", sort=False)
-                for scene in book.scenes(
+                for scene in scene_cache.scenes(
                     str(clip), zip(own["start"], own["stop"], strict=True), frames.steps
                 )
             ]

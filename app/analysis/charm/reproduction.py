@@ -12,7 +12,7 @@ from app.analysis.charm import statements
 from app.analysis.charm.comparison import ModelComparison, applicable
 from app.analysis.charm.descriptions import describe
 from app.analysis.charm.importing import import_charm
-from app.analysis.charm.reading import Reading
+from app.analysis.charm.reading import StudyRatings
 from app.analysis.charm.wording import NOT_APPLICABLE, number, p_text, spaced
 from app.analysis.findings import (
     Axis,
@@ -56,15 +56,15 @@ _DOMAIN_R = {
 def reproduce(source: str | Path, seed: int = 0) -> Iterator[Finding]:
     """`source` is a study that the published data was imported into, or a checkout of that data."""
     if Study(Path(source)).settings_file.exists():
-        yield from _reproduce(Reading.of(Study.open(source)), seed)
+        yield from _reproduce(StudyRatings.of(Study.open(source)), seed)
         return
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "study")
         yield from (found for found in import_charm(source, folder) if isinstance(found, Progress))
-        yield from _reproduce(Reading.of(Study.open(folder)), seed)
+        yield from _reproduce(StudyRatings.of(Study.open(folder)), seed)
 
 
-def _reproduce(reading: Reading, seed: int) -> Iterator[Finding]:
+def _reproduce(reading: StudyRatings, seed: int) -> Iterator[Finding]:
     ratings = reading.ratings
     if statements.too_few(ratings) or len(applicable(ratings)) < len(ModelName):
         raise StudyError(

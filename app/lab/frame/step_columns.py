@@ -71,7 +71,7 @@ class StepColumns(QWidget):
     def options(self) -> TableOptions:
         if self._file is None:
             return NO_OPTIONS
-        columns = {}
+        columns: dict[str, str] = {}
         for heading, role in self._chosen.items():
             key = column_key(heading)
             if role == _NOTHING:

@@ -42,7 +42,9 @@ class ClipTable(QTableWidget):
     """A row for each clip, of which any number can be selected."""
 
     def __init__(self) -> None:
-        super().__init__(0, len(_COLUMNS), showGrid=False, wordWrap=False)
+        super().__init__(0, len(_COLUMNS))
+        self.setShowGrid(False)
+        self.setWordWrap(False)
         self.clips: Sequence[Clip] = ()
         self.setHorizontalHeaderLabels(_COLUMNS)
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)

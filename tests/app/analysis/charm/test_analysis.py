@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.analysis.charm import CharmAnalysis, reproduce
-from app.analysis.charm.reading import Reading, SceneCache
+from app.analysis.charm.reading import SceneCache, StudyRatings
 from app.analysis.findings import Figure, Progress, Role
 from app.simulation import simulate
 from modeling.charm.evaluation.cross_validation import BASELINES, ModelName
@@ -98,8 +98,8 @@ def test_it_refits_after_growth_or_an_exclusion_and_not_otherwise(kiosk):
 
 
 def test_practice_is_never_seen_and_a_filter_is_followed(simulated):
-    assert not Reading.of(simulated).rows["practice"].any()
-    assert len(Reading.of(simulated, Selection(task="another")).ratings) == 0
+    assert not StudyRatings.of(simulated).rows["practice"].any()
+    assert len(StudyRatings.of(simulated, Selection(task="another")).ratings) == 0
 
 
 def test_a_window_is_measured_alike_whether_or_not_the_earlier_ones_were_rated():

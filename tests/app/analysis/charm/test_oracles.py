@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.analysis.charm import fit_oracle, predict
-from app.analysis.charm.reading import Reading
+from app.analysis.charm.reading import StudyRatings
 from app.cli.main import root
 from app.simulation import simulate
 from modeling.charm import Oracle
@@ -62,7 +62,7 @@ def test_a_table_predicts_as_it_does_once_imported_and_its_unnamed_clips_are_not
     np.testing.assert_allclose(
         predict(oracle, path)[CHANCES], predict(oracle, study.folder)[CHANCES], atol=1e-5
     )
-    assert not clips_repeat(Reading.of(study).ratings)
+    assert not clips_repeat(StudyRatings.of(study).ratings)
 
 
 def test_simulated_participants_rate_as_a_saved_oracle_does(study, add_visit, kiosk, tmp_path):
@@ -70,7 +70,7 @@ def test_simulated_participants_rate_as_a_saved_oracle_does(study, add_visit, ki
         add_visit(study, [-2] * 30)
     fit_oracle(study.folder).save(path := tmp_path / "harsh.npz")
     list(simulate(kiosk, 3, oracle=path))
-    ratings = Reading.of(kiosk).ratings
+    ratings = StudyRatings.of(kiosk).ratings
     values = ratings.prompts["value"][ratings.rated & (ratings.person >= 8)]
     assert len(values) > 20 and (values == -2).mean() > 0.9
 

@@ -3,7 +3,7 @@
 import pytest
 
 from app.analysis.charm import import_charm
-from app.analysis.charm.reading import Reading
+from app.analysis.charm.reading import StudyRatings
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
 from modeling.charm.evaluation.scores import score
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
@@ -16,7 +16,7 @@ from study.folder import Study
 def published(charm_checkout, tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     list(import_charm(charm_checkout, folder))
-    return Reading.of(Study.open(folder)).with_scenes()
+    return StudyRatings.of(Study.open(folder)).with_scenes()
 
 
 def scores(ratings, model, folds):
