@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from study.clips.clip import DESCRIPTION_FILE, Clip, clip_folders, read_clip
+from study.clips.clip import DESCRIPTION_FILE, IMPORTED_ITEM, Clip, clip_folders, read_clip
 from study.clips.playback import verify
 from study.design.wording import read_wording
 from study.errors import StudyError
@@ -106,6 +106,11 @@ def _check_store(study: Study, checked: Checked, *, pairs_are_shown: bool) -> No
 def _missing_features(store: Store, clips: list[Clip], pairs_are_shown: bool) -> list[str]:
     """One compared clip with no features keeps a fit from using those of all the others."""
     compared = summaries.clips_shown(store, COMPARISONS)
+    only_items = bool(compared) and all(
+        c.driver == IMPORTED_ITEM for c in clips if c.id in compared
+    )
+    if only_items:  # A study of imported tables, whose bundled clips were never compared.
+        pairs_are_shown = False
     has_features = [
         (clip.name, _has_features(clip.read_step_bytes() or store.step_bytes(clip.id)))
         for clip in clips
