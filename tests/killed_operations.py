@@ -1,7 +1,7 @@
 """Kills imports, undos, deletions, backups, restores and merges midway, against the plain model.
 
-Run as `python -m tests.killed_operations CPU_SECONDS [FIRST_SEED]`, on Linux or macOS. Each
-operation runs in a child process, which gets SIGKILL at a random moment of its usual duration. The
+Run as `python -m tests.killed_operations CPU_SECONDS [FIRST_SEED]`, on Linux. Each
+operation runs in a child process, which gets SIGKILL at a random moment of its usual CPU time. The
 study must then hold all of the operation or none of it. One that left nothing is run again.
 """
 
@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import tempfile
+import threading
 import time
 import traceback
 from collections import Counter, defaultdict
@@ -36,7 +37,7 @@ OPERATIONS = {
     "merge": (5, 2, True),
 }
 TALLY = defaultdict(Counter)
-USUAL_S = defaultdict(lambda: 0.02)
+USUAL_S = defaultdict(lambda: 0.06)
 
 
 class KilledWorld(World):
@@ -48,9 +49,9 @@ class KilledWorld(World):
         TALLY[name]["runs"] += 1
         before = progress(folder.real)
         if not killed(action, self.rng.uniform(0, USUAL_S[name])):
-            USUAL_S[name] *= 0.9
+            USUAL_S[name] *= 0.92
             return
-        USUAL_S[name] *= 1.03  # So that about one run in five finishes first.
+        USUAL_S[name] *= 1.02  # So that about one run in five finishes first.
         TALLY[name]["killed"] += 1
         with folder.real.read_store() as store:
             assert store.damage() == []
@@ -69,17 +70,24 @@ def progress(study):
 
 def killed(action, after_s):
     if not (child := os.fork()):
+        clock = time.pthread_getcpuclockid(threading.get_ident())
+        threading.Thread(target=kill_at, args=(clock, after_s), daemon=True).start()
         try:
             action()
         except BaseException:
             traceback.print_exc()
             os._exit(1)
         os._exit(0)
-    time.sleep(after_s)
-    os.kill(child, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert status in (0, -signal.SIGKILL), "the operation failed"
     return bool(status)
+
+
+def kill_at(clock, cpu_s):
+    """By CPU time, or on a busy machine every kill would come before the work began."""
+    while (left_s := cpu_s - time.clock_gettime(clock)) > 0:
+        time.sleep(max(left_s, 0.0002))
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def run_history(seed, templates):
@@ -95,6 +103,7 @@ def run_history(seed, templates):
 
 
 def main(cpu_s, first_seed=1):
+    sys.setswitchinterval(0.0002)
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         templates = World.templates(Path(scratch))

@@ -129,7 +129,7 @@ def sessions_by_visit(rows: pd.DataFrame) -> dict[str, set[str]]:
 
 def title(series: Sequence[HeldImport]) -> str:
     later = ", ".join(str(held.number) for held in series[1:])
-    return summary(series[0]).title + (f", grown by {later}" if later else "")
+    return summary(series[0]).title + (f", continued by import {later}" if later else "")
 
 
 def _repeated(offered: Offered, files: list[Series]) -> Verdict | None:
