@@ -10,7 +10,6 @@ from study.records import (
     ClipSteps,
     Response,
     StoredClip,
-    Trial,
     Visit,
     deletion_digest,
     derived_id,
@@ -25,6 +24,8 @@ from study.trials import TRIAL_KINDS
 ANSWER_KINDS: dict[str, type[Answer]] = {
     kind.table: kind for kind in schema.TABLES if issubclass(kind, Answer)
 }
+# An answer's origin is what its id has before a dash: a part's id, a visit's, or nothing.
+_ORIGIN = "substr(id, 1, max(instr(id, '-') - 1, 0))"
 # An export for publication makes its rows' ids in the same way, from ids that start with a p.
 _OF_VERSION_1 = "substr(id, 1, length(visit) + 1) = visit || '-' AND id NOT GLOB 'p*'"
 
@@ -38,11 +39,8 @@ def answer_noun(kind: type[Answer]) -> str:
 
 
 def rows_by_origin(store: Store, kind: type[Answer]) -> list[tuple[str, str, int]]:
-    """Each visit, what its answers' ids have before a dash (nothing, at a kiosk), and how many."""
-    return store.query(
-        f"SELECT visit, substr(id, 1, max(instr(id, '-') - 1, 0)), count(*) FROM {kind.table} "
-        "GROUP BY 1, 2"
-    )
+    """Each visit, each origin of its answers, and how many have it."""
+    return store.query(f"SELECT visit, {_ORIGIN}, count(*) FROM {kind.table} GROUP BY 1, 2")
 
 
 def version_1_marks(store: Store) -> dict[tuple[str, str], set[str]]:
@@ -137,12 +135,14 @@ def remove_leftovers(store: Store, visits: Iterable[str]) -> int:
     return gone
 
 
-def next_positions(store: Store) -> dict[str, int]:
-    """For each visit that has trials, the position after its last."""
+def next_positions(store: Store, going: Set[tuple[str, str]]) -> dict[str, int]:
+    """For each visit, the position after its last trial, but for the kinds and origins `going`."""
     following: dict[str, int] = {}
-    for name, kind in ANSWER_KINDS.items():
-        if issubclass(kind, Trial):
-            for visit, last in store.query(f"SELECT visit, max(position) FROM {name} GROUP BY 1"):
+    for kind in TRIAL_KINDS:
+        for visit, origin, last in store.query(
+            f"SELECT visit, {_ORIGIN}, max(position) FROM {kind.name} GROUP BY 1, 2"
+        ):
+            if (kind.name, origin) not in going:
                 following[visit] = max(following.get(visit, 0), last + 1)
     return following
 

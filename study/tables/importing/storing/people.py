@@ -10,6 +10,7 @@ from study.records import Source, Visit, VisitStatus, deletion_digest, derived_i
 from study.store.imports.roster import Name, Person, Roster
 from study.tables.importing.names import distinct_names, name_key
 from study.tables.importing.storing.plan import Plan, plain_rows
+from study.tables.reading.columns import listing
 from study.tables.reading.table import Table
 
 _EXCLUDED = "excluded in the imported table"
@@ -39,7 +40,7 @@ def identify(table: Table, names: pd.Series, roster: Roster) -> dict[str, Person
     for person in roster.people.values():
         if person.visit and person.visit.label and roster.is_own(person):
             by_label[person_key(person.visit.label)].append(person)
-    people = {}
+    people, namesakes = {}, []
     for name in distinct_names(names):
         if _ROUNDED_BY_EXCEL.fullmatch(name):
             cause = f"the id {name!r} has lost digits in a spreadsheet. Save the column as text"
@@ -56,7 +57,14 @@ def identify(table: Table, names: pd.Series, roster: Roster) -> dict[str, Person
         if len(found) > 1 and any(person.visit for person in found):
             cause = f"{name!r} names {len(found)} of the study's participants. Use an id"
             table.refuse(names == name, None, cause)
+        if not found and any(p.visit for p in roster.named(own, in_any_study=True)):
+            namesakes.append(name)
         people[name] = found[0] if found else roster.admit(ids[0], [], own[:1])
+    if namesakes:
+        table.notes.append(
+            f"These are new people, though some who came from another study have their names: "
+            f"{listing(namesakes)}. To mean those, give their ids."
+        )
     return people
 
 

@@ -47,13 +47,15 @@ def plan_table(checked: CheckedTable, store: Store, relation: Relation) -> Plan:
     has_status = bool(rows["visit_status"].notna().any())
     people.plan_visits(plan, visits, notes, has_status=has_status, corrected=corrected)
     _plan_verdict(plan, store, verdict)
+    if relation.replace and not verdict.replaces:
+        notes.append("Nothing is replaced, since the table contradicts no import.")
     new = np.arange(len(rows)) >= verdict.held
     if new.any():
         added = _recorded(plan, offered, rows[new], offered.digests[new], verdict)
         plan.number = store.count(Import) + 1
         plan.clips.update(checked.clips)
         if issubclass(checked.kind, Trial):
-            plan.rows = _positioned(added, store)
+            plan.rows = _positioned(added, next_positions(store, _going(plan, verdict)))
         elif checked.kind is Response and checked.questionnaire:
             plan_questionnaire(plan, store, checked.table, added, checked.questionnaire)
             lacking = new_responses(plan, store, checked.table, added)
@@ -145,9 +147,14 @@ def _row_ids(parts: Sequence[str], codes: Sequence[int]) -> list[str]:
     return [f"{parts[code]}-{row}" for row, code in enumerate(codes)]
 
 
-def _positioned(rows: pd.DataFrame, store: Store) -> pd.DataFrame:
+def _going(plan: Plan, verdict: Verdict) -> set[tuple[str, str]]:
+    parts = (part.id for held in verdict.replaced for part in held.parts)
+    return {(plan.kind.table, origin) for origin in (*parts, *verdict.old_visits)}
+
+
+def _positioned(rows: pd.DataFrame, following: dict[str, int]) -> pd.DataFrame:
     """New trials follow a person's stored ones, in the file's order unless it numbers them."""
     if rows["position"].notna().all() and not rows.duplicated(["visit", "position"]).any():
         rows = rows.sort_values("position", kind="stable")
-    first = rows["visit"].map(next_positions(store)).fillna(0).astype("int64")
+    first = rows["visit"].map(following).fillna(0).astype("int64")
     return rows.assign(position=first + rows.groupby("visit", sort=False).cumcount())

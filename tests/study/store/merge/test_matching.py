@@ -74,7 +74,9 @@ def test_a_later_deletion_finds_the_person_under_their_id_here(study, separate, 
 def test_another_studys_name_is_free_for_this_studys_own_person(study, separate):
     bring(separate, "P1 -2")
     merge(study, [separate])
-    assert bring(study, "P1 1").participants == 1
+    imported = bring(study, "P1 1")
+    assert imported.participants == 1
+    assert "came from another study" in str(imported)
 
 
 @BOTH_WAYS_OF_IMPORTING

@@ -98,8 +98,9 @@ def test_a_replacement_removes_the_whole_import_and_its_backup_takes_it_back(stu
         store.exclude(id_of(study, "Ada"), "tired")
     assert bring(study, "Ada 1 0", replace=True).replaced == 4
     assert held(study) == "Ada 1 0, Cy 0"
-    with study.read_store() as store:
-        assert store.visits()[0].excluded_reason == "tired"
+    with read_frames(study) as frames:
+        assert frames.participants["excluded_reason"][0] == "tired"
+        assert frames.ratings["position"].tolist() == [0, 1, 0]
     restore(study)
     assert held(study) == "Ada 1 2, Bo -1 0, Cy 0"
 
