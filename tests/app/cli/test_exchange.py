@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pandas as pd
 from typer.testing import CliRunner
@@ -40,3 +41,18 @@ def test_a_dry_run_prints_the_rows_as_text_and_makes_no_study(tmp_path):
 def test_the_report_command_writes_one_file(study, tmp_path, qapp):
     atrium("report", study.folder, tmp_path / "new" / "report.html")
     assert [path.name for path in (tmp_path / "new").iterdir()] == ["report.html"]
+
+
+def test_imports_are_replaced_listed_undone_and_merged_by_their_options(study, tmp_path):
+    copy, file = shutil.copytree(study.folder, tmp_path / "copy"), tmp_path / "t.csv"
+    for value, into, *flags in (
+        (1, study.folder),
+        (2, study.folder, "--replace"),
+        (2, study.folder, "--append"),
+        (0, copy),
+    ):
+        file.write_text(f"participant,value\nP1,{value}\n")
+        atrium("import", "ratings", file, into, *flags)
+    listed = json.loads(atrium("imports", study.folder, "--undo", 3, "--json"))
+    assert [(each["number"], each["file"]) for each in listed["imports"]] == [(2, "t.csv")]
+    assert "Added 1 participant" in atrium("merge", study.folder, copy, "--different-people")
