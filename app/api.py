@@ -19,7 +19,7 @@ from app.analysis.results.r_script import export_with_script
 from app.analysis.reward import predictions
 from app.analysis.reward.choices import InputChoice
 from app.analysis.reward.summary import RewardSummary
-from app.simulation import simulate
+from app.simulation import PlantedDifference, simulate
 from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
@@ -33,6 +33,7 @@ from study.clips.recording import RecordClips, record
 from study.errors import StudyError
 from study.folder import Study as Folder
 from study.frames import fitted, read_frames
+from study.protocol.outline import OutlineStep, study_outline
 from study.selection import Selection
 from study.store.imports.history import ImportSummary, Undone, list_imports, undo_import
 from study.store.merge import Deletions, Merged, MergeQuestionError, Namesakes, merge
@@ -88,8 +89,21 @@ class Study:
     def clips(self) -> pd.DataFrame:
         return self._frame("clips")
 
+    def responses(self) -> pd.DataFrame:
+        """Every answer to an item, with when it was asked and what it was about."""
+        return self._frame("responses")
+
+    def outline(
+        self, condition: str | None = None, language: str | None = None
+    ) -> list[OutlineStep]:
+        """The steps of a visit, in order."""
+        return study_outline(Folder.open(self.folder), condition, language)
+
     def questionnaire(self, *, scored: bool = False) -> pd.DataFrame:
-        """Participants × items. Scoring turns the reversed items round."""
+        """Participants × the scored items that were asked before the trials.
+
+        Scoring turns the reversed items round.
+        """
         with read_frames(Folder.open(self.folder)) as frames:
             return frames.questionnaire("score" if scored else "value")
 
@@ -215,8 +229,17 @@ class Study:
         sources = [Folder.open(o.folder if isinstance(o, Study) else o) for o in others]
         return merge(Folder.open(self.folder), sources, namesakes=namesakes, deletions=deletions)
 
-    def simulate(self, participants: int, *, seed: int = 0, traits_matter: bool = False) -> None:
-        list(simulate(Folder.open(self.folder), participants, seed, traits_matter))
+    def simulate(
+        self,
+        participants: int,
+        *,
+        seed: int = 0,
+        traits_matter: bool = False,
+        plant: tuple[str, float] | None = None,
+    ) -> None:
+        """`plant` names an agent, task or condition, and its lead in rating points."""
+        planted = PlantedDifference(*plant) if plant else None
+        list(simulate(Folder.open(self.folder), participants, seed, traits_matter, planted=planted))
 
     def results(self, *, task: str | None = None, condition: str | None = None) -> dict[str, Any]:
         """What `atrium results --json` prints. Before the planned size, it is an early look."""

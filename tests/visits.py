@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager
+from itertools import combinations
 
 from study.design.questions import Control, Reply
 from study.folder import Study
@@ -15,6 +16,7 @@ from study.protocol.screens import (
     RepeatQuestion,
     Rollout,
 )
+from study.protocol.segments import PairRule, comparable_groups
 from study.trials.comparisons import Outcome
 from tests.films import write_clip
 
@@ -103,3 +105,10 @@ def walk(protocol, until):
 
 def asking(screen):
     return bool(getattr(screen, "prompt", None) or getattr(screen, "asking", None))
+
+
+def comparable_pairs(clips, settings):
+    """Every pair that the kiosk may show, once, in either order."""
+    rule = PairRule(clips, settings.comparisons)
+    for group in comparable_groups(clips, settings):
+        yield from (pair for pair in combinations(group, 2) if rule.allows(*pair))

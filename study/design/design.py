@@ -18,7 +18,7 @@ QUESTIONNAIRE_FILE = "questionnaire.toml"
 WORDING_FILE = "wording.toml"
 _MOST_NAMED = 12
 # Shown before anybody has a condition, or the same for all by their nature.
-_SAME_IN_EVERY_CONDITION = ("language.", "attract.", "consent.", "lock.", "items.", "labels.")
+SAME_IN_EVERY_CONDITION = ("language.", "attract.", "consent.", "lock.", "items.", "labels.")
 # The staff read these, in the first language; and these have a default that suits any language.
 _NEEDS_NO_TRANSLATION = ("lock.", "frame.preview", "language.direction", "language.digits")
 
@@ -167,7 +167,7 @@ class Design:
 
     def _condition_mistakes(self) -> Iterator[Mistake]:
         for condition in self.settings.named_conditions:
-            fixed = [key for key in condition.wording if key.startswith(_SAME_IN_EVERY_CONDITION)]
+            fixed = [key for key in condition.wording if key.startswith(SAME_IN_EVERY_CONDITION)]
             wrong = [Mistake(key, "is the same in every condition.") for key in fixed]
             for mistake in wrong or wording_mistakes(condition.wording, self.texts):
                 yield Mistake("factors", f"{condition.name}: {mistake.key}: {mistake.fix}")

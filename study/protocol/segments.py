@@ -3,7 +3,6 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations
 from math import comb
 
 from study.clips.clip import Clip, Segment
@@ -111,13 +110,6 @@ def _every(stride: float, steps: Sequence[int]) -> Iterator[int]:
     while (index := round(turn * stride)) < len(steps):
         yield steps[index]
         turn += 1
-
-
-def comparable_pairs(clips: Sequence[Clip], settings: Settings) -> Iterator[SegmentPair]:
-    """Every pair that the kiosk may show, once, in either order."""
-    rule = PairRule(clips, settings.comparisons)
-    for group in comparable_groups(clips, settings):
-        yield from (pair for pair in combinations(group, 2) if rule.allows(*pair))
 
 
 def require_enough(clips: Sequence[Clip], settings: Settings, source: object) -> None:

@@ -36,7 +36,7 @@ from app.lab.widgets.parts import (
     named,
     scrolled,
 )
-from study.design.design import _SAME_IN_EVERY_CONDITION, SETTINGS_FILE
+from study.design.design import SAME_IN_EVERY_CONDITION, SETTINGS_FILE
 from study.design.questionnaire import When
 from study.design.settings import CONDITION_SETTINGS
 from study.errors import StudyError
@@ -131,7 +131,7 @@ class ConditionsPage(QWidget):
         draft, tasks = self._draft, {clip.task for clip in self._context.open.snapshot.clips}
         search, found = named(QLineEdit(placeholderText="Search"), "Search"), name_list("Texts")
         fixed = (
-            *_SAME_IN_EVERY_CONDITION,
+            *SAME_IN_EVERY_CONDITION,
             "conditions.",
             *self.edits.changes(condition, "wording"),
         )

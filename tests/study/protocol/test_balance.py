@@ -5,8 +5,7 @@ import pytest
 from study.clips.clip import Segment
 from study.protocol import Button
 from study.protocol.screens import Attract, Pair, Question, Thanks
-from study.protocol.segments import comparable_pairs
-from tests.visits import BARE, PAIRS_ONLY, TASKS, press, walk
+from tests.visits import BARE, PAIRS_ONLY, TASKS, comparable_pairs, press, walk
 
 SHORT = BARE | {"ratings.max_windows": 1, "comparisons.count": 3}
 

@@ -12,10 +12,10 @@ from study.design.settings import Settings
 from study.errors import StudyError
 from study.protocol.segments import (
     comparable_groups,
-    comparable_pairs,
     require_enough,
     windows,
 )
+from tests.visits import comparable_pairs
 
 
 def clip(name, steps=180, task="stack", fps=20.0):

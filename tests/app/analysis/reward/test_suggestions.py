@@ -5,7 +5,7 @@ import time
 import pytest
 
 from app.analysis.reward.suggestions import Suggester
-from study.protocol.segments import comparable_pairs
+from tests.visits import comparable_pairs
 
 
 @pytest.mark.parametrize("fixture", ["stage", "featureless_stage"])
