@@ -9,6 +9,7 @@ from study.plurals import counted, listed
 from study.trials.ratings import RATING_LABELS
 
 _CHARM_TASKS = {"nut_assembly", "coffee_preparation"}
+_NONE = "any of the paper's items"
 _CHARM_AGENTS = 3
 _CHARM_ROLLOUTS = 6
 _CHARM_WINDOW_STEPS = 30
@@ -23,7 +24,8 @@ def charm_departures(procedure: Procedure) -> Iterator[str]:
     yield from _questionnaire(procedure)
     yield from _clips(block)
     yield from _prompts(block)
-    if unpaused := procedure.conditions[Pausing.UNPAUSED]:
+    moving = (v for v in block.versions if v.settings.ratings.conditions[0] == Pausing.UNPAUSED)
+    if unpaused := sum(version.visits for version in moving):
         yield (
             "The paper's robot paused during each prompt. Here it kept moving in "
             f"{counted(unpaused, 'visit')}."
@@ -43,11 +45,8 @@ def mobt_departures(procedure: Procedure) -> Iterator[str]:
         "The paper's answers came from a synthetic expert in GridWorld, LQR and MO-Hopper. Here "
         f"{judges} judged clips of {listed(block.clips['task'])}, and one model pools them."
     )
-    length = varying(versions, lambda v: counted(v.settings.comparisons.segment_steps, "step"))
-    yield (
-        f"The paper draws pairs of trajectories from a pool. Here a pair was up to {length} from "
-        "the same stage of two rollouts."
-    )
+    shown = varying(versions, lambda version: version.pair_shows)
+    yield f"The paper draws pairs of trajectories from a pool. Here a pair showed {shown}."
     label = varying(versions, lambda v: f"“{v.outcome_labels[-1]}”")
     yield (
         f"The paper has four outcomes. Here “incomparable” was offered as {label}, and a pair "
@@ -73,7 +72,8 @@ def _questionnaire(procedure: Procedure) -> Iterator[str]:
         yield f"These items were edited or added for this study: {listed(own)}."
     asked = {item.id for item in procedure.items}
     if dropped := [item.id for item in bundled if item.id not in asked]:
-        yield f"Nobody was asked these of the paper's items: {listed(dropped)}."
+        some = f"these of the paper's items: {listed(dropped)}"
+        yield f"Nobody was asked {some if len(dropped) < len(bundled) else _NONE}."
 
 
 def _clips(block: Block) -> Iterator[str]:
@@ -104,8 +104,8 @@ def _clips(block: Block) -> Iterator[str]:
 
 def _prompts(block: Block) -> Iterator[str]:
     versions = block.versions
-    if any(v.settings.ratings.window_steps != _CHARM_WINDOW_STEPS for v in versions):
-        window = varying(versions, lambda v: counted(v.settings.ratings.window_steps, "step"))
+    if any(version.window != counted(_CHARM_WINDOW_STEPS, "step") for version in versions):
+        window = varying(versions, lambda version: version.window)
         yield f"The paper prompted every {_CHARM_WINDOW_STEPS} steps. Here it was every {window}."
     if any(v.settings.ratings.timeout_s != _CHARM_TIMEOUT_S for v in versions):
         timeout = varying(versions, lambda v: f"{v.settings.ratings.timeout_s:g} s")

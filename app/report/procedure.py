@@ -1,30 +1,66 @@
 """What the stored visits really ran with, whatever `study.toml` says today."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from functools import cached_property
 
 import pandas as pd
 
-from study.design.questionnaire import Item
+from study.design.design import Design
+from study.design.questionnaire import Questionnaire, When
+from study.design.questions import Item
 from study.design.settings import Settings
 from study.frames import Frames
 from study.plurals import counted
-from study.records import TrialStatus, VisitStatus
+from study.records import Configuration, DeletionReason, TrialStatus, VisitStatus
 from study.trials.comparisons import Outcome
 from study.trials.ratings import RATING_LABELS
 
 
 @dataclass(frozen=True)
 class Version:
-    """One configuration of the kiosk: how many items it asked, and how many visits ran with it."""
+    """One condition of one design that the kiosk ran, and how many visits it had."""
 
-    settings: Settings
-    wording: Mapping[str, str]
-    items: int
+    design: Design
+    condition: str | None
     visits: int
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.design.settings.in_condition(self.condition)
+
+    @cached_property
+    def wording(self) -> Mapping[str, str]:
+        """What the design sets, in its first language."""
+        own = self.design.settings.levels(self.condition).values()
+        changes = (c.wording for c in self.design.settings.named_conditions if c.name in own)
+        return ChainMap(*changes, dict(self.design.wording))
+
+    def items_at(self, when: When) -> list[Item]:
+        by_id = {item.id: item for item in self.design.asked.items}
+        return [by_id[i] for page in self.design.pages(self.condition, when) for i in page.items]
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for when in When for item in self.items_at(when)]
+
+    @property
+    def window(self) -> str:
+        ratings = self.settings.ratings
+        return (
+            "whole clip" if ratings.whole_clips else _length(ratings.window_s, ratings.window_steps)
+        )
+
+    @property
+    def pair_shows(self) -> str:
+        pairs = self.settings.comparisons
+        if pairs.whole_clips:
+            return "two whole clips of one task"
+        return (
+            f"up to {_length(pairs.segment_s, pairs.segment_steps)} from the same stage of one task"
+        )
 
     @property
     def rating_labels(self) -> list[str]:
@@ -46,6 +82,7 @@ class Block:
 
     `per_visit` holds the numbers of rollouts or pairs that completed visits had, `clips` a row for
     each that was shown, and `practice` how many visits had one. `pairs` is by how they were chosen.
+    `with_sound` counts the clips that have any.
     """
 
     versions: Sequence[Version]
@@ -53,11 +90,15 @@ class Block:
     clips: pd.DataFrame
     practice: int
     pairs: Counter[str]
+    with_sound: int
 
 
 @dataclass(frozen=True)
 class Procedure:
-    """`imported` counts visits whose settings are unknown. A block nobody was shown is None."""
+    """What a study's visits went through, in counts of visits.
+
+    `imported` counts those whose settings are unknown. A block that nobody was shown is None.
+    """
 
     simulated: bool
     versions: Sequence[Version]
@@ -66,6 +107,8 @@ class Procedure:
     days: Sequence[str]
     items: Sequence[Item]
     conditions: Counter[str]
+    languages: Counter[str]
+    withdrawals: int
     block_orders: Counter[str]
     ratings: Block | None
     comparisons: Block | None
@@ -74,33 +117,38 @@ class Procedure:
     short_windows: bool
 
 
-def read_procedure(frames: Frames) -> Procedure:
+def read_procedure(frames: Frames, with_sound: Collection[str] = ()) -> Procedure:
+    """`with_sound` holds the ids of the clips that have any."""
     visits = frames.participants
-    versions = {
-        key: _version(configuration, int((visits["configuration"] == key).sum()))
-        for key, configuration in frames.configurations.items()
-        if configuration.get("settings")
-    }
-    ran = visits[visits["configuration"].isin(list(versions))]
+    designs = {key: _design(c) for key, c in frames.configurations.items() if c.get("settings")}
+    ran = visits[visits["configuration"].isin(list(designs))]
+    cases = Counter(zip(ran["configuration"], ran["condition"].fillna(""), strict=True))
+    versions = [Version(designs[key], name or None, n) for (key, name), n in cases.items()]
     ratings, comparisons, responses = (
         rows[rows["participant"].isin(ran["participant"])]
         for rows in (frames.ratings, frames.comparisons, frames.responses)
     )
     asked = set(responses["item"].unique())
-    rating = [version for version in versions.values() if version.settings.ratings.rollouts]
-    comparing = [version for version in versions.values() if version.settings.comparisons.count]
+    rating = [version for version in versions if version.settings.ratings.rollouts]
+    comparing = [version for version in versions if version.settings.comparisons.count]
     starts = map(datetime.fromisoformat, ran["started_at"].dropna())
     return Procedure(
         simulated=frames.simulated,
-        versions=list(versions.values()),
+        versions=versions,
         imported=len(visits) - len(ran),
         app_versions=sorted(ran["app_version"].dropna().unique()),
         days=sorted({start.date().isoformat() for start in starts}),
         items=[item for name, item in frames.items.items() if name in asked],
         conditions=Counter(ran["condition"].dropna()),
+        languages=Counter(ran["language"].dropna()),
+        withdrawals=sum(
+            d.reason == DeletionReason.WITHDRAWN for d in frames.store.deletions().values()
+        ),
         block_orders=Counter(ran["block_order"].dropna()),
-        ratings=_block(frames, ratings, rating, ratings["start"] == 0, ["clip"]),
-        comparisons=_block(frames, comparisons, comparing, True, ["left_clip", "right_clip"]),
+        ratings=_block(frames, ratings, rating, ratings["start"] == 0, ["clip"], with_sound),
+        comparisons=_block(
+            frames, comparisons, comparing, True, ["left_clip", "right_clip"], with_sound
+        ),
         left_out=Counter(visits["left_out"].dropna()),
         repeats_fitted=int((visits["repeat"].fillna(False) & visits["left_out"].isna()).sum()),
         short_windows=not frames.ratings["full_window"].all(),
@@ -117,11 +165,23 @@ def varying(versions: Iterable[Version], describe: Callable[[Version], str]) -> 
     return " or ".join(f"{words} ({counted(count, 'visit')})" for words, count in visits.items())
 
 
-def _version(configuration: Mapping[str, Any], visits: int) -> Version:
-    settings = Settings.model_validate(configuration["settings"])
-    items = (configuration.get("questionnaire") or {}).get("items", ())
-    asked = len(items) if settings.visit.questionnaire else 0
-    return Version(settings, configuration.get("wording", {}), asked, visits)
+def in_some(versions: Sequence[Version], among: Sequence[Version]) -> str:
+    """What opens a sentence that is true of only these versions."""
+    visits = sum(version.visits for version in versions)
+    return f"in {counted(visits, 'visit')}, " * (len(versions) < len(among))
+
+
+def _design(configuration: Configuration) -> Design:
+    return Design(
+        Settings.model_validate(configuration["settings"]),
+        Questionnaire.model_validate(configuration.get("questionnaire") or {}),
+        configuration.get("wording", {}),
+        configuration.get("translations", {}),
+    )
+
+
+def _length(seconds: float, steps: int) -> str:
+    return f"{seconds:g} s" if seconds else counted(steps, "step")
 
 
 def _block(
@@ -130,6 +190,7 @@ def _block(
     versions: Sequence[Version],
     begins: pd.Series | bool,
     clip_columns: list[str],
+    with_sound: Collection[str],
 ) -> Block | None:
     """`begins` marks the trials that begin a rollout or a pair."""
     real = ~trials["practice"] & (trials["status"] != TrialStatus.SKIPPED)
@@ -146,4 +207,5 @@ def _block(
         frames.clips[frames.clips["clip"].isin(shown)],
         trials.loc[trials["practice"], "participant"].nunique(),
         Counter(units["chosen_by"].dropna() if "chosen_by" in units else ()),
+        sum(clip in with_sound for clip in shown),
     )

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -23,6 +24,7 @@ from app.report.methods import clips_table, methods
 from app.report.procedure import Procedure, read_procedure
 from assets import ASSETS
 from modeling.errors import ModelError
+from study.clips.clip import clip_folders, read_clip
 from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
@@ -130,7 +132,7 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
     with study.read_store() as store:
         revision = store.revision()
         with read_frames(study) as frames:
-            procedure = read_procedure(frames)
+            procedure = read_procedure(frames, _clips_with_sound(study))
         sections, done = [], 0.0
         for part in _PARTS:
             sections.append((yield from _analysed(part, study, done)))
@@ -149,6 +151,16 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
     )
     write_text(file, page)
     yield Progress(1.0, "Done")
+
+
+def _clips_with_sound(study: Study) -> set[str]:
+    """A damaged clip is for `check` to name, and stops no report."""
+    with_sound = set()
+    for folder in clip_folders(study.clips_folder):
+        with suppress(StudyError):
+            if (clip := read_clip(folder)).sound:
+                with_sound.add(clip.id)
+    return with_sound
 
 
 def _analysed(part: _Part, study: Study, done: float) -> Generator[Progress, None, _Section]:

@@ -74,3 +74,25 @@ def test_no_procedure_is_claimed_for_imported_answers(study, tmp_path):
     assert paragraph.startswith("The answers of 2 participants were imported.")
     assert "kiosk" not in paragraph
     assert not charm
+
+
+def test_the_methods_cover_the_whole_design_of_an_experiment(tmp_path):
+    study = Study.create(tmp_path / "study", "compare")
+    list(simulate(study, 4))
+    paragraph, charm, mobt = described(study)
+    for words in (
+        "They chose a language: English (",
+        "“alone” (2 visits) or “steered” (2 visits)",
+        "In “steered”, a page said",
+        "Before the trials, they were asked 6 items: age (one choice)",
+        "Each clip played whole",
+        "After each agent's clips, they were asked 4 items: impression",
+        "always of different agents",
+        "comment (free text)",
+        "check “attention” excluded the visit",
+        "how they had been misled",
+    ):
+        assert words in paragraph
+    for untrue in ("30 steps", "same stage", "robot paused"):
+        assert untrue not in paragraph + mobt
+    assert "every whole clip" in charm

@@ -7,11 +7,14 @@ import pytest
 
 from app.analysis.charm import CharmAnalysis
 from app.analysis.mobt import MobtAnalysis
+from app.analysis.results.analysis import request_tests
 from app.report import write_report, writing
 from app.simulation import simulate
 from modeling.charm.evaluation.cross_validation import BASELINES
 from modeling.errors import ModelError
 from study.errors import StudyError
+from study.folder import Study
+from study.records import Response
 
 MARKUP = '<script src="https://example.org/x.js"></script> & {{ 1 }}'
 
@@ -100,3 +103,22 @@ def test_a_failed_report_leaves_the_last_one(page, tmp_path, monkeypatch):
 def test_a_report_never_overwrites_another_kind_of_file(study):
     with pytest.raises(StudyError, match=r"ends in \.html"):
         list(write_report(study.folder, study.store_file))
+
+
+def test_the_report_opens_on_the_results_and_holds_no_free_text(tmp_path, qapp, monkeypatch):
+    baselines_only = partialmethod(CharmAnalysis.__init__, models=BASELINES)
+    monkeypatch.setattr(CharmAnalysis, "__init__", baselines_only)
+    study = Study.create(tmp_path / "compare", "compare")
+    list(simulate(study, 5))
+    with study.open_store() as store, store.transaction():
+        comments = store.records(Response, item="comment")
+        for comment in comments:
+            store.update(Response, comment.id, text="Zbigniew was here")
+    request_tests(study.folder)
+    list(write_report(study.folder, tmp_path / "report.html"))
+    report = Page(tmp_path / "report.html")
+    assert comments
+    assert next(iter(report.pictures)) == "results"
+    assert "The tests were seen early" in report.text
+    drawn = [ElementTree.tostring(svg).decode() for own in report.pictures.values() for svg in own]
+    assert "Zbigniew" not in (tmp_path / "report.html").read_text("utf-8") + "".join(drawn)
