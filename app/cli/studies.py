@@ -74,15 +74,23 @@ def simulate(
             help="Let an agent, task or condition be rated so many points above the others.",
         ),
     ] = None,
+    into: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Use a new copy of the design, leaving STUDY as it is."
+        ),
+    ] = None,
 ) -> None:
     """Run simulated participants through the real protocol."""
     from app.cli.terminal import follow
     from app.simulation import PlantedDifference, simulate
+    from app.simulation.copies import copy_design
     from study.folder import Study
 
     planted = None if plant is None else PlantedDifference.from_text(plant)
-    follow(simulate(Study.open(study), participants, seed, traits_matter, oracle, planted))
-    print(f"Added {participants} simulated participants to {study}.")
+    target = copy_design(Study.open(study), into) if into else Study.open(study)
+    follow(simulate(target, participants, seed, traits_matter, oracle, planted))
+    print(f"Added {participants} simulated participants to {into or study}.")
 
 
 @root.command()

@@ -55,7 +55,7 @@ def limits(results: Results) -> Iterator[Statement]:
     ratings = results.scored(RATING)
     has_clips = ratings is not None and "clip" in ratings.rows
     texts = {
-        "no_plan": not size.planned
+        "no_plan": not (size.planned or results.answers.simulated)
         and "No size was planned. Testing again and again, and stopping at a small p-value, makes "
         "false positives common, so decide the size first.",
         "changed_plan": size.earlier_plans

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Generator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -17,9 +18,20 @@ from study.store import Store
 _NAME = "simulated-crowd-"
 _AS_LEFT = "crowd_as_left"
 _VISIT_S = 1 / 3
+_LONGEST_S = 40.0
 
 
-def create() -> Path:
+@dataclass(frozen=True)
+class Rehearsal:
+    """A crowd for the design of the study in `folder`, who put `favoured` so many points ahead."""
+
+    folder: Path
+    participants: int
+    favoured: str
+    points: float
+
+
+def create(rehearsal: Rehearsal | None = None) -> Path:
     """A new study beside the ready one."""
     parent = default_study().folder.parent
     for folder in parent.glob(f"{_NAME}*"):
@@ -27,20 +39,35 @@ def create() -> Path:
             if not folder.is_symlink() and _is_spare(Study(folder)):
                 shutil.rmtree(folder)
     folders = (parent / f"{_NAME}{number}" for number in count(1))
-    study = Study.create(next(folder for folder in folders if not folder.exists()))
-    study.change_settings({"title": "A simulated crowd"})
+    free = next(folder for folder in folders if not folder.exists())
+    if rehearsal:
+        from app.simulation.copies import copy_design
+
+        study = copy_design(Study.open(rehearsal.folder), free)
+        # Simulated answers can be looked at as often as one likes.
+        study.change_settings({"analysis.planned_participants": 0})
+    else:
+        study = Study.create(free)
+        study.change_settings({"title": "A simulated crowd"})
     with study.open_store() as store:
         store.set_note(_AS_LEFT, {"files": _files(study), "visits": 0})
     return study.folder
 
 
-def fill(folder: Path, participants: int) -> Generator[Progress, None, str]:
+def fill(
+    folder: Path, participants: int, rehearsal: Rehearsal | None = None
+) -> Generator[Progress, None, str]:
     """Visits come slowly at first, when each still changes the picture."""
-    from app.simulation import simulate
+    from app.simulation import PlantedDifference, simulate
 
-    study, started, seconds = Study.open(folder), time.monotonic(), participants * _VISIT_S
+    study, started, seconds = (
+        Study.open(folder),
+        time.monotonic(),
+        min(participants * _VISIT_S, _LONGEST_S),
+    )
+    planted = PlantedDifference(rehearsal.favoured, rehearsal.points) if rehearsal else None
     with study.open_store() as store:
-        for done, progress in enumerate(simulate(study, participants), 1):
+        for done, progress in enumerate(simulate(study, participants, planted=planted), 1):
             if left := store.note(_AS_LEFT):  # After each, since a crowd can be cancelled.
                 store.set_note(_AS_LEFT, left | {"visits": done})
             yield progress
