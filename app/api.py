@@ -20,6 +20,7 @@ from app.analysis.reward import predictions
 from app.analysis.reward.choices import InputChoice
 from app.analysis.reward.summary import RewardSummary
 from app.simulation import PlantedDifference, simulate
+from app.simulation.copies import copy_design
 from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
@@ -236,10 +237,16 @@ class Study:
         seed: int = 0,
         traits_matter: bool = False,
         plant: tuple[str, float] | None = None,
+        into: str | Path | None = None,
     ) -> None:
-        """`plant` names an agent, task or condition, and its lead in rating points."""
+        """`plant` names an agent, task or condition, and its lead in rating points.
+
+        With `into`, they answer in a new copy of the design there.
+        """
+        study = Folder.open(self.folder)
+        study = copy_design(study, Path(into)) if into else study
         planted = PlantedDifference(*plant) if plant else None
-        list(simulate(Folder.open(self.folder), participants, seed, traits_matter, planted=planted))
+        list(simulate(study, participants, seed, traits_matter, planted=planted))
 
     def results(self, *, task: str | None = None, condition: str | None = None) -> dict[str, Any]:
         """What `atrium results --json` prints. Before the planned size, it is an early look."""
