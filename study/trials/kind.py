@@ -30,7 +30,7 @@ class TrialKind:
     # The column that says how many answers a row stands for, if that can be more than one.
     count: str | None = None
     # What yields the kind's stages in a visit, as "module:function". It is named and not imported,
-    # since the protocol builds on the store, and the store on this.
+    # so that it can stand in the kind's own module or, if it needs the store, in the protocol.
     stages: str
     # Adds the kind's own columns to its data frame.
     derive: Callable[["Frames", "pd.DataFrame"], "pd.DataFrame"] | None = None

@@ -1,17 +1,21 @@
-"""What all stages share."""
+"""What all stages share. A kind of trial can import it, since it imports nothing of the store."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
-from study.protocol.pending_writes import PendingWrites
-from study.protocol.schedule import Plan, Schedule
 from study.protocol.screens import Button, Device, Entry, Overview, PlayableSegment, Pressed, Screen
-from study.protocol.setup import Setup
 from study.records import TrialStatus
+
+if TYPE_CHECKING:
+    from study.protocol.pending_writes import PendingWrites
+    from study.protocol.schedule import Plan, Schedule
+    from study.protocol.setup import Setup
 
 # The second half of a double click comes within this time, and no considered answer does.
 DOUBLE_PRESS_S = 0.4
@@ -34,7 +38,7 @@ class Press:
     at: float
     device: Device | None
 
-    def repeats(self, last: "Press") -> bool:
+    def repeats(self, last: Press) -> bool:
         """Whether it is the same button again, too soon for a finger.
 
         On a page of several items, one key gives the same reply to each in turn.
@@ -64,7 +68,7 @@ class ActiveVisit:
     _position: int = 0
     _counted: bool = False
 
-    def overviews(self, tasks: Iterable[str]) -> Iterator["Stage"]:
+    def overviews(self, tasks: Iterable[str]) -> Iterator[Stage]:
         """A page for each of these tasks that has not had one."""
         for task in tasks:
             if self.setup.settings.visit.overviews and task not in self.introduced:

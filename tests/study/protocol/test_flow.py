@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import groupby
@@ -257,3 +259,8 @@ def test_real_people_are_refused_by_a_simulated_study(start):
     walk(start(source=Source.SIMULATED), Question)
     with pytest.raises(StudyError, match="simulated participants"):
         start()
+
+
+def test_a_kind_of_trial_can_import_screens_and_stages_before_the_store_exists():
+    code = "import sys, study.protocol.stages.stage; sys.exit('study.trials' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
