@@ -103,6 +103,7 @@ class Truth:
             self._require_known(planted, setup)
             self._level_agents(setup.clips)
             self._shift = self._shift_for(planted.points)
+            store.set_note(PLANTED_TRUTH, None)  # The comparisons no longer follow that reward.
 
     def shift(self, clip: Clip, condition: str | None) -> float:
         """What the planted difference adds to an impression of this clip."""

@@ -81,7 +81,8 @@ class Design:
         texts |= {label_key(label): label for label in labels}
         for condition in settings.named_conditions:
             texts |= {f"conditions.{condition.name}.{k}": v for k, v in condition.wording.items()}
-        return {key: text for key, text in texts.items() if text.strip()}
+        optional = ("debriefing.", "pages.", label_key(""))
+        return {k: text for k, text in texts.items() if text.strip() or not k.startswith(optional)}
 
     @cached_property
     def texts(self) -> dict[str, str]:
@@ -196,13 +197,16 @@ class Design:
 def read_design(folder: Path) -> Design:
     """Raises a `StudyError` that names the first file with a mistake in it."""
     settings = validate(Settings, read_toml(folder / SETTINGS_FILE), folder / SETTINGS_FILE)
-    questions = folder / QUESTIONNAIRE_FILE
+    try:
+        questionnaire = read_questionnaire(folder / QUESTIONNAIRE_FILE)
+    except StudyError:
+        if settings.visit.questionnaire:
+            raise
+        questionnaire = Questionnaire()  # Nobody is to be asked it.
     files = {code: folder / translation_file(code) for code in settings.languages[1:]}
     design = Design(
         settings,
-        read_questionnaire(questions)
-        if settings.visit.questionnaire or questions.exists()
-        else Questionnaire(),
+        questionnaire,
         flatten(read_toml(folder / WORDING_FILE)),
         {code: flatten(read_toml(path)) if path.exists() else {} for code, path in files.items()},
     )

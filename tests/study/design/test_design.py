@@ -83,6 +83,12 @@ def test_a_mistake_is_named_with_its_file(study, file, old, new, cause):
         study.design()
 
 
+def test_a_questionnaire_that_is_switched_off_need_not_be_sound(study):
+    study.questionnaire_file.write_text("[[items]")
+    study.change_settings({"visit.questionnaire": False})
+    assert study.design().asked.items == ()
+
+
 def test_a_study_that_misleads_needs_a_debriefing():
     with pytest.raises(StudyError, match="needs a debriefing"):
         validate(Settings, {"debriefing": {"misleading": True}}, "study.toml")
