@@ -27,6 +27,7 @@ from study.clips.writing import checked_label, folder_name, new_clip_folder, wri
 from study.errors import StudyError
 from study.folder import Study
 from study.plurals import counted
+from study.records import StoredClip
 
 MAX_FPS = 1000
 _CONTENT = [DESCRIPTION_FILE, VIDEO_FILE, STEPS_FILE]
@@ -106,7 +107,7 @@ def _add_unfilmed(study: Study, clip: Clip, data: StepData) -> Clip:
     if (study.clips_folder / folder_name(clip.name)).exists():
         raise _name_taken(clip)
     with study.open_store() as store, store.transaction():
-        if any(other.name == clip.name and other.id != clip.id for other in store.clips()):
+        if store.keys(StoredClip, name=clip.name) - {clip.id}:
             raise _name_taken(clip)
         store.add_clip(clip, packed)
     return clip
@@ -139,7 +140,7 @@ def _add_filmed(study: Study, clip: Clip, data: StepData, frames: Iterable[Array
             if filecmp.cmpfiles(draft, other, files, shallow=False)[0] == files:
                 raise StudyError(f"{clip.name}: is the same episode as {other.name}.")
         with study.read_store() as store:
-            if any(other.name == added.name and other.id != added.id for other in store.clips()):
+            if store.keys(StoredClip, name=added.name) - {added.id}:
                 raise _name_taken(clip)
     return added
 
