@@ -23,6 +23,7 @@ class LabContext(QObject):
 
     crowd_wanted = Signal()
     kiosk_wanted = Signal(list)
+    manual_wanted = Signal(str)
 
     def __init__(self, window: QWidget, study: Study, memory: QSettings) -> None:
         super().__init__(window)

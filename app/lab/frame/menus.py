@@ -73,6 +73,11 @@ def add_menus(window: "LabWindow") -> None:
         action.setCheckable(True)
         action.setChecked(appearance is window.appearance)
 
+    manual = bar.addMenu("&Help")
+    add_entry(manual, "The &manual", partial(window.show_manual, "window.md"), "F1")
+    add_entry(manual, "&Building a study", partial(window.show_manual, "building.md"))
+    add_entry(manual, "&Running a study", partial(window.show_manual, "study.md"))
+
 
 def _list_files(window: "LabWindow", menu: QMenu) -> None:
     menu.clear()

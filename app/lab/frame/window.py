@@ -19,6 +19,7 @@ from app.lab.frame.notices import Notice, Task
 from app.lab.participants_tab.tab import ParticipantsTab
 from app.lab.study_tab.tab import StudyTab
 from app.lab.widgets import theme
+from app.lab.widgets.manual import ManualWindow
 from app.lab.widgets.parts import Line, ask, button, column, frame, label, row
 from app.lab.widgets.theme import Appearance
 from app.lab.work import crowds
@@ -55,6 +56,7 @@ class LabWindow(QMainWindow):
         add_menus(self)
         self._apply_theme()
         context.crowd_wanted.connect(self.start_crowd)
+        context.manual_wanted.connect(self.show_manual)
         context.kiosk_wanted.connect(self.start_kiosk)
         context.open.changed.connect(self._show_state)
         self.study_tab.refused.connect(lambda: self.tabs.setCurrentIndex(STUDY))
@@ -108,6 +110,9 @@ class LabWindow(QMainWindow):
         self.tabs.setCurrentIndex(STUDY)
         self.study_tab.show_page("Clips")
         self.study_tab.clips.add_videos(videos, table)
+
+    def show_manual(self, page: str) -> None:
+        (self.findChild(ManualWindow) or ManualWindow(self)).show_page(page)
 
     def undo(self) -> None:
         if self.tabs.currentIndex() == STUDY:

@@ -32,9 +32,12 @@ def first_steps(context: LabContext, show_page: Callable[[str], object]) -> list
         row(label(f"{number}.  {text}", wrap=False), STRETCH, link)
         for number, (text, link) in enumerate(steps, 1)
     ]
+    example = button(
+        "A worked example", partial(context.manual_wanted.emit, "building.md"), "quiet"
+    )
     return [
         guide("See it work", CROWD_TEXT, *ways_to_try(context)),
-        card(label("Run your own", "heading"), *lines),
+        card(row(label("Run your own", "heading"), STRETCH, example), *lines),
     ]
 
 
