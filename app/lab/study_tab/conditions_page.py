@@ -43,8 +43,8 @@ from study.errors import StudyError
 from study.plurals import counted
 
 _ABOUT = (
-    "A factor is something that you vary between people, such as what they are told. Each person "
-    "gets one of its conditions, in balance. Several factors cross."
+    "A factor is something that you vary between people, such as what they are told.\n"
+    "Each person gets one of its conditions, in balance. Several factors cross."
 )
 _WIDTH = 900
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QLocale
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QWidget
 
 from app.lab.frame.context import LabContext
@@ -83,6 +84,8 @@ class WordingPage(QWidget):
             texts.add_language(self._draft, code, name[:1].upper() + name[1:], first_code)
 
         dialog = FormDialog(self, "Add a language", "Add", add, form)
+        # The name's completion takes the first Enter for itself.
+        QShortcut(QKeySequence("Return"), dialog, dialog.accept)
         new.setFocus()
         if dialog.run():
             self.show_gaps()

@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -47,6 +47,7 @@ class WordingTable(QTableView):
         super().__init__(showGrid=False)
         self.setAccessibleName("Wording")
         self.cells = _TextsModel(draft, self)
+        self.typing_over = False
         self.setModel(self.cells)
         self.setItemDelegate(_TextDelegate(self))
         self.setTabKeyNavigation(False)
@@ -62,7 +63,8 @@ class WordingTable(QTableView):
 
     @property
     def writing(self) -> bool:
-        return self.cells.writing
+        """Whether a cell is open, or its edit is on its way round."""
+        return self.cells.writing or self.state() == QTableView.State.EditingState
 
     def fill(self, rows: Sequence[TextRow]) -> None:
         self.cells.replace(rows)
@@ -91,7 +93,10 @@ class WordingTable(QTableView):
             if self.state() != QTableView.State.EditingState:
                 self.edit(self.currentIndex())
         else:
+            # As in a spreadsheet, typing over a cell replaces it, and opening it does not.
+            self.typing_over = bool(event.text())
             super().keyPressEvent(event)
+            self.typing_over = False
 
     def copy(self) -> None:
         lines: dict[int, list[str]] = {}
@@ -228,7 +233,9 @@ class _TextDelegate(QStyledItemDelegate):
     def setEditorData(self, box: QWidget, index: Index) -> None:
         if isinstance(box, QPlainTextEdit) and not box.document().isModified():
             box.setPlainText(index.data(_Role.EditRole))
-            box.selectAll()
+            box.moveCursor(QTextCursor.MoveOperation.End)
+            if self._table.typing_over:
+                box.selectAll()
 
     def setModelData(self, box: QWidget, model: QAbstractItemModel, index: Index) -> None:
         if isinstance(box, QPlainTextEdit):

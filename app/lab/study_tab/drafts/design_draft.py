@@ -159,6 +159,8 @@ class DesignDraft:
         items = tuple(self._checked(Part.ITEM, Item, values) for values in self.entries("items"))
         pages = tuple(self._checked(Part.PAGE, Page, values) for values in self.entries("pages"))
         shown = settings or self.design.settings
+        if not (settings or self.needs_text_editor(SETTINGS_FILE)):
+            shown = shown.model_copy(update={"languages": tuple(self.setting("languages"))})
         self.design = Design(
             shown,
             Questionnaire.model_construct(items=items, pages=pages),

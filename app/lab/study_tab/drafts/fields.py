@@ -57,7 +57,8 @@ def default_of(field: FieldInfo) -> Any:
 
 
 def description_of(key: str) -> str:
-    return _DESCRIPTIONS.get(key) or FIELDS[key].description or ""
+    declared = (FIELDS[key].description or "").replace("none is named", "none is ticked")
+    return _DESCRIPTIONS.get(key, declared)
 
 
 def full_title(key: str) -> str:

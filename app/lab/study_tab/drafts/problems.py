@@ -68,7 +68,9 @@ def entry_problem(part: Part, name: str, model: type[BaseModel], mistake: Mistak
     """A mistake in an item or a page. One about several fields stands at the first of them."""
     named = [word for word in re.findall(r"`(\w+)`", mistake.fix) if word in model.model_fields]
     field = mistake.key.partition(".")[0] or next(iter(named), "text")
-    return Problem(part, name, field, in_plain_words(mistake.fix, model))
+    blank = mistake == Mistake("text", "must not be empty.")
+    words = "Write the question." if blank else in_plain_words(mistake.fix, model)
+    return Problem(part, name, field, words)
 
 
 def settings_problem(mistake: Mistake, conditions: Iterable[str]) -> Problem:

@@ -17,7 +17,6 @@ from study.design.tomlfiles import flatten, read_toml
 from study.design.wording import bundled_texts, label_key
 from study.errors import StudyError
 
-_NO_CODE = "Choose a language from the list, or type its code, such as es or pt-BR."
 _LABELS = label_key("")
 _IN_SETTINGS = ("consent.text", "debriefing.text")
 _SCREENS = {
@@ -78,11 +77,12 @@ def where_shown(key: str) -> str:
     """Such as "Consent › Agree"."""
     section, _, rest = key.partition(".")
     if key.startswith(_LABELS):
-        return "Answer or tick-box"
+        return "Answer"
     if section == "conditions":
         name, _, inner = rest.partition(".")
         return f"{where_shown(inner)}, in {name}"
     name, _, part = rest.rpartition(".")
+    name = "" if section == "pages" else name  # Its id is nowhere else in the window.
     screen = f"{_SCREENS.get(section) or in_words(section)} {name}".strip()
     return screen if section == "items" else f"{screen} › {in_words(part)}"
 
@@ -147,13 +147,12 @@ def add_language(draft: DesignDraft, code: str, name: str, first: str) -> None:
     codes = list(draft.setting("languages")) or [first]
     if code.casefold() in map(str.casefold, codes):
         raise StudyError("The study already has this language.")
+    if not all(re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*", c) for c in (first, code)):
+        raise StudyError("Choose a language from the list, or type its code, such as es or pt-BR.")
     try:
         Settings(languages=(*codes, code))
     except ValidationError as error:
-        full = error.errors()[0]["type"] == "too_long"
-        raise StudyError(
-            f"A study can have {len(codes)} languages at most." if full else _NO_CODE
-        ) from error
+        raise StudyError(f"A study can have {len(codes)} languages at most.") from error
     with draft.change():
         draft.set_setting("languages", [*codes, code])
         file = draft.file(translation_file(code))

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -24,7 +24,6 @@ from app.lab.widgets.parts import STRETCH, label, row
 
 _DECIMAL_COMMA = re.compile(r"-?(\d+,\d{1,2}|0,\d+)")
 _MOST_TICK_ROWS = 6
-_TICK_ROW_HEIGHT = 26
 
 
 def whole_text(box: QPlainTextEdit) -> str:
@@ -103,6 +102,10 @@ class Name(Text):
         super().__init__()
         self.control.textEdited.disconnect()
         self.control.editingFinished.connect(self._finish)
+
+    def show_value(self, value: Any) -> None:
+        if not self.control.isModified():
+            super().show_value(value)
 
     def _finish(self) -> None:
         if self.control.isModified():
@@ -255,6 +258,7 @@ class SomeOf(Editor):
     def show_value(self, value: Any) -> None:
         ticked = dict.fromkeys(map(str, value if isinstance(value, list) else ()))
         names = list(dict.fromkeys([*self.options, *ticked]))
+        height = self.fontMetrics().height() + 8
         with QSignalBlocker(self.control):
             if names != self._names:
                 self._names = names
@@ -263,8 +267,8 @@ class SomeOf(Editor):
             for index, name in enumerate(names):
                 state = Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
                 self.control.item(index).setCheckState(state)
-        height = max(self.control.sizeHintForRow(0), _TICK_ROW_HEIGHT)
-        self.control.setFixedHeight(min(max(len(names), 1), _MOST_TICK_ROWS) * height + 10)
+                self.control.item(index).setSizeHint(QSize(0, height))
+        self.control.setFixedHeight(min(max(len(names), 1), _MOST_TICK_ROWS) * height + 12)
 
     def _note_press(self, box: QListWidgetItem) -> None:
         self._state_at_press = box.checkState()

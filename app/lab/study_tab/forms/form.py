@@ -14,13 +14,17 @@ _LABEL_WIDTH = 128
 
 @dataclass(frozen=True)
 class FormRow:
-    """The widgets of one field. `cell` holds all but its `title`."""
+    """The widgets of one field. `cell` holds all but its `title`.
+
+    A `narrow` control has its description beside it.
+    """
 
     title: QLabel
     cell: QWidget
     editor: Editor
     about: QLabel
     mistake: QLabel
+    narrow: bool
 
 
 class Form(QFrame):
@@ -49,20 +53,21 @@ class Form(QFrame):
         name, about, mistake = label(title), label(description, "muted"), label(kind="mistake")
         name.setContentsMargins(0, 5, 0, 0)
         name.setFixedWidth(_LABEL_WIDTH)
-        narrow = isinstance(editor, OneOf) and editor.control.minimumWidth()
-        if narrow or isinstance(editor, Number | Switch):
+        short_list = isinstance(editor, OneOf) and editor.control.minimumWidth() > 0
+        if narrow := short_list or isinstance(editor, Number | Switch):
             beside = row(editor, about, *tools, spacing=10)
             beside.setStretch(1, 1)
             editor.setFixedWidth(editor.sizeHint().width())
             cell = frame(column(beside, mistake, spacing=3))
         else:
             cell = frame(column(row(editor, *tools), mistake, about, spacing=3))
-            about.setVisible(bool(description))
+            if not description:
+                about.hide()
         mistake.hide()
         line = self._grid.rowCount()
         self._grid.addWidget(name, line, 0, Qt.AlignmentFlag.AlignTop)
         self._grid.addWidget(cell, line, 1, Qt.AlignmentFlag.AlignTop)
-        self.rows[key] = FormRow(name, cell, editor, about, mistake)
+        self.rows[key] = FormRow(name, cell, editor, about, mistake, narrow)
 
     def add_note(self, title: str, text: str, *tools: QWidget) -> None:
         """A row with nothing to edit."""
@@ -85,8 +90,12 @@ class Form(QFrame):
         self.complain(key, fix)
 
     def complain(self, key: str, fix: str) -> None:
-        self.rows[key].mistake.setText(f"⚠ {fix}" if fix else "")
-        self.rows[key].mistake.setVisible(bool(fix))
+        """A mistake takes the place of a description below the control, so that nothing jumps."""
+        field = self.rows[key]
+        field.mistake.setText(f"⚠ {fix}" if fix else "")
+        field.mistake.setVisible(bool(fix))
+        if not field.narrow:
+            field.about.setVisible(bool(field.about.text()) and not fix)
 
     def _pass_on(self, key: str, value: Any) -> None:
         self._typing = key

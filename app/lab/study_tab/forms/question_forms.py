@@ -77,6 +77,9 @@ class ItemForm(Form):
             self.display(name, value, fixes.get(name, ""), shown=name in shown)
         ordered = all(QUESTION_KINDS[value_of(item, "kind")].ordered for item in items)
         self.rows["options"].about.setText(_about_answers(options, ordered=ordered))
+        differ = _shared(items, "options", Item) is None
+        hint = "They differ. What you write here replaces them all." * differ
+        self.rows["options"].editor.control.setProperty("placeholderText", hint)
 
     def _edit(self, name: str, value: Any) -> None:
         if name != "id":
@@ -99,8 +102,9 @@ def _about_answers(options: Sequence[str], *, ordered: bool) -> str:
 class PageForm(Form):
     """The fields of one page, or the place and conditions of several."""
 
-    def __init__(self, draft: DesignDraft, edits: QuestionEdits, *tools: QWidget) -> None:
-        super().__init__("", *tools)
+    def __init__(self, draft: DesignDraft, edits: QuestionEdits, add_question: QWidget) -> None:
+        super().__init__("", add_question)
+        self._add_question = add_question
         self._draft, self._edits = draft, edits
         self._ids: Sequence[str] = ()
         own: dict[str, Editor] = {
@@ -110,7 +114,7 @@ class PageForm(Form):
         }
         for name in (*own, "conditions"):
             field = Page.model_fields[name]
-            about = "" if name in own else str(field.description)
+            about = "" if name in own else "Who sees it. With none ticked, everybody does."
             self.add(name, str(field.title), about, own.get(name) or editor_for(field))
         self.rows["title"].editor.control.setProperty("placeholderText", "Optional")
         self.edited.connect(lambda name, value: edits.set_on_pages(self._ids, name, value))
@@ -125,6 +129,7 @@ class PageForm(Form):
         hint = "Optional, above the questions" if pages[0].get("items") else "What people read"
         self.rows["text"].editor.control.setProperty("placeholderText", hint)
         self.heading.setText(f"All {len(ids)} pages" if ids[1:] else "Page")
+        self._add_question.setVisible(not ids[1:])
         shown = {"when": True, "conditions": bool(names)}
         for name in self.rows:
             value = _shared(pages, name, Page)

@@ -34,10 +34,12 @@ class OutlineList(QListWidget):
         return [self.rows[i] for i in sorted(index.row() for index in self.selectedIndexes())]
 
     def fill(self, rows: Sequence[Row], chosen: Collection[Target]) -> None:
-        """If none of the `chosen` is there, the row that has taken their place is chosen."""
+        """If none of the `chosen` is there, a row next to where they were is chosen."""
         places = [i for i, row in enumerate(rows) if row.target in chosen]
         before = sorted(index.row() for index in self.selectedIndexes())
-        places = places or [min(next(iter(before), 0), len(rows) - 1)]
+        if not places:
+            place = min(next(iter(before), 0), len(rows) - 1)
+            places = [place if isinstance(rows[place].target, Position) else max(place - 1, 0)]
         with QSignalBlocker(self):
             while self.count() > len(rows):
                 self.takeItem(self.count() - 1)

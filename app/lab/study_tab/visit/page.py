@@ -126,10 +126,11 @@ class VisitPage(QWidget):
 
     def _add_menu(self) -> QMenu:
         menu = QMenu("Add", self)
-        menu.addActions(self._kinds.actions())
-        menu.addSeparator()
-        add_entry(menu, "A whole &scale…", self.add_scale)
         add_entry(menu, "A &page of text", self.add_text_page)
+        add_entry(menu, "A whole &scale, pasted or from a table…", self.add_scale)
+        menu.addSeparator()
+        menu.addAction("One question:").setEnabled(False)
+        menu.addActions(self._kinds.actions())
         return menu
 
     def _arrange_menu(self) -> QMenu:

@@ -26,7 +26,7 @@ _LAYOUTS = {
         "Its movements | Clumsy | Skilful",
     ),
 }
-_HOW = "Type or paste one on each line, with (R) after a reversed one. Or open a table."
+_HOW = "Type or paste one on each line, with (R) after a reversed one."
 
 
 def _read_table(file: Path) -> tuple[list[ScaleRow], list[str]]:
@@ -42,8 +42,8 @@ class ScaleDialog(FormDialog):
         self.form = form = Form("Scale", button("Open a table…", self._choose_table, "quiet"))
         self.summary, self.grid = label(kind="muted"), Grid()
         sides = row(spacing=12)
-        sides.addLayout(column(form, STRETCH), 1)
-        sides.addWidget(scrolled(column(self.summary, self.grid, STRETCH)), 1)
+        sides.addWidget(scrolled(column(form, STRETCH)), 5)
+        sides.addWidget(scrolled(column(self.summary, self.grid, STRETCH)), 4)
         super().__init__(context.window, "Add a scale", "Add", self._add_items, sides)
         self._context, self._add, self._worker = context, add, Worker(self)
         self._table: tuple[list[ScaleRow], list[str]] | None = None
@@ -64,7 +64,7 @@ class ScaleDialog(FormDialog):
         form.rows["name"].editor.setFocus()
         self.go.setDefault(False)
         self.finished.connect(self._worker.stop)
-        self.resize(1040, 560)
+        self.resize(1160, 610)
         self._refresh()
 
     def open_table(self, file: Path) -> None:
@@ -135,5 +135,5 @@ class ScaleDialog(FormDialog):
 
 def _cells(item: Values) -> tuple[str, str, str]:
     labels = item.get("ends") or item.get("options") or [""]
-    text = item["text"] if len(item["text"]) < 34 else item["text"][:32] + "…"
+    text = item["text"] if len(item["text"]) < 30 else item["text"][:28] + "…"
     return text, f"{labels[0]} … {labels[-1]}", "Yes" * item.get("reversed", False)

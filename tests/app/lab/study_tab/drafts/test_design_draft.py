@@ -109,7 +109,7 @@ def test_undo_takes_back_a_whole_word_typed_and_a_removal_with_its_translations(
     ("name", "value", "beside", "words"),
     [
         ("options", [], "options", "Write 2 to 11 answers, one on each line."),
-        ("text", "", "text", "This cannot be empty."),
+        ("text", "", "text", "Write the question."),
         ("kind", "ends", "ends", "Write a word for each end."),
         ("check", "attention", "right", "Say which answers are right."),
     ],
