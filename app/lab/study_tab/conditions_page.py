@@ -107,6 +107,7 @@ class ConditionsPage(QWidget):
         form.add(
             "pages", "A page for each", "Each reads a text of its own before the trials.", pages
         )
+        pages.show_value(True)
         added: list[Position] = []
 
         def add() -> None:
@@ -184,7 +185,8 @@ class ConditionsPage(QWidget):
 
     def _condition_form(self, name: str) -> Form:
         change = button("Change", kind="quiet")
-        change.setMenu(self._changes_menu(name, change))
+        change.setMenu(menu := QMenu(change))
+        menu.aboutToShow.connect(partial(self._list_changes, name, menu))
         form = Form(name, change, button("Remove", partial(self.remove, [name]), "quiet"))
         self._add_name(form, name, self.edits.rename_condition)
 
@@ -206,7 +208,7 @@ class ConditionsPage(QWidget):
         form.edited.connect(partial(self._edit, name))
         return form
 
-    def _changes_menu(self, name: str, parent: QWidget) -> QMenu:
+    def _list_changes(self, name: str, menu: QMenu) -> None:
         def add_page() -> None:
             self.page_wanted.emit(self._questions.add_text_page(When.BEFORE, None, [name]))
 
@@ -214,17 +216,16 @@ class ConditionsPage(QWidget):
             value = shown_setting(self._draft, key, self._context.open.snapshot.clips)
             self.edits.change(name, "settings", key, value)
 
-        menu = QMenu(parent)
+        menu.clear()
         add_entry(menu, "Add a &page of its own", add_page)
         add_entry(menu, "&Reword a text…", partial(self.change_text, name))
         menu.addSeparator()
         sections: dict[str, QMenu] = {}
         for key in CONDITION_SETTINGS:
             if key not in (*STEPS_OF.values(), *self.edits.changes(name, "settings")):
-                section, title = full_title(key).replace("Visit", "Clips and trials").split(" › ")
+                section, title = full_title(key).split(" › ")
                 sections[section] = sections.get(section) or menu.addMenu(section)
                 add_entry(sections[section], title, partial(change, key))
-        return menu
 
     def _add_name(self, form: Form, name: str, rename: Callable[[str, str], None]) -> None:
         def edit(key: str, new: str) -> None:

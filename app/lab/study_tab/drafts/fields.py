@@ -21,8 +21,17 @@ IDLE_WHEN = {
     "comparisons.segment_s": ("comparisons.whole_clips", True),
     "comparisons.random_share": ("comparisons.active", False),
 }
-# Where a declaration's description speaks of how the file is written.
+# Where a declaration speaks of how the file is written, or in other words than the outline's.
+_TITLES = {
+    "visit": "Trials",
+    "ratings.rollouts": "Clips",
+    "ratings.max_windows": "Most windows",
+    "comparisons.count": "Pairs",
+}
 _DESCRIPTIONS = {
+    "ratings.rollouts": "How many each person rates, over all agents.",
+    "ratings.max_windows": "End a clip after this many. 0 plays it to its end.",
+    "ratings.agents": "To rate only some of the agents that Trials shows, tick them.",
     "ratings.window_s": "Seconds between two prompts.",
     "comparisons.segment_s": "Seconds shown of each clip.",
     "visit.questionnaire": "Show the outline's questions and pages of text.",
@@ -31,6 +40,7 @@ _DESCRIPTIONS = {
     "Tick both to assign people to them in balance.",
     "analysis.main_outcome": "Chosen beforehand: the ratings, the comparisons or a scale.",
 }
+_SELDOM_SET = ("visit.clips", "visit.delete_abandoned", "ratings.agents")
 
 
 def _fields_of(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
@@ -47,7 +57,8 @@ FIELDS = dict(_fields_of(Settings))
 def keys_in(section: str) -> list[str]:
     """The settings of a section that have a control of their own."""
     elsewhere = ("factors", "languages", *STEPS_OF.values())
-    return [key for key in FIELDS if key.rpartition(".")[0] == section and key not in elsewhere]
+    keys = [key for key in FIELDS if key.rpartition(".")[0] == section and key not in elsewhere]
+    return sorted(keys, key=lambda key: key in _SELDOM_SET)
 
 
 def default_of(field: FieldInfo) -> Any:
@@ -61,10 +72,15 @@ def description_of(key: str) -> str:
     return _DESCRIPTIONS.get(key, declared)
 
 
+def title_of(key: str) -> str:
+    return _TITLES.get(key) or str(FIELDS[key].title)
+
+
 def full_title(key: str) -> str:
     """Such as "Ratings › Timeout (s)"."""
-    section = Settings.model_fields[key.partition(".")[0]]
-    return " › ".join(dict.fromkeys((str(section.title), str(FIELDS[key].title))))
+    section = key.rpartition(".")[0]
+    heading = _TITLES.get(section) or (section and Settings.model_fields[section].title)
+    return f"{heading or 'Study'} › {title_of(key)}"
 
 
 def with_titles(message: str) -> str:

@@ -43,7 +43,8 @@ def value_of(entry: Values, name: str, model: type[Item | Page] = Item) -> Any:
 
 def fields_of(item: Values) -> set[str]:
     """The fields that apply to an item, by its kind and by whether it is a check."""
-    fields = {*COMMON_FIELDS, *QUESTION_KINDS[value_of(item, "kind")].fields}
+    kind = QUESTION_KINDS[value_of(item, "kind")]
+    fields = {*COMMON_FIELDS, *kind.fields} - set(() if kind.ordered else ("domain",))
     if value_of(item, "check") == Check.NONE:
         return fields - set(_OF_A_CHECK)
     if "right" in fields:

@@ -16,6 +16,7 @@ from study.design.settings import Settings
 from study.design.tomlfiles import flatten, read_toml
 from study.design.wording import bundled_texts, label_key
 from study.errors import StudyError
+from study.tables.scales.rows import ENDS_JOINED_BY
 
 _LABELS = label_key("")
 _IN_SETTINGS = ("consent.text", "debriefing.text")
@@ -49,12 +50,13 @@ def text_rows(draft: DesignDraft, tasks: Collection[str]) -> list[TextRow]:
     for page in design.questionnaire.all_pages():
         own += [f"pages.{page.id}.title", f"pages.{page.id}.text"]
         for item in map(items.__getitem__, page.items):
-            own += [f"items.{item.id}.text", *map(label_key, (*item.options, *item.ends))]
+            keys = [f"items.{item.id}.text", *map(label_key, (*item.options, *item.ends))]
+            own += keys[1:] + keys[:1] if item.text == ENDS_JOINED_BY.join(item.ends) else keys
     own = [key for key in (*own, *design.own_texts) if key in design.own_texts]
     about_tasks = [f"tasks.{task}.{part}" for task in sorted(tasks) for part in ("name", "goal")]
     rest = [key for key in design.texts if not key.startswith("tasks.")]
-    keys = dict.fromkeys(["language.name", *own, *about_tasks, *needed, *rest])
-    return [TextRow(key, where_shown(key), key in needed) for key in keys]
+    listed = dict.fromkeys(["language.name", *own, *about_tasks, *needed, *rest])
+    return [TextRow(key, where_shown(key), key in needed) for key in listed]
 
 
 def matching(draft: DesignDraft, rows: Sequence[TextRow], search: str) -> list[TextRow]:
@@ -106,6 +108,8 @@ def set_text(draft: DesignDraft, key: str, text: str, language: str | None = Non
     with draft.change((key, language)):
         if language in draft.design.translations:
             draft.file(file_of(draft, language)).set(key, text if text.strip() else None)
+            if key.startswith(_LABELS):
+                _translate_opposites(draft, key.removeprefix(_LABELS), language)
         elif key in _IN_SETTINGS:
             draft.set_setting(key, text)
         elif key.startswith(_LABELS):
@@ -195,11 +199,27 @@ def _own_texts(draft: DesignDraft) -> Iterator[tuple[str, Values, str]]:
             yield from ((f"conditions.{condition['name']}.{k}", wording, k) for k in wording)
 
 
+def _translate_opposites(draft: DesignDraft, label: str, language: str | None) -> None:
+    """A question that is only its two ends needs no translation but theirs."""
+    file = draft.file(file_of(draft, language))
+    for item in draft.entries("items"):
+        if label in item.get("ends", ()) and _is_only_its_ends(item):
+            ends = [file.get(label_key(end)) for end in item["ends"]]
+            file.set(f"items.{item['id']}.text", ENDS_JOINED_BY.join(ends) if all(ends) else None)
+
+
+def _is_only_its_ends(item: Values) -> bool:
+    return item["text"] == ENDS_JOINED_BY.join(item.get("ends", ())) != ""
+
+
 def _reword_label(draft: DesignDraft, old: str, new: str) -> None:
     def reworded(labels: list[str]) -> list[str]:
         return [new if label == old else label for label in labels]
 
     draft.set_setting("consent.tick_boxes", reworded(draft.setting("consent.tick_boxes")))
     for item in draft.entries("items"):
+        follows = _is_only_its_ends(item)
         item |= {n: reworded(item[n]) for n in ("options", "ends", "right") if n in item}
+        if follows:
+            item["text"] = ENDS_JOINED_BY.join(item["ends"])
     move_translations(draft, label_key(old), label_key(new))

@@ -5,7 +5,7 @@ from statistics import multimode
 from typing import Any
 
 from app.lab.study_tab.drafts.design_draft import DesignDraft
-from app.lab.study_tab.drafts.fields import FIELDS, IDLE_WHEN, STEPS_OF, description_of
+from app.lab.study_tab.drafts.fields import FIELDS, IDLE_WHEN, STEPS_OF, description_of, title_of
 from app.lab.study_tab.drafts.problems import Part
 from app.lab.study_tab.forms.editors import Editor, Paragraphs, Suggested, editor_for
 from app.lab.study_tab.forms.form import Form
@@ -52,7 +52,7 @@ class SettingsForm(Form):
         super().__init__(heading)
         self._draft = draft
         for key in keys:
-            self.add(key, str(FIELDS[key].title), description_of(key), setting_editor(key))
+            self.add(key, title_of(key), description_of(key), setting_editor(key))
         self.edited.connect(draft.set_setting)
 
     def refresh(self, clips: Sequence[Clip]) -> None:

@@ -1,15 +1,18 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from app.lab.study_tab.drafts.fields import FIELDS, STEPS_OF
 from app.lab.study_tab.drafts.outline import STEP_SETTINGS, Step
 from app.lab.study_tab.drafts.questions import Position
 from app.lab.study_tab.file_dialog import FileDialog
+from app.lab.study_tab.forms.form import Form
+from app.lab.study_tab.forms.form_dialog import FormDialog
 from app.lab.study_tab.forms.settings_form import SettingsForm
 from app.lab.study_tab.tab import PAGES
 from app.lab.study_tab.visit.scale_dialog import ScaleDialog
 from study.design.questionnaire import When
+from study.design.settings import CONDITION_SETTINGS
 
 
 def visit_page(tab, *targets):
@@ -78,7 +81,7 @@ def test_a_mistake_stands_beside_its_field_until_mended_and_saving_keeps_comment
     until(lambda: "min" in tab.length.text())
     for key in ("comparisons.count", "ratings.rollouts"):
         type_in(rows[key], "0")
-    until(lambda: "“Comparisons” are both 0" in tab.length.text())
+    until(lambda: "“Comparisons › Pairs” are both 0" in tab.length.text())
 
 
 def test_a_length_counted_in_steps_is_shown_and_set_in_seconds(study, window, type_in):
@@ -157,6 +160,38 @@ def test_a_pasted_scale_is_added_where_chosen_and_its_questions_are_edited_toget
         ("warmth_1", "It is kind", False, True),
         ("warmth_2", "It is <b>cold", True, True),
     ]
+
+
+def test_a_factor_is_added_with_its_pages_and_a_condition_changes_any_setting(
+    study, window, type_in, monkeypatch
+):
+    def fill(dialog):
+        rows = dialog.findChild(Form).rows
+        type_in(rows["name"], "told")
+        rows["names"].editor.control.setPlainText("alone\nsteered")
+        dialog.accept()
+        return True
+
+    monkeypatch.setattr(FormDialog, "exec", fill)
+    tab = window.study_tab
+    tab.show_page("Conditions")
+    page = tab.page("Conditions")
+    page.add.click()
+    for words in ("By itself", "By a person"):
+        assert not tab.save()  # It turns to the page that has no text yet.
+        type_in(tab.page("Visit").forms.page_form.rows["text"], words)
+    tab.show_page("Conditions")
+    menu = page.forms["steered"].findChild(QMenu)
+    menu.aboutToShow.emit()
+    offered = [action for section in menu.findChildren(QMenu) for action in section.actions()]
+    assert len(offered) == len(CONDITION_SETTINGS) - len(STEPS_OF)
+    next(action for action in offered if action.text() == "Pairs").trigger()
+    type_in(page.forms["steered"].rows["settings:comparisons.count"], "2")
+    assert tab.save()
+    design = study.design()
+    for name, text, pairs in (("alone", "By itself", 15), ("steered", "By a person", 2)):
+        assert [page.text for page in design.pages(name, When.BEFORE) if page.text] == [text]
+        assert design.settings.in_condition(name).comparisons.count == pairs
 
 
 def test_the_wording_is_typed_or_pasted_and_a_cell_still_open_is_saved(study, window, qtbot, said):

@@ -10,6 +10,7 @@ from app.lab.study_tab.drafts.questions import Position, QuestionEdits
 from study.design.questionnaire import When
 from study.design.questions import QUESTION_KINDS
 from study.errors import StudyError
+from study.tables.scales.rows import Layout, pasted_rows, scale_items
 
 TASKS = ["nut_assembly", "coffee_preparation"]
 
@@ -104,6 +105,15 @@ def test_every_text_that_is_listed_can_be_reworded_and_translated(draft_of):
     assert {"consent.text", "pages.told_alone.text", "tasks.a. task.goal"} <= wanted.keys()
     assert {key: design.texts[key] for key in wanted} == wanted
     assert all(design.translations["es"][key] == f"¡{words}" for key, words in wanted.items())
+
+
+def test_a_question_that_is_only_two_opposite_words_is_translated_with_them(draft_of):
+    draft = draft_of("compare")
+    items = scale_items(pasted_rows("Cold | Warm", Layout.OPPOSITES), "warmth", (), 5)
+    QuestionEdits(draft).add_scale(items, "", When.END)
+    texts.set_text(draft, "labels.Cold", "Frío", "es")
+    texts.set_text(draft, "labels.Warm", "Cálido", "es")
+    assert saved(draft).words("es")("items.warmth_1.text") == "Frío – Cálido"
 
 
 def test_a_bundled_translation_fills_in_only_what_the_study_has_not_reworded(draft_of):
