@@ -12,6 +12,7 @@ from modeling.charm.ratings import Ratings
 LIMIT = 4.0
 _KNOTS = np.linspace(0.01, 0.99, 33)
 _KNOT_SCORES = special.ndtri(_KNOTS)
+TOP_SCORE = float(_KNOT_SCORES[-1])
 _FEWEST_REWARDS = 10
 _SHORTEST_DELAY_S = 0.01
 

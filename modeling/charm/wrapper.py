@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 from modeling.charm.oracle.model import Oracle
 from modeling.charm.oracle.participant import Participant
 from modeling.charm.oracle.scenes import Window
+from modeling.charm.ratings import VALUES
 from modeling.errors import ModelError
+from modeling.wrapping import EarlyEnding, Ending, with_feedback
 
 Describe = Callable[[Any, Any, dict[str, Any]], Mapping[str, ArrayLike]]
 _TASK = "(environment)"
@@ -23,7 +25,7 @@ _TASK = "(environment)"
 class Delivery:
     """A rating of the episode's steps `start` to `stop` (exclusive), and how long it took."""
 
-    value: int
+    value: float
     delay_s: float
     start: int
     stop: int
@@ -41,6 +43,11 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     who is there. `typical_rewards` are windows' mean rewards a step, from poor to good; without
     them, and unless the oracle knows `task`, a window is judged against those seen so far.
     `describe(observation, action, info)` may give a step's `Window.observations` and "actions".
+    A vector reward is judged by its mean, or by its sum under `weights`.
+
+    `discernment` is `Participant.rate`'s. With `noise=False` each window gets its expected rating
+    at once, from the average person unless `answers` are given. Ratings cannot tell what an early
+    ending is worth, so `ending` must: see `EarlyEnding`.
     """
 
     def __init__(
@@ -54,6 +61,10 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         task: str = _TASK,
         typical_rewards: ArrayLike | None = None,
         describe: Describe | None = None,
+        weights: ArrayLike | None = None,
+        discernment: float = 0.5,
+        noise: bool = True,
+        ending: Ending | None = None,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
             self,
@@ -64,11 +75,20 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             task=task,
             typical_rewards=typical_rewards,
             describe=describe,
+            weights=weights,
+            discernment=discernment,
+            noise=noise,
+            ending=ending,
             _disable_deepcopy=True,
         )
         gymnasium.Wrapper.__init__(self, env)
         if window_steps < 1 or not 0 < steps_per_second < np.inf:
             raise ModelError("window_steps and steps_per_second must be positive.")
+        if not 0 <= discernment <= 1:
+            raise ModelError(f"discernment is from 0 to 1, not {discernment}.")
+        self._ending, self._discernment, self._noise = EarlyEnding(env, ending), discernment, noise
+        self._weights = None if weights is None else np.asarray(weights, dtype=float)
+        answers = answers if noise else answers or {}
         oracle = oracle if isinstance(oracle, Oracle) else Oracle.load(oracle)
         self._oracle = (
             oracle if typical_rewards is None else oracle.with_task(task, typical_rewards)
@@ -94,7 +114,7 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._step += 1
-        self._rewards.append(float(reward))
+        self._rewards.append(self._judged(reward))
         if self._describe:
             for name, values in self._describe(observation, action, info).items():
                 self._described.setdefault(name, []).append(np.array(values, dtype=float))
@@ -103,8 +123,20 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         arrived = tuple(delivery for due, delivery in self._on_the_way if over or due <= self._step)
         if arrived:
             self._on_the_way = self._on_the_way[len(arrived) :]
-        info = {**info, "feedback": arrived, "missed": bool(missed), "true_reward": reward}
-        return observation, float(sum(d.value for d in arrived)), terminated, truncated, info
+        paid = float(sum(delivery.value for delivery in arrived))
+        if terminated and not truncated:
+            largest_step = VALUES[-1] / self._window_steps
+            because = "ratings of windows do not say what that is worth"
+            paid += float(self._ending.worth(self._step, largest_step, because))
+        info = with_feedback(info, reward, arrived, bool(missed))
+        return observation, paid, terminated, truncated, info
+
+    def _judged(self, reward: Any) -> float:
+        if self._weights is None:
+            return float(np.mean(reward))
+        if self._weights.shape != np.shape(reward):
+            raise ModelError(f"weights needs a number for each part of the reward {reward}.")
+        return float(np.dot(self._weights, reward))
 
     def _start_episode(self) -> None:
         self.participant.watch(self._task)
@@ -116,13 +148,17 @@ class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     def _prompt(self) -> bool:
         """Ask about the steps since the last prompt. True if an answer is on its way."""
         actions = self._described.pop("actions", None)
-        feedback = self.participant.rate(Window(self._rewards, actions, self._described))
+        window = Window(self._rewards, actions, self._described)
         start, self._rewards, self._described = self._step - len(self._rewards), [], {}
-        if feedback.value is None or feedback.delay_s is None:
-            return False
-        due = self._step + ceil(feedback.delay_s * self._steps_per_second)
-        self._on_the_way.append(
-            (due, Delivery(feedback.value, feedback.delay_s, start, self._step))
-        )
+        if self._noise:
+            feedback = self.participant.rate(window, self._discernment)
+            if feedback.value is None or feedback.delay_s is None:
+                return False
+            delivery = Delivery(feedback.value, feedback.delay_s, start, self._step)
+        else:
+            expected = self.participant.expected_rating(window, self._discernment)
+            delivery = Delivery(expected, 0.0, start, self._step)
+        due = self._step + ceil(delivery.delay_s * self._steps_per_second)
+        self._on_the_way.append((due, delivery))
         self._on_the_way.sort(key=lambda waiting: waiting[0])
         return True

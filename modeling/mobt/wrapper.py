@@ -1,8 +1,9 @@
-"""Giving a Gymnasium environment a learned vector reward."""
+"""Giving a Gymnasium environment a learned reward."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Protocol
 
 import gymnasium
@@ -10,12 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from modeling.errors import ModelError
+from modeling.mobt.model import Model
+from modeling.mobt.terms import ENDING
+from modeling.reward.model import Reward
+from modeling.wrapping import EarlyEnding, Ending, with_feedback
 
 StepFeatures = Callable[[Any, Any, Any, dict[str, Any]], ArrayLike]
+_SURE = 0.975
 
 
 class Utility(Protocol):
-    """A fitted `Model` or `NeuralModel`."""
+    """A fitted `Model`, `Reward` or `NeuralModel`."""
 
     @property
     def objectives(self) -> int: ...
@@ -24,22 +30,43 @@ class Utility(Protocol):
 
 
 class LearnedReward(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
-    """An environment whose reward is the model's for `features(before, action, after, info)`.
+    """An environment whose reward is that of a model, or of the model saved in a file.
 
-    That is a vector or, with `scalar`, its mean: overall quality. The environment's own reward
-    moves to `info["original_reward"]`. MO-Gymnasium looks for `reward_space` and `reward_dim` on
-    `unwrapped`, so they are set there, except while the environment itself runs.
+    A model of features needs `features(before, action, after, info)`; one of raw steps does not.
+    The reward is a number for one objective and a vector for several. `scalar=True` gives their
+    mean, overall quality, and `scalar=False` always a vector. The environment's own reward moves to
+    `info["true_reward"]`.
+
+    An early ending is worth what the answers say. Where they cannot, `ending` must: see
+    `EarlyEnding`. MO-Gymnasium looks for `reward_space` and `reward_dim` on `unwrapped`, so they
+    are set there, except while the environment itself runs.
     """
 
     def __init__(
-        self, env: gymnasium.Env, model: Utility, features: StepFeatures, *, scalar: bool = False
+        self,
+        env: gymnasium.Env,
+        model: Utility | str | Path,
+        features: StepFeatures | None = None,
+        *,
+        scalar: bool | None = None,
+        ending: Ending | None = None,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, model=model, features=features, scalar=scalar, _disable_deepcopy=True
+            self,
+            model=model,
+            features=features,
+            scalar=scalar,
+            ending=ending,
+            _disable_deepcopy=True,
         )
         gymnasium.Wrapper.__init__(self, env)
-        self._model, self._features, self._scalar = model, features, scalar
+        self._model = model = Model.load(model) if isinstance(model, str | Path) else model
+        self._features = _step_features(model, features, env.action_space)
+        self._scalar = model.objectives == 1 if scalar is None else scalar
+        self._learned_ending = None if ending else learned_ending(model)
+        self._ending = EarlyEnding(env, ending or _evident_ending(model))
         self._observation: Any = None
+        self._steps, self._largest = 0, 0.0
         self.reward_dim = model.objectives
         self.reward_space = gymnasium.spaces.Box(-np.inf, np.inf, (self.reward_dim,))
         self._ours = {"reward_dim": self.reward_dim, "reward_space": self.reward_space}
@@ -60,6 +87,7 @@ class LearnedReward(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     ) -> tuple[Any, dict[str, Any]]:
         with self._own_reward_space():
             self._observation, info = self.env.reset(seed=seed, options=options)
+        self._steps, self._largest = 0, self._largest if seed is None else 0.0
         return self._observation, info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
@@ -72,6 +100,63 @@ class LearnedReward(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
                 f"A step's reward has shape {vector.shape}, not ({self.reward_dim},). `features` "
                 "must give the features of one step."
             )
+        self._steps, self._largest = self._steps + 1, max(self._largest, np.abs(vector).max())
+        if terminated and self._learned_ending is not None:
+            vector = vector + self._learned_ending
+        elif terminated and not truncated:
+            because = "no answer that the model was fitted to shows what lasting is worth"
+            vector = vector + self._ending.worth(self._steps, self._largest or 1.0, because)
         reward = float(vector.mean()) if self._scalar else vector.astype(np.float32)
-        info = {**info, "original_reward": original}
-        return self._observation, reward, terminated, truncated, info
+        return self._observation, reward, terminated, truncated, with_feedback(info, original)
+
+
+def learned_ending(model: Utility) -> np.ndarray | None:
+    """What an ending adds to its step (objectives,), if the model knows what the lost steps cost.
+
+    Only segments of different lengths show that: among equal ones, the reward's level cancels.
+    """
+    if not isinstance(model, Model) or model.length_weights is None:
+        return None
+    return np.zeros(model.objectives) if model.ending_weights is None else model.ending_weights
+
+
+def _evident_ending(model: Utility) -> Ending | None:
+    """Segments of one length can still show that people like an ending, or dislike it."""
+    if not isinstance(model, Model) or model.ending_weights is None:
+        return None
+    draws = model.term_draws[..., model.terms.columns.index(("extra", ENDING))].mean(axis=1)
+    return "good" if (draws > 0).mean() > _SURE else "bad" if (draws < 0).mean() > _SURE else None
+
+
+def _step_features(
+    model: Utility, features: StepFeatures | None, actions: gymnasium.Space
+) -> StepFeatures:
+    if not (basis := model.basis if isinstance(model, Reward) else None):
+        if features is not None:
+            return features
+        if isinstance(model, Model) and not model.terms.features:
+            raise ModelError("This model is a utility for each clip, so it knows nothing of steps.")
+        named = f" ({', '.join(model.terms.features[:5])})" if isinstance(model, Model) else ""
+        raise ModelError(
+            f"This model was learned from features{named}, so pass `features(before, action, "
+            "after, info)`, or fit it from steps."
+        )
+    if features is not None:
+        raise ModelError("This reward was learned from raw steps, so it takes no `features`.")
+
+    def of_raw_step(before: Any, action: Any, _after: Any, _info: dict[str, Any]) -> np.ndarray:
+        if isinstance(actions, gymnasium.spaces.Dict | gymnasium.spaces.Tuple):
+            action = gymnasium.spaces.flatten(actions, action)
+        rows = dict(_one_row(before)) if isinstance(before, Mapping) else [before]
+        return basis.values(rows, [action])[0]
+
+    return of_raw_step
+
+
+def _one_row(observation: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Inner keys join by "/", as they do in a recorded clip."""
+    for key, value in observation.items():
+        if isinstance(value, Mapping):
+            yield from _one_row(value, f"{prefix}{key}/")
+        else:
+            yield f"{prefix}{key}", [value]

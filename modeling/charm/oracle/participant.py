@@ -12,7 +12,7 @@ from modeling.charm.oracle import history
 from modeling.charm.oracle.encoding import assemble
 from modeling.charm.oracle.scenes import GENERAL_MEASURES, REWARD_MEASURES, Scene, Window
 from modeling.charm.ratings import NO_ANSWER, VALUES
-from modeling.charm.scaling import running_scores
+from modeling.charm.scaling import TOP_SCORE, running_scores
 from modeling.errors import ModelError
 
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ class Participant:
             scenes, history.likeness(scenes), places, marks.copy(), classes, classes.copy()
         )
         self._row, self._last = 0, NO_ANSWER
+        self._reward_score = nan
         self._reward_sums: dict[str, np.ndarray] = {}
         self.watch()
 
@@ -72,18 +73,30 @@ class Participant:
         """Start a rollout. A `task` or `clip` id from the oracle's study adds what it knows."""
         self._task, self._clip, self._scene, self._shown = task, clip, Scene(), 0
 
-    def rate(self, window: Window) -> Feedback:
-        """Sample the answer to the rollout's next window."""
-        self._scene = self._scene.then(window)
-        return self.rate_measures(self._scene.measures, self._scene.windows - 1)
+    def rate(self, window: Window, discernment: float = 0.0) -> Feedback:
+        """Sample the answer to the rollout's next window.
 
-    def rate_measures(self, measures: Mapping[str, float], window: int) -> Feedback:
+        Real people hardly tell good from very good. `discernment` is the share of answers that
+        come instead from a judge who spreads the task's rewards over the whole scale.
+        """
+        self._scene = self._scene.then(window)
+        return self.rate_measures(self._scene.measures, self._scene.windows - 1, discernment)
+
+    def expected_rating(self, window: Window, discernment: float = 0.0) -> float:
+        """The mean of what `rate` would answer. The person does not remember it."""
+        self._scene = self._scene.then(window)
+        forecast = self._see(self._scene.measures, self._scene.windows - 1)
+        return float(self._probabilities(forecast, discernment) @ VALUES)
+
+    def rate_measures(
+        self, measures: Mapping[str, float], window: int, discernment: float = 0.0
+    ) -> Feedback:
         """As `rate`, for the numbered window, already measured."""
         forecast = self._see(measures, window)
         miss, choice = self._rng.random(2)
         if miss < forecast.miss[0]:
             return self._remember(Feedback(None, None))
-        drawn = int(forecast.probabilities[0, :-1].cumsum().searchsorted(choice))
+        drawn = int(self._probabilities(forecast, discernment)[:-1].cumsum().searchsorted(choice))
         score = self._rng.normal(forecast.delays[0, drawn], forecast.delay_spread[0])
         delay_s = float(self._oracle.encoder.delays.seconds(score))
         return self._remember(Feedback(int(VALUES[drawn]), delay_s))
@@ -97,6 +110,13 @@ class Participant:
         self._remember(feedback)
         return forecast.probabilities[0]
 
+    def _probabilities(self, forecast: "Forecast", discernment: float) -> np.ndarray:
+        if not (discernment and np.isfinite(self._reward_score)):
+            return forecast.probabilities[0]
+        # The judge gives one of the two ratings beside the exact one, and is right on average.
+        judge = (1 - np.abs(VALUES - VALUES[-1] * self._reward_score / TOP_SCORE)).clip(0)
+        return (1 - discernment) * forecast.probabilities[0] + discernment * judge
+
     def _see(self, measures: Mapping[str, float], window: int) -> "Forecast":
         encoder, trace, task = self._oracle.encoder, self._history, self._task
         if self._row == _ROWS:
@@ -106,7 +126,7 @@ class Participant:
         general = np.array([[measures.get(name, nan) for name in GENERAL_MEASURES]])
         own = np.array([[measures.get(name, nan) for name in encoder.own_measures(task)]])
         general[:, :_REWARDS] = self._scored(general[:, :_REWARDS])
-        row = self._row
+        row, self._reward_score = self._row, general[0, 0]
         trace.scenes[row] = encoder.general(general)
         trace.likeness[row] = history.likeness(trace.scenes[row : row + 1])
         trace.places[row] = row, self._shown, window, list(self._reward_sums).index(task)
