@@ -155,16 +155,9 @@ class ModelComparison:
 
     def findings(self) -> Iterator[Finding]:
         yield self._result()
-        yield self._bars(
-            "accuracy", "Five-point accuracy", "How often the predicted rating is the one given."
-        )
+        yield self._accuracy_figure()
         yield self._loss_figure()
         yield self.table()
-        yield self._bars(
-            "binary_accuracy",
-            "Binary accuracy",
-            "How often the sign is right, neutral ratings aside.",
-        )
 
     def table(self) -> Table:
         stale = self.earlier and self.remaining
@@ -189,10 +182,11 @@ class ModelComparison:
                 "Calibration error",
             ],
             [table_row(result) for result in self.in_order()],
+            detail=True,
         )
 
     def _result(self) -> Statement:
-        text = f"Models were tested on {self.ratings.rated.sum():,} ratings."
+        text = f"Models that predict a rating are tested on {self.ratings.rated.sum():,} ratings."
         scores = {r.model: r.scores for r in self.results.values() if r.split is Split.PARTICIPANTS}
         if ModelName.ADAPTIVE in scores:
             adaptive, last, majority = (
@@ -200,19 +194,19 @@ class ModelComparison:
                 for model in (ModelName.ADAPTIVE, ModelName.REPEAT_LAST, ModelName.MAJORITY)
             )
             if adaptive and last and majority:
-                text += (
-                    f" The adaptive oracle predicts {adaptive.value:.1%} of a new person's ratings "
-                    f"exactly ({adaptive.low:.1%} to {adaptive.high:.1%}). Repeating their last "
-                    f"rating gets {last.value:.1%}, and the commonest rating {majority.value:.1%}."
+                text = (
+                    "A model that sees the clip and a person's earlier answers predicts "
+                    f"{adaptive.value:.1%} of a new person's ratings exactly (95% interval "
+                    f"{adaptive.low:.1%} to {adaptive.high:.1%}, from "
+                    f"{self.ratings.rated.sum():,} ratings). Simply repeating their last rating "
+                    f"gets {last.value:.1%}, and always giving the commonest {majority.value:.1%}."
                 )
         return Statement("charm.result", Role.RESULT, text)
 
-    def _bars(self, measure: str, title: str, meaning: str) -> Figure:
+    def _accuracy_figure(self) -> Figure:
         series, wanted = [], len(self.models) * len(self.folds)
         for split in self.folds:
-            own = [
-                (r.model, getattr(r.scores, measure)) for r in self.in_order() if r.split is split
-            ]
+            own = [(r.model, r.scores.accuracy) for r in self.in_order() if r.split is split]
             rows = [
                 (self.models.index(m), 100 * e.value, 100 * e.low, 100 * e.high)
                 for m, e in own
@@ -223,16 +217,17 @@ class ModelComparison:
                 Series(_SPLIT_NAMES[split], Mark.BARS, x, y, low, high, list(Split).index(split))
             )
         return Figure(
-            f"charm.{measure}",
-            title,
-            f"{meaning} Held-out ratings, with 95% intervals that resample people. A gain that "
+            "charm.accuracy",
+            "Five-point accuracy",
+            "How often the predicted rating is the one given. "
+            "Held-out ratings, with 95% intervals that resample people. A gain that "
             "shows on known people only comes from recognising them."
             + " Models with no bar are still being fitted."
             * (len(self.in_order()) < wanted),
             Axis("Model", [spaced(model) for model in self.models]),
             Axis("Accuracy (%)", limits=(0, 100)),
             series,
-            detail=measure != "accuracy",
+            detail=True,
         )
 
     def _loss_figure(self) -> Figure:

@@ -1,6 +1,7 @@
 """The paper's figures of the ratings and the questionnaire, before any model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -35,14 +36,15 @@ def describe(ratings: Ratings) -> Iterator[Finding]:
         yield _histogram("delays", "Delays", reading, delays, "Delay (s)", "Ratings")
     if len(rewards := rated["reward"].dropna()):
         reading = "The task statistic: each rated window's summed reward."
-        yield _histogram("rewards", "Rewards", reading, rewards, _REWARD, "Ratings")
+        histogram = _histogram("rewards", "Rewards", reading, rewards, _REWARD, "Ratings")
+        yield replace(histogram, detail=True)
         if len(accuracy := 100 * statistics.person_measures(ratings)["accuracy"].dropna()):
-            yield _accuracy(accuracy)
+            yield replace(_accuracy(accuracy), detail=True)
         yield _against_reward(ratings, "value", "rating", "Rating")
         if (rated["delay_s"].notna() & rated["reward"].notna()).any():
-            yield _against_reward(ratings, "delay_s", "delay", "Delay (s)")
+            yield replace(_against_reward(ratings, "delay_s", "delay", "Delay (s)"), detail=True)
     if np.isfinite(ratings.questionnaires).any():
-        yield _items(ratings)
+        yield replace(_items(ratings), detail=True)
         if correlations := statistics.domain_correlations(ratings):
             yield from _domains(correlations)
 
@@ -167,4 +169,5 @@ def _domains(correlations: list[statistics.DomainCorrelation]) -> Iterator[Findi
             ]
             for c in correlations
         ],
+        detail=True,
     )

@@ -24,7 +24,9 @@ def shares_table(answers: Answers) -> Table:
     reading = f"Shares are of the {random.sum():,.0f} answers to randomly chosen pairs."
     if not answers.at_random.all():
         reading += " Actively chosen pairs are fitted too, but would distort them."
-    return Table("mobt.shares", "Outcomes", reading, ["Outcome", "Answers", "Share"], rows)
+    return Table(
+        "mobt.shares", "Outcomes", reading, ["Outcome", "Answers", "Share"], rows, detail=True
+    )
 
 
 def regions_figure(fitted: Fitted) -> Figure:
@@ -68,6 +70,7 @@ def regions_figure(fitted: Fitted) -> Figure:
             if (given := outcomes == i).any()
         ],
         Heatmap("Likeliest", likeliest.tolist(), (-reach, reach, *y.limits), categories=OUTCOMES),
+        detail=True,
     )
 
 

@@ -1,6 +1,7 @@
 """The learned reward: its weights, and what the answers identify of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,7 +58,8 @@ def identified_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
         reading += " Markers are the planted truth."
     draws = directions @ model.weight_draws
     title = "What the answers identify"
-    return _bars(fitted, "mobt.identified", title, reading, names, draws, planted, model.objectives)
+    bars = _bars(fitted, "mobt.identified", title, reading, names, draws, planted, model.objectives)
+    return replace(bars, detail=True)
 
 
 def steady_axes(fitted: Fitted, last: np.ndarray | None) -> np.ndarray:
@@ -86,6 +88,7 @@ def weights_table(fitted: Fitted) -> Table:
         f"{_estimates(model)}{which}{fitted.orientation_caveat}",
         ["Item" if model.itemised else "Feature", *names],
         rows,
+        detail=True,
     )
 
 
@@ -116,6 +119,7 @@ def parameters_table(fitted: Fitted) -> Table:
         "objectives always agree.",
         ["Quantity", "Estimate", *([] if truth is None else ["Planted"])],
         rows,
+        detail=True,
     )
 
 

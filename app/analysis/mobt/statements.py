@@ -6,6 +6,7 @@ import numpy as np
 
 from app.analysis.findings import Role, Statement
 from app.analysis.mobt.fitted import Fitted
+from app.analysis.mobt.preferences import what_people_preferred
 from modeling.inference.convergence import FEWEST_EFFECTIVE_DRAWS, HIGHEST_R_HAT
 from modeling.mobt import OUTCOMES, Comparisons, Model
 from modeling.mobt.evaluation.diagnosis import answers_needed, diagnose
@@ -39,6 +40,7 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
         text += " (simulated)"
     if answers.left_out:
         text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
+    yield Statement("mobt.found", Role.RESULT, what_people_preferred(fitted))
     yield Statement(
         "mobt.result",
         Role.RESULT,

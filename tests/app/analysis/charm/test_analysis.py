@@ -39,7 +39,7 @@ def test_rows_and_the_loss_are_drawn_as_they_finish_on_all_three_splits(simulate
     assert "simulated" in found["charm.simulated"].text
     assert "too small to tell" in found["charm.verdict"].text
     figures = [f for f in found.values() if isinstance(f, Figure)]
-    assert len(figures) == 11
+    assert len(figures) == 10
     assert all(np.isfinite([*s.x, *s.y, *s.low, *s.high]).all() for f in figures for s in f.series)
 
 

@@ -34,6 +34,7 @@ def test_the_reward_converges_on_the_planted_truth_and_holds_still(stage, latest
     findings = list(live.update())
     first = latest(pickle.loads(pickle.dumps(findings)))
     assert "2 objectives to 500 answers from 20 simulated" in first["mobt.result"].text
+    assert "with care on one side and speed on the other" in first["mobt.found"].text
     bars = heights(first["mobt.weights"], Mark.BARS)
     assert bars == pytest.approx(heights(first["mobt.weights"], Mark.POINTS), abs=0.7)
     distances = first["mobt.convergence"].series[0].y
