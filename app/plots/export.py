@@ -1,12 +1,12 @@
-"""Figures as PNG and SVG. They are always dark on white, and need no display."""
+"""Figures as PNG, SVG and PDF. They are always dark on white, and need no display."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QImage, QPainter
+from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QFont, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -17,6 +17,9 @@ from app.plots.plot import Plot
 SIZE = (640, 380)
 _PNG_SCALE = 4
 _PNG_DOTS_PER_METRE = round(96 * _PNG_SCALE / 0.0254)
+_PDF_RESOLUTION = 1200
+_PDF_MM_A_PIXEL = 25.4 / 72 * 8 / 12  # The plots' 12-pixel text is set at 8 points.
+_PDF_DATA_SHAPE, _PDF_MOST_DATA_HEIGHT = 0.55, 270
 
 
 def svg(figure: Figure, *, simulated: bool = False, size: tuple[int, int] = SIZE) -> str:
@@ -49,6 +52,30 @@ def png(figure: Figure, *, simulated: bool = False, size: tuple[int, int] = SIZE
     return bytes(buffer.data().data())
 
 
+def pdf(figure: Figure, width_mm: float, *, simulated: bool = False) -> bytes:
+    """Vector art of exactly this width, with text of one size at any width, as journals ask."""
+    width, buffer = round(width_mm / _PDF_MM_A_PIXEL), QBuffer()
+    with _laid_out(figure, simulated, (width, SIZE[1])) as plot:
+        data = max(
+            min(_PDF_DATA_SHAPE * width, _PDF_MOST_DATA_HEIGHT), 17 * len(figure.y.categories)
+        )
+        height = round(data) + plot.margin_height
+    with _laid_out(figure, simulated, (width, height)) as plot:
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        writer = QPdfWriter(buffer)
+        writer.setTitle(figure.title)
+        writer.setResolution(_PDF_RESOLUTION)
+        size = QSizeF(width_mm, width_mm * height / width)
+        exactly = QPageSize.SizeMatchPolicy.ExactMatch
+        writer.setPageSize(QPageSize(size, QPageSize.Unit.Millimeter, "", exactly))
+        writer.setPageMargins(QMarginsF())
+        scale = writer.width() / width
+        with QPainter(writer) as painter:
+            painter.scale(scale, scale)
+            _paint(plot, painter, scale)
+    return bytes(buffer.data().data())
+
+
 @contextmanager
 def _laid_out(figure: Figure, simulated: bool, size: tuple[int, int]) -> Iterator[Plot]:
     if QApplication.instance() is None:
@@ -70,7 +97,7 @@ def _laid_out(figure: Figure, simulated: bool, size: tuple[int, int]) -> Iterato
         plot.deleteLater()
 
 
-def _paint(plot: Plot, painter: QPainter, scale: int = 1) -> None:
+def _paint(plot: Plot, painter: QPainter, scale: float = 1) -> None:
     whole = QRectF(plot.rect())
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for item in plot.scene().items():

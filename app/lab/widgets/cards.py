@@ -18,6 +18,7 @@ from app.plots.plot import Plot
 
 _PLOT_HEIGHT = 300
 _DATA_HEIGHT = 190
+_JOURNAL_WIDTHS_MM = {"one column": 85, "two columns": 178}
 
 
 class Card(QFrame):
@@ -71,6 +72,8 @@ class _ExportableCard(Card):
         menu = QMenu(export)
         for kind in ("CSV",) if isinstance(finding, Table) else ("PNG", "SVG", "CSV"):
             menu.addAction(f"{kind}…", partial(self.export, kind))
+        for words, width_mm in _JOURNAL_WIDTHS_MM.items() if isinstance(finding, Figure) else ():
+            menu.addAction(f"PDF, {words} ({width_mm} mm)…", partial(self.export, "PDF", width_mm))
         export.setMenu(menu)
         self._top = row(self._title, export, spacing=0)
         self._top.setStretch(0, 1)
@@ -81,12 +84,12 @@ class _ExportableCard(Card):
         hint = finding.hint if isinstance(finding, Figure) else ""
         self._reading.setText(f"{finding.reading} {hint}".strip())
 
-    def export(self, kind: str) -> None:
+    def export(self, kind: str, width_mm: float = 0) -> None:
         finding, suffix = self.finding, "." + kind.lower()
         words = re.findall(r"\w+", f"{'simulated ' * self._simulated}{finding.title.lower()}")
         name = "-".join(words)[:80] + suffix
         if file := self._context.file_to_write(f"Export as {kind}", name):
-            call = partial(jobs.save_finding, finding, file, self._simulated)
+            call = partial(jobs.save_finding, finding, file, self._simulated, width_mm)
             self._context.notices.start("Exporting", call)
 
 

@@ -30,8 +30,8 @@ def report(folder: Path, file: Path) -> Steps:
     return f"Wrote {file}."
 
 
-def save_finding(finding: Figure | Table, file: Path, simulated: bool) -> str:
-    """Write a PNG, SVG or CSV file, by its ending."""
+def save_finding(finding: Figure | Table, file: Path, simulated: bool, width_mm: float = 0) -> str:
+    """Write a PNG, SVG or CSV file, by its ending; or, given a width, a PDF."""
     from app.plots.rows import tidy_rows
     from study.tables.spreadsheet import write_rows
 
@@ -39,9 +39,11 @@ def save_finding(finding: Figure | Table, file: Path, simulated: bool) -> str:
     if isinstance(finding, Table) or file.suffix.lower() == ".csv":
         write_rows(*tidy_rows(finding, simulated=simulated), file)
     else:
-        from app.plots.export import png, svg
+        from app.plots.export import pdf, png, svg
 
-        if file.suffix.lower() == ".svg":
+        if width_mm:
+            file.write_bytes(pdf(finding, width_mm, simulated=simulated))
+        elif file.suffix.lower() == ".svg":
             file.write_text(svg(finding, simulated=simulated), encoding="utf-8")
         else:
             file.write_bytes(png(finding, simulated=simulated))

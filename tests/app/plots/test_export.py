@@ -1,12 +1,14 @@
 import os
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
 from PySide6.QtGui import QImage
 
 from app.analysis.findings import Axis, Figure, Heatmap, Mark, Series, Table
-from app.plots.export import png, svg
+from app.plots.export import pdf, png, svg
 from app.plots.rows import tidy_rows
 
 FIGURE = Figure(
@@ -66,3 +68,11 @@ def test_a_heat_map_gives_a_row_at_the_centre_of_each_cell():
 def test_a_table_gives_its_numbers_as_numbers():
     table = Table("k", "t", "r", ["a", "b", "c"], [["−1,200.5", "1,2", "3 ± 1"]])
     assert tidy_rows(table)[1] == [["-1200.5", "1,2", "3 ± 1"]]
+
+
+@pytest.mark.parametrize("width_mm", [85, 178])
+def test_a_pdf_is_as_wide_as_the_column_and_keeps_its_text_as_text(qapp, width_mm):
+    document = pdf(FIGURE, width_mm)
+    points = float(re.search(rb"/MediaBox \[0 0 ([\d.]+)", document)[1])
+    assert points == pytest.approx(width_mm / 25.4 * 72, abs=0.5)
+    assert b"/FontFile" in document
