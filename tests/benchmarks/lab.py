@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 VISITS = (50, 5000)
@@ -99,8 +100,10 @@ def tour(folder):
     window.repaint()
     step("read the study", [], lambda: context.open.loaded)
     step("turn the Study tab's pages", each(window.study_tab.show_page, PAGES))
-    title = window.study_tab.forms[""].editors["title"]
-    step("type a setting and save", [*each(title.edited.emit, "abc"), window.study_tab.save])
+    tab = window.study_tab
+    step(
+        "type a setting and save", [*each(partial(tab.draft.set_setting, "title"), "abc"), tab.save]
+    )
     step(
         "Participants",
         each(window.tabs.setCurrentIndex, [PARTICIPANTS]),

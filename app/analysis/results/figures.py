@@ -15,6 +15,7 @@ from modeling.statistics.preferences import AgentPair
 from modeling.statistics.terms import MOST_LEVELS
 
 ModelMeans = Mapping[tuple[str, ...], Estimate | None]
+_LONGEST_NAME = 18
 _POINTS = "Each small point is one person's mean."
 
 
@@ -58,7 +59,7 @@ def clips_figure(measure: Measure, means: Sequence[Mean], names: Mapping[str, st
         f"{measure.title} by clip",
         f"{_POINTS} The more one agent's clips differ, the more clips it takes to speak of the "
         "agent.",
-        Axis("Clip", [names[mean.levels[1]] for mean in means]),
+        Axis("Clip", [_short(names[mean.levels[1]]) for mean in means]),
         _value_axis(measure),
         series,
     )
@@ -159,6 +160,11 @@ def _points_and_means(
             colour=colour,
         ),
     ]
+
+
+def _short(name: str) -> str:
+    """Clips' names often differ only at the end, so the middle goes."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[:6]}…{name[7 - _LONGEST_NAME :]}"
 
 
 def _value_axis(measure: Measure) -> Axis:

@@ -110,11 +110,21 @@ def _passage(results: Results, tested: Tested, title: str) -> Iterator[Statement
     if tested.order:
         said.append(order_sentence(phrasing, tested.order))
     said += results.obstacles(tested.measure)[:_MOST_SENTENCES]
-    text = "\n".join(said) if results.with_tests else "The tests wait for the planned size."
-    if text:
+    if text := "\n".join(said if results.with_tests else _so_far(results, tested.measure)):
         yield Statement(
             f"results.{tested.measure}.found", Role.RESULT, text, f"{title}: what was found"
         )
+
+
+def _so_far(results: Results, name: str) -> Iterator[str]:
+    if measure := results.scored(name):
+        for column in varying_factors(measure):
+            means = (
+                f"{number(mean.value)} for {quoted(mean.levels[0])}"
+                for mean in means_by(measure, [column])[:MOST_LEVELS]
+            )
+            yield f"So far, the means by {column_noun(column)} are {', '.join(means)}."
+    yield "The tests wait for the planned size."
 
 
 def _clearest(differences: Sequence[Difference]) -> list[Difference]:

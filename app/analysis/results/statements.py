@@ -33,7 +33,7 @@ def opening(results: Results) -> Iterator[Statement]:
             Role.SHORTFALL,
             f"The tests wait for {counted(size.planned - size.completed, 'more completed visit')}, "
             "because watching a p-value until it is small finds differences that are not there. "
-            "“Show the tests now” or `atrium results` shows them early, and the report says so.",
+            "The Results page can show them early, and the report then says so.",
         )
     if size.early_looks:
         looks = listed(map(str, size.early_looks), most=_MOST_LOOKS_NAMED)

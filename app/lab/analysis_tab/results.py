@@ -29,8 +29,9 @@ class ResultsPane(LivePane):
         super().clear()
         self._offer.hide()
 
-    def _finished(self, keys: set[str]) -> None:
+    def _finished(self, keys: list[str]) -> None:
         super()._finished(keys)
+        self.page.put_in_order(keys)
         self._offer.setVisible(_WITHHELD in keys)
 
     def _ask_for_tests(self) -> None:

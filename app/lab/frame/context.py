@@ -22,6 +22,7 @@ class LabContext(QObject):
     """
 
     crowd_wanted = Signal()
+    rehearsal_wanted = Signal(object)
     kiosk_wanted = Signal(list)
     manual_wanted = Signal(str)
 

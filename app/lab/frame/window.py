@@ -56,6 +56,7 @@ class LabWindow(QMainWindow):
         add_menus(self)
         self._apply_theme()
         context.crowd_wanted.connect(self.start_crowd)
+        context.rehearsal_wanted.connect(self._start_crowd)
         context.manual_wanted.connect(self.show_manual)
         context.kiosk_wanted.connect(self.start_kiosk)
         context.open.changed.connect(self._show_state)
@@ -102,9 +103,13 @@ class LabWindow(QMainWindow):
             )
 
     def start_crowd(self) -> None:
+        self._start_crowd(None)
+
+    def _start_crowd(self, rehearsal: crowds.Rehearsal | None) -> None:
         if self._crowd not in self.context.notices.tasks and self.study_tab.settle():
             title = "Making a study for the crowd"
-            self._crowd = self.context.notices.start(title, crowds.create, self._fill)
+            create, fill = partial(crowds.create, rehearsal), partial(self._fill, rehearsal)
+            self._crowd = self.context.notices.start(title, create, fill)
 
     def add_videos(self, videos: tuple[Path, ...] = (), table: Path | None = None) -> None:
         self.tabs.setCurrentIndex(STUDY)
@@ -208,14 +213,17 @@ class LabWindow(QMainWindow):
             self.participants_tab.splitter.restoreState(splitter)
         self.tabs.setCurrentIndex(cast(int, self.memory.value("tab", STUDY, int)))
 
-    def _fill(self, folder: Path) -> None:
+    def _fill(self, rehearsal: crowds.Rehearsal | None, folder: Path) -> None:
         home = self._home or self.context.open.study.folder
         if self.open_study(folder):
             self._home = home
-            self.analysis_tab.pages.setCurrentIndex(0)
-            self.analysis_tab.expect_answers()
+            self.analysis_tab.expect_answers(self.analysis_tab.results if rehearsal else None)
             self.tabs.setCurrentIndex(ANALYSIS)
-            self._crowd = self.context.start("A simulated crowd is answering", crowds.fill, CROWD)
+            title, people = (
+                "A simulated crowd is answering",
+                rehearsal.participants if rehearsal else CROWD,
+            )
+            self._crowd = self.context.start(title, crowds.fill, people, rehearsal)
             self._show_state()
 
     def _go_home(self) -> None:

@@ -19,6 +19,7 @@ from app.lab.study_tab.drafts.questions import Position
 from app.lab.study_tab.file_dialog import FileDialog, may_overwrite
 from app.lab.study_tab.forms.settings_form import SettingsForm
 from app.lab.study_tab.guides import first_steps
+from app.lab.study_tab.plan_page import PlanPage
 from app.lab.study_tab.visit.page import VisitPage
 from app.lab.study_tab.wording_page import WordingPage
 from app.lab.widgets.parts import (
@@ -36,7 +37,7 @@ from app.lab.widgets.parts import (
 from study.errors import StudyError
 from study.plurals import counted
 
-PAGES = ("Overview", "Clips", "Visit", "Conditions", "Wording", "Kiosk", "Analysis")
+PAGES = ("Overview", "Clips", "Visit", "Conditions", "Wording", "Plan", "Kiosk", "Analysis")
 # The section of the settings that each plain page holds.
 _SECTIONS = {"Overview": "", "Kiosk": "kiosk", "Analysis": "analysis"}
 _PAGE_WIDTH = 900
@@ -151,6 +152,8 @@ class StudyTab(QWidget):
     def _make_page(self, name: str) -> QWidget:
         if name == "Clips":
             return self.clips
+        if name == "Plan":
+            return PlanPage(self._context)
         if name in _SECTIONS:
             return self._settings_page(name)
         kinds = {"Visit": VisitPage, "Conditions": ConditionsPage, "Wording": WordingPage}

@@ -1,6 +1,6 @@
 """A scrolling page of findings, each of which keeps its place as it is updated."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
@@ -38,6 +38,7 @@ class FindingsPage(QScrollArea):
         self.statements: dict[str, Statement] = {}
         self._blank: Card | None = None
         self._waiting: dict[str, Shown] = {}
+        self._ranks: dict[str, int] = {}
         self._places: list[_Place] = []
         self._shortfall, self._results = label(kind="shortfall"), label()
         self._summary = frame(
@@ -85,6 +86,11 @@ class FindingsPage(QScrollArea):
         for key in [key for key in self.cards if key not in keys]:
             self._drop(key)
         self._write_statements()
+        self._arrange()
+
+    def put_in_order(self, keys: Sequence[str]) -> None:
+        """Otherwise cards stand in the order in which they first came."""
+        self._ranks = {key: rank for rank, key in enumerate(keys)}
         self._arrange()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -189,9 +195,10 @@ class FindingsPage(QScrollArea):
 
     def _arrange(self) -> None:
         columns = min(max(self.viewport().width() // _COLUMN_WIDTH, 1), _MOST_COLUMNS)
+        keys = sorted(self.cards, key=lambda key: self._ranks.get(key, len(self._ranks)))
         places = []
         for grid, detail in ((self._grid, False), (self._detail_grid, True)):
-            cards = (shown for shown in self.cards.values() if shown.finding.detail == detail)
+            cards = (self.cards[key] for key in keys if self.cards[key].finding.detail == detail)
             places += _fill_rows(grid, cards, columns)
             for i in range(_MOST_COLUMNS):
                 grid.setColumnStretch(i, i < columns)

@@ -65,7 +65,7 @@ class Pane(QWidget):
         else:
             self.page.add(finding)
 
-    def _finished(self, keys: set[str]) -> None:
+    def _finished(self, keys: list[str]) -> None:
         self.page.keep_only(keys)
         self._show_state("Finished", None)
 
@@ -169,7 +169,7 @@ class LivePane(Pane):
             self._stale = self._afresh = False
             self._started_at = time.monotonic()
 
-    def _finished(self, keys: set[str]) -> None:
+    def _finished(self, keys: list[str]) -> None:
         super()._finished(keys)
         self._show_state("New answers are next" if self._stale else "Up to date", None)
         rest_s = (time.monotonic() - self._started_at) / 4

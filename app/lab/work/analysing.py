@@ -9,7 +9,7 @@ from pathlib import Path
 from app.analysis.findings import Analysis, Figure, Finding, Progress, Role, Statement, Table
 from study.selection import Selection
 
-Changes = Generator[Finding, None, set[str]]
+Changes = Generator[Finding, None, list[str]]
 
 
 class Sent:
@@ -20,30 +20,30 @@ class Sent:
         self._shortfalls: set[str] = set()
 
     def changes(self, findings: Iterable[Finding]) -> Changes:
-        """Yield the findings that differ from those shown, and return the keys of all.
+        """Yield the findings that differ from those shown, and return the keys of all, in order.
 
         A table or figure that is built up piece by piece would shrink and regrow at each update,
         so one smaller than what is shown waits until it has caught up or the update is over.
         """
-        keys: set[str] = set()
+        keys: dict[str, None] = {}
         held: dict[str, Figure | Table | Statement] = {}
         for finding in findings:
             if isinstance(finding, Progress):
                 yield finding
                 continue
             if finding.key not in self._shown or _role(finding) is Role.RESULT:
-                yield from self._withdraw(self._shortfalls - keys - {finding.key})
+                yield from self._withdraw(self._shortfalls.difference(keys, [finding.key]))
             if _role(finding) is Role.SHORTFALL:
                 self._shortfalls.add(finding.key)
-            keys.add(finding.key)
+            keys[finding.key] = None
             held[finding.key] = finding
             if _size(finding) >= self._shown.get(finding.key, (b"", 0))[1]:
                 yield from self._if_new(held.pop(finding.key))
         for finding in held.values():
             yield from self._if_new(finding)
         self._shown = {key: self._shown[key] for key in keys}
-        self._shortfalls &= keys
-        return keys
+        self._shortfalls.intersection_update(keys)
+        return list(keys)
 
     def _withdraw(self, shortfalls: set[str]) -> Iterable[Finding]:
         """What the study lacked at the last update must not stand beside a newer result."""
