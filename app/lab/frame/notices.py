@@ -38,6 +38,8 @@ class Notice(QFrame):
 
 
 class Task(QFrame):
+    """A strip with the progress of a job, and the worker that runs it."""
+
     def __init__(self, title: str, cancel: Callable[["Task"], object]) -> None:
         super().__init__()
         self.setProperty("kind", "news")
@@ -56,7 +58,7 @@ class Task(QFrame):
 
 
 class Notices(QWidget):
-    """Stacked at the foot of the window, so that nothing interrupts and nothing is missed."""
+    """The stack of notices and tasks at the window's foot, where none interrupts or is missed."""
 
     def __init__(self) -> None:
         super().__init__()

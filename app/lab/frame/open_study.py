@@ -19,7 +19,10 @@ _RETRY_S = 5.0
 
 
 class OpenStudy(QObject):
-    """After `opened`, the snapshot is empty and `loaded` false until the first `changed`."""
+    """The open study, watched from a worker.
+
+    After `opened`, the snapshot is empty and `loaded` false until the first `changed`.
+    """
 
     opened = Signal()
     changed = Signal()
@@ -30,7 +33,7 @@ class OpenStudy(QObject):
         self.study = study
         self.snapshot = Snapshot()
         self.loaded = False
-        self._clerk = Worker(self, niceness=5)
+        self._worker = Worker(self, niceness=5)
         self._poll = QTimer(self, singleShot=True)
         self._poll.timeout.connect(self._look)
         # Taking in a large snapshot and showing it are each enough for a turn of the event loop.
@@ -41,21 +44,22 @@ class OpenStudy(QObject):
 
     def open(self, study: Study) -> None:
         self.close()
-        self.study, self.snapshot, self.loaded = Study(study.folder.absolute()), Snapshot(), False
+        self.study, self.snapshot = Study(study.folder.absolute()), Snapshot()
         self.opened.emit()
         self._look()  # Last, since a starting process competes with the window for a core.
 
     def close(self) -> None:
+        self.loaded = False
         self._poll.stop()
         self._news.stop()
-        self._clerk.stop()
+        self._worker.stop()
 
     def ask(
         self, call: Callable[..., object], *arguments: object, then: Callable[[Any], object]
     ) -> None:
         """Have `call(folder, *arguments)`, which should be brief, answered off the GUI thread."""
         request = partial(call, self.study.folder, *arguments)
-        self._clerk.run(request, returned=then, failed=self.failed.emit)
+        self._worker.run(request, returned=then, failed=self.failed.emit)
 
     def video_of(self, clip: str) -> Clip | None:
         videos = {found.id: found for found in self.snapshot.clips} | dict(self.snapshot.replays)
@@ -64,7 +68,7 @@ class OpenStudy(QObject):
     def _look(self) -> None:
         self._asked_at = time.monotonic()
         request = partial(watching.look, self.study.folder, always=not self.loaded)
-        self._clerk.run(request, returned=self._seen, failed=self._lost)
+        self._worker.run(request, returned=self._seen, failed=self._lost)
 
     def _seen(self, snapshot: Snapshot | None) -> None:
         # A large study is read less often, so that watching it leaves the kiosk its share.

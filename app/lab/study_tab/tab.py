@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
@@ -11,6 +12,7 @@ from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.study_tab.clips_page import ClipsPage
 from app.lab.study_tab.conditions_page import ConditionsPage
+from app.lab.study_tab.drafts import texts
 from app.lab.study_tab.drafts.design_draft import DesignDraft
 from app.lab.study_tab.drafts.fields import keys_in
 from app.lab.study_tab.drafts.outline import STEP_SETTINGS, describe_length
@@ -102,6 +104,8 @@ class StudyTab(QWidget):
             self._context.notices.fail(StudyError(_NOT_SAVED))
             self.refused.emit()
             return False
+        if not self._settle_translations():
+            return False
         for file in self.draft.files:
             if file.clashes and file.edited and not may_overwrite(self, file.path):
                 return False
@@ -181,6 +185,22 @@ class StudyTab(QWidget):
             if focused.isVisible():
                 focused.setFocus()
 
+    def _settle_translations(self) -> bool:
+        """Only the researcher can tell a mended comma from a new question."""
+        if not (outdated := self.draft.outdated_translations()):
+            return True
+        keys = dict.fromkeys(key for _, key in outdated)
+        listed = "\n".join(f"• {shorten(texts.text_of(self.draft, k), 70)}" for k in [*keys][:6])
+        question = (
+            f"You reworded {counted(len(keys), 'text')}, and left the translations as they were:"
+            f"\n\n{listed}\n\nIf you clear them, Wording lists them as missing."
+        )
+        choice = ask(self, "Translations", question, "They still hold", "Clear them")
+        with self.draft.change():
+            for language, key in outdated if choice == "Clear them" else ():
+                texts.set_text(self.draft, key, "", language)
+        return choice is not None
+
     def _write_page(self, position: Position) -> None:
         self.show_page("Visit")
         self.page("Visit").write_page(position)
@@ -232,8 +252,8 @@ class StudyTab(QWidget):
         if not draft.blocking_problems():
             self._context.notices.withdraw(_NOT_SAVED)
         tasks = {clip.task for clip in self._context.open.snapshot.clips}
-        gaps = sum(map(len, draft.design.missing_translations(tasks).values()))
-        self.gaps.setText(f"{counted(gaps, 'translation')} missing")
+        gaps = len(texts.to_translate(draft, tasks))
+        self.gaps.setText(f"{counted(gaps, 'text')} to translate")
         self.gaps.setVisible(bool(gaps))
         self.state.setText("Unsaved changes" if edited else "")
         self.undo_button.setEnabled(draft.can_undo)

@@ -46,11 +46,9 @@ class WordingPage(QWidget):
 
     def refresh(self) -> None:
         draft, tasks = self._draft, {clip.task for clip in self._context.open.snapshot.clips}
-        missing = {
-            key for keys in draft.design.missing_translations(tasks).values() for key in keys
-        }
+        missing = texts.to_translate(draft, tasks)
         translated = bool(draft.design.translations)
-        self.only_missing.setText(f"Only those not translated ({len(missing)})")
+        self.only_missing.setText(f"Only those to translate ({len(missing)})")
         self.only_missing.setVisible(translated)
         self._remove.setVisible(translated)
         self.add.setEnabled(not draft.needs_text_editor(SETTINGS_FILE))

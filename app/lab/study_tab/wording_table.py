@@ -147,10 +147,12 @@ class _TextsModel(QAbstractTableModel):
         self._draft = draft
         self.rows: list[TextRow] = []
         self._languages: dict[str | None, str] = {}
+        self._outdated: set[tuple[str, str]] = set()
         self.writing = False
 
     def replace(self, rows: Sequence[TextRow]) -> None:
         languages = texts.language_names(self._draft)
+        self._outdated = set(self._draft.outdated_translations())
         if (list(rows), languages) != (self.rows, self._languages):
             self.beginResetModel()
             self.rows, self._languages = list(rows), languages
@@ -209,6 +211,8 @@ class _TextsModel(QAbstractTableModel):
         text = texts.text_of(draft, row.key, language)
         if fix := draft.problems_in(Part.WORDING, texts.file_of(draft, language)).get(row.key):
             return text, f"{text}\n⚠ {fix}", "error"
+        if (language, row.key) in self._outdated:
+            return text, f"{text}\n⚠ Its original has been reworded.", "warning"
         if text:
             return text, text, "ink"
         return ("", "Missing", "warning") if row.needed else ("", "Optional", "faint")

@@ -109,7 +109,7 @@ def ask(parent: QWidget, title: str, text: str, *choices: str) -> str | None:
 
 
 class Line(QLabel):
-    """One line that takes the room there is, and ends in an ellipsis if that is too little."""
+    """A one-line label, which ends in an ellipsis where it has too little room."""
 
     def __init__(
         self, kind: str = "", elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight
@@ -129,6 +129,8 @@ class Line(QLabel):
 
 
 class Bar(QProgressBar):
+    """A slim progress bar."""
+
     def __init__(self) -> None:
         super().__init__(textVisible=False)
         self.setFixedWidth(110)

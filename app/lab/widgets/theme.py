@@ -60,6 +60,8 @@ _ROLES = {
 
 
 class Appearance(StrEnum):
+    """The theme that the researcher has chosen."""
+
     SYSTEM = "system"
     LIGHT = "light"
     DARK = "dark"

@@ -51,7 +51,7 @@ class DesignDraft:
         self._history: list[tuple[object, dict[str, Values]]] = []
         self.design = Design(Settings())
         self.problems: list[Problem] = []
-        self._check_questionnaire_file()
+        self._note_saved()
         self._check()
 
     def file(self, name: str) -> FileDraft:
@@ -81,6 +81,21 @@ class DesignDraft:
         """What to say beside each field of one item, page or condition, or of the settings."""
         here = (p for p in reversed(self.problems) if (p.part, p.name) == (part, name))
         return {problem.field: problem.text for problem in here}
+
+    def outdated_translations(self) -> list[tuple[str, str]]:
+        """The language and key of each translation whose original alone has been reworded."""
+        saved, now = self._saved_design, self.design
+        if saved is None:
+            return []
+        reworded = [key for key, text in now.texts.items() if saved.texts.get(key, text) != text]
+        return [
+            (language, key)
+            for language, texts in now.translations.items()
+            for key in reworded
+            if key in texts
+            and texts[key] == saved.translations.get(language, {}).get(key)
+            and not key.startswith("language.")
+        ]
 
     def setting(self, key: str) -> Any:
         return self.file(SETTINGS_FILE).get(key, default_of(FIELDS[key]))
@@ -121,7 +136,7 @@ class DesignDraft:
         """Take in what other programs have changed, and keep the edits."""
         if [file for file in self._files.values() if file.reload()]:
             self._history = []  # Going back would undo the other program's change too.
-        self._check_questionnaire_file()
+            self._note_saved()
         self._changed()
 
     def revert(self) -> None:
@@ -147,8 +162,12 @@ class DesignDraft:
         self._check()
         self._on_change()
 
-    def _check_questionnaire_file(self) -> None:
-        """The outline rests on sound ids and lists, so it takes on no file that was saved wrong."""
+    def _note_saved(self) -> None:
+        try:
+            self._saved_design: Design | None = self.study.design()
+        except StudyError:
+            self._saved_design = None
+        # The outline rests on sound ids and lists, so it takes on no file that was saved wrong.
         _, self._saved_mistakes = _validated(Questionnaire, self.file(QUESTIONNAIRE_FILE).saved)
 
     def _check(self) -> None:

@@ -59,6 +59,12 @@ def text_rows(draft: DesignDraft, tasks: Collection[str]) -> list[TextRow]:
     return [TextRow(key, where_shown(key), key in needed) for key in listed]
 
 
+def to_translate(draft: DesignDraft, tasks: Collection[str]) -> set[str]:
+    """The keys of the texts whose translation is missing or out of date, in any language."""
+    missing = draft.design.missing_translations(tasks).values()
+    return {key for _, key in draft.outdated_translations()}.union(*missing)
+
+
 def matching(draft: DesignDraft, rows: Sequence[TextRow], search: str) -> list[TextRow]:
     """The rows that hold every word of the search, in any language, case or accents."""
     words = _folded(search).split()

@@ -13,6 +13,7 @@ from app.lab.study_tab.tab import PAGES
 from app.lab.study_tab.visit.scale_dialog import ScaleDialog
 from study.design.questionnaire import When
 from study.design.settings import CONDITION_SETTINGS
+from study.folder import Study
 
 
 def visit_page(tab, *targets):
@@ -215,6 +216,20 @@ def test_the_wording_is_typed_or_pasted_and_a_cell_still_open_is_saved(study, wi
     words = study.design().words("fr")
     said_in_french = [words(f"repeat.{key}") for key in ("question", "no", "yes")]
     assert said_in_french == ["Déjà\nvenu ?", "Non", "Mais oui"]
+
+
+def test_the_old_translation_of_a_reworded_question_is_not_kept_unasked(
+    tmp_path, open_window, type_in, answer
+):
+    study = Study.create(tmp_path / "museum", "compare")
+    tab = open_window(study).study_tab
+    type_in(visit_page(tab, Position("age")).forms.item_form.rows["text"], "How tall are you?")
+    assert tab.gaps.text() == "1 text to translate"
+    answer("Cancel")
+    assert not tab.save()
+    answer("Clear them")
+    assert tab.save()
+    assert study.design().missing_translations([]) == {"es": ["items.age.text"]}
 
 
 def test_a_clip_plays_and_a_removed_one_is_kept_aside(study, window, answer, until):
