@@ -18,10 +18,11 @@ _LAPSE_RATE = 0.03
 
 
 class Person:
-    """A simulated participant, with their own leniency, sharpness, pace and middle buttons.
+    """A simulated participant, with their own weights, leniency, pace and middle buttons.
 
-    With `traits_matter`, leniency follows the questionnaire's first domain; otherwise the
-    questionnaire says nothing about the ratings. `setup` is the one that they are now under.
+    With `traits_matter`, leniency and the strongest taste follow the questionnaire's first domain;
+    otherwise the questionnaire says nothing about the answers. `setup` is the one that they are
+    now under.
     """
 
     def __init__(
@@ -36,8 +37,11 @@ class Person:
         }
         self.responses = {i.id: self._respond(i, traits[i.domain, i.trait]) for i in items}
         self._leniency = 0.6 * rng.normal()
+        self.tastes = rng.spawn(1)[0].standard_normal(truth.taste_count)
         if traits_matter and traits:
-            self._leniency = 0.3 * self._leniency + 0.9 * next(iter(traits.values()))
+            trait = next(iter(traits.values()))
+            self._leniency = 0.3 * self._leniency + 0.9 * trait
+            self.tastes[0] = 0.6 * self.tastes[0] + 0.8 * trait
         self._sharpness = rng.lognormal(0.0, 0.25)
         self._pace_s = rng.lognormal(0.2, 0.3)
         self._alpha, self._beta = rng.normal([truth.reward.alpha, truth.reward.beta], 0.2)
@@ -61,7 +65,7 @@ class Person:
         if item.prefer_not_to_say and self._rng.random() < _DECLINE_RATE:
             return Reply(declined=True)
         if item.scored and about:
-            merit = self._truth.merit_of_clips(about, self.setup)
+            merit = self._truth.merit_of_clips(about, self.setup, self.tastes)
             return Reply(self._respond(item, 0.6 * self._traits[item.domain, item.trait] + merit))
         if item.scored:
             return Reply(self.responses[item.id])
@@ -75,16 +79,18 @@ class Person:
         self._mood = 0.6 * self._mood + 0.45 * self._rng.normal()
         if self._rng.random() < _LAPSE_RATE:
             return None
-        merit = self._truth.merit.get(window.by_id, 0.0)
+        merit = self._truth.own_merit(window.by_id, self.tastes)
         impression = self._sharpness * merit + self._leniency + self._mood
         impression += self._truth.shift(window.clip, self.setup.condition)
         return int(np.searchsorted(RATING_CUTS, impression)) - 2, self.pause_s()
 
     def compare(self, left: PlayableSegment, right: PlayableSegment) -> Outcome:
-        delta = self._truth.utility[left.by_id] - self._truth.utility[right.by_id]
-        shifts = [self._truth.shift(side.clip, self.setup.condition) for side in (left, right)]
-        delta = delta + shifts[0] - shifts[1]
-        shares = probabilities(delta, self._alpha, self._beta)
+        on_left, on_right = (
+            self._truth.own_utility(side.by_id, self.tastes)
+            + self._truth.shift(side.clip, self.setup.condition)
+            for side in (left, right)
+        )
+        shares = probabilities(on_left - on_right, self._alpha, self._beta)
         return Outcome(OUTCOMES[self._rng.choice(len(OUTCOMES), p=shares)])
 
     def pause_s(self) -> float:

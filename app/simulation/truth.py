@@ -1,4 +1,4 @@
-"""What simulated participants agree on: how good a window is, and a two-objective reward."""
+"""The reward by which simulated participants rate and compare, and how they differ."""
 
 import zlib
 from collections import defaultdict
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.stats import norm, rankdata
+from scipy.stats import norm
 
 from modeling.mobt.likelihood import to_coordinates, to_objectives
 from study.clips.clip import Clip, Segment
@@ -28,7 +28,7 @@ RATING_CUTS = np.array([-1.6, -0.95, -0.3, 0.65])
 _IMPRESSION_SD = 0.82
 _MOST_POINTS = 3.0
 # One objective is getting on with the job, and the other is taking care. Weights are per SD.
-_TASTES = {
+_AVERAGE_WEIGHTS = {
     "progress": (1.0, 0.4),
     "speed": (0.8, -0.2),
     "smoothness": (0.0, 0.8),
@@ -39,11 +39,16 @@ _TASTES = {
 # Spreads, over pairs, of quality and conflict at which all four outcomes are common.
 _SPREADS = np.array([2.0, 1.6])
 _ALPHA, _BETA = 0.3, -1.0
+# How far people differ on what a typical difference in a feature is worth, as an SD in log odds.
+_DISAGREEMENTS = {"speed": 1.0, "clearance": 0.7}
+_SLIGHT_DISAGREEMENT = 0.2
+# The same, over all the features together, where none has one of those names.
+_WHOLE_DISAGREEMENT = 1.1
 
 
 @dataclass(frozen=True)
 class PlantedReward:
-    """The reward behind comparisons. `weights` (2, features) apply to summed features."""
+    """The average person's reward. `weights` (2, features) apply to summed features."""
 
     features: Sequence[str]
     weights: Sequence[Sequence[float]]
@@ -72,7 +77,12 @@ class PlantedDifference:
 
 
 class Truth:
-    """What a crowd agrees on. The reward is kept in the store, so that later crowds share it."""
+    """What lies behind a crowd's answers. The store keeps the reward, for later crowds to share.
+
+    `utility` is the average person's, in each objective, and `merit` is its overall quality on the
+    scale of an impression. A person's *tastes* are standard normal numbers, which move their own
+    weights from the average. They move both objectives alike, so they add no conflict.
+    """
 
     def __init__(
         self, setup: Setup, store: Store, planted: PlantedDifference | None = None
@@ -85,18 +95,33 @@ class Truth:
         }
         variants = [setup.for_visit(name, None) for name in setup.settings.condition_names]
         found = (group for v in variants for group in comparable_groups(v.clips, v.settings))
-        groups = list(dict.fromkeys(map(tuple, found)))
+        compared = list(dict.fromkeys(map(tuple, found)))
+        rated = []
+        for task in sorted({clip.task for clip in setup.clips}):
+            shown = ((c, v.settings) for v in variants for c in v.clips if c.task == task)
+            if group := tuple(dict.fromkeys(window for case in shown for window in windows(*case))):
+                rated.append(group)
         stored = store.note(PLANTED_TRUTH)
-        self.reward = PlantedReward(**stored) if stored else self._plant(groups)
+        self.reward = PlantedReward(**stored) if stored else self._plant(compared or rated)
         if self.reward.features and not store.is_simulated():
             store.set_note(PLANTED_TRUTH, asdict(self.reward))
-        self.utility = {segment: self._utility(segment) for group in groups for segment in group}
+        segments = list(dict.fromkeys(chain(*compared, *rated)))
+        utilities = dict(zip(segments, self._utilities(segments), strict=True))
+        self.utility = {segment: utilities[segment] for segment in chain(*compared)}
+        # What each taste adds to a segment's utility, and to its merit.
+        appeals = self._appeals(segments, compared or rated)
+        self._utility_appeals = dict(zip(segments, appeals, strict=True))
+        self._merit_appeals: dict[Segment, np.ndarray] = {}
+        self.taste_count = appeals.shape[1]
         self.merit: dict[Segment, float] = {}
-        for task in {clip.task for clip in setup.clips}:
-            shown = ((c, v.settings) for v in variants for c in v.clips if c.task == task)
-            rated = list(dict.fromkeys(window for case in shown for window in windows(*case)))
-            ranks = rankdata([self._mean_reward(window) for window in rated])
-            self.merit.update(zip(rated, norm.ppf(ranks / (len(rated) + 1)), strict=True))
+        for group in rated:
+            quality = np.array([utilities[window].mean() for window in group])
+            appeals = np.array([self._utility_appeals[window] for window in group])
+            spread = _nonzero(np.sqrt(quality.var() + appeals.var(axis=0).sum()))
+            self.merit.update(zip(group, (quality - quality.mean()) / spread, strict=True))
+            self._merit_appeals.update(
+                zip(group, (appeals - appeals.mean(0)) / spread, strict=True)
+            )
 
         self._planted, self._shift = planted, 0.0
         if planted:
@@ -105,6 +130,14 @@ class Truth:
             self._shift = self._shift_for(planted.points)
             store.set_note(PLANTED_TRUTH, None)  # The comparisons no longer follow that reward.
 
+    def own_utility(self, segment: Segment, tastes: np.ndarray) -> np.ndarray:
+        return self.utility[segment] + self._utility_appeals[segment] @ tastes
+
+    def own_merit(self, window: Segment, tastes: np.ndarray) -> float:
+        if window not in self.merit:
+            return 0.0
+        return float(self.merit[window] + self._merit_appeals[window] @ tastes)
+
     def shift(self, clip: Clip, condition: str | None) -> float:
         """What the planted difference adds to an impression of this clip."""
         if not self._planted:
@@ -112,10 +145,10 @@ class Truth:
         names = clip.agent, clip.task, condition, *(condition or "").split(SEPARATOR)
         return self._shift / 2 if self._planted.name in names else -self._shift / 2
 
-    def merit_of_clips(self, clips: Sequence[Clip], setup: Setup) -> float:
+    def merit_of_clips(self, clips: Sequence[Clip], setup: Setup, tastes: np.ndarray) -> float:
         """The mean impression of clips that were rated under this setup."""
         return fmean(
-            self.merit[window] + self.shift(clip, setup.condition)
+            self.own_merit(window, tastes) + self.shift(clip, setup.condition)
             for clip in clips
             for window in windows(clip, setup.settings)
         )
@@ -151,9 +184,11 @@ class Truth:
     def _shift_for(self, points: float) -> float:
         """The difference in impression that makes this difference in mean rating."""
         above = np.array(list(self.merit.values()))[:, None] - RATING_CUTS
+        appeals = np.array([self._merit_appeals[window] for window in self.merit])
+        spread = np.sqrt(_IMPRESSION_SD**2 + (appeals**2).sum(axis=1, keepdims=True))
 
         def mean_rating(shift: float) -> float:
-            return float(norm.cdf((above + shift) / _IMPRESSION_SD).sum(axis=1).mean())
+            return float(norm.cdf((above + shift) / spread).sum(axis=1).mean())
 
         return float(brentq(lambda x: mean_rating(x / 2) - mean_rating(-x / 2) - points, -50, 50))
 
@@ -162,10 +197,9 @@ class Truth:
         names = [n for n in (known[0] if known else ()) if all(n in features for features in known)]
         if not names:
             return PlantedReward((), ())
-        sums = [np.array([self._sums(segment, names) for segment in group]) for group in groups]
-        centred = np.concatenate([group - group.mean(axis=0) for group in sums])
-        tastes = np.array([_TASTES.get(name) or _arbitrary(name) for name in names]).T
-        coordinates = to_coordinates(2) @ tastes / _nonzero(centred.std(axis=0))
+        centred = _centred({s: self._sums(s, names) for s in chain(*groups)}, groups)
+        average = np.array([_AVERAGE_WEIGHTS.get(name) or _arbitrary(name) for name in names]).T
+        coordinates = to_coordinates(2) @ average / _nonzero(centred.std(axis=0))
         # A difference of two segments spreads √2 times as far as one segment.
         spreads = np.sqrt(2) * (centred @ coordinates.T).std(axis=0)
         weights = to_objectives(2) @ (coordinates * (_SPREADS / _nonzero(spreads))[:, None])
@@ -177,16 +211,41 @@ class Truth:
             [features[n][steps].sum(dtype=float) if n in features else 0 for n in names]
         )
 
-    def _utility(self, segment: Segment) -> np.ndarray:
-        if not self.reward.features:
-            return 1.5 * _arbitrary(segment.clip)
-        return np.asarray(self.reward.weights) @ self._sums(segment, self.reward.features)
+    def _utilities(self, segments: Sequence[Segment]) -> np.ndarray:
+        """(segments, 2). With no features, quality follows the clips' own reward, if any."""
+        if names := self.reward.features:
+            sums = np.array([self._sums(segment, names) for segment in segments])
+            return sums.reshape(-1, len(names)) @ np.transpose(self.reward.weights)
+        utilities = 1.5 * np.array([_arbitrary(s.clip) for s in segments]).reshape(-1, 2)
+        rewards = [(self.steps[s.clip].reward, slice(s.start, s.stop)) for s in segments]
+        returns = np.array([reward[steps].sum() for reward, steps in rewards if reward is not None])
+        if len(returns) == len(segments) > 0 and returns.std() > 0:
+            quality = _SPREADS[0] / np.sqrt(2) * (returns - returns.mean()) / returns.std()
+            utilities += (quality - utilities.mean(axis=1))[:, None]
+        return utilities
 
-    def _mean_reward(self, window: Segment) -> float:
-        reward = self.steps[window.clip].reward
-        if reward is None:
-            return float(self._utility(window).mean())
-        return float(reward[window.start : window.stop].mean())
+    def _appeals(
+        self, segments: Sequence[Segment], groups: Sequence[Sequence[Segment]]
+    ) -> np.ndarray:
+        """(segments, tastes), with the strongest taste first."""
+        if not groups:
+            return np.zeros((len(segments), 1))
+        names = sorted(self.reward.features, key=lambda name: -_DISAGREEMENTS.get(name, 0))
+        shown = {
+            segment: self._sums(segment, names) if names else _arbitrary(f"{segment.clip} looks")
+            for segment in segments
+        }
+        typical = np.sqrt(2) * _centred(shown, groups).std(axis=0)
+        spreads = np.full(len(typical), _WHOLE_DISAGREEMENT / np.sqrt(len(typical)))
+        if _DISAGREEMENTS.keys() & names:
+            spreads = np.array([_DISAGREEMENTS.get(name, _SLIGHT_DISAGREEMENT) for name in names])
+        return np.array(list(shown.values())) * spreads / _nonzero(typical)
+
+
+def _centred(values: dict[Segment, np.ndarray], groups: Sequence[Sequence[Segment]]) -> np.ndarray:
+    """The values of each group's segments in turn, less that group's mean."""
+    grouped = [np.array([values[segment] for segment in group]) for group in groups]
+    return np.concatenate([group - group.mean(axis=0) for group in grouped])
 
 
 def _arbitrary(name: str) -> np.ndarray:

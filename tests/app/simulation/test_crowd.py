@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from app.simulation import PlantedDifference, simulate
@@ -50,6 +51,30 @@ def test_comparisons_follow_the_planted_reward(simulated):
     seen = rows["outcome"].to_numpy()[:, None] == np.array(OUTCOMES)
     assert seen.mean(axis=0).min() > 0.1
     assert expected[seen].mean() == pytest.approx((expected**2).sum(axis=1).mean(), abs=0.03)
+
+
+def test_ratings_follow_the_planted_reward_by_each_persons_own_weights(simulated):
+    with read_frames(simulated) as frames:
+        truth = frames.store.note(PLANTED_TRUTH)
+        features = {clip: frames.steps(clip).features for clip in frames.clips["clip"]}
+        rows = fitted(frames.ratings)
+    windows = rows[["clip", "start", "stop"]].to_numpy()
+    sums = np.array([[features[c][n][a:b].sum() for n in truth["features"]] for c, a, b in windows])
+    rows = rows.assign(
+        quality=sums @ np.mean(truth["weights"], axis=0),
+        speed=sums[:, truth["features"].index("speed")],
+    )
+    within = rows[["value", "quality", "speed"]].astype(float)
+    within -= within.groupby(rows["participant"]).transform("mean")
+    assert within["value"].corr(within["quality"]) > 0.5
+
+    def residual(design):
+        return np.linalg.lstsq(design, within["value"])[1][0]
+
+    own_speed = pd.get_dummies(rows["participant"]).to_numpy() * within[["speed"]].to_numpy()
+    shared, own = residual(within[["quality", "speed"]]), residual(np.c_[within.quality, own_speed])
+    f_ratio = (shared - own) / 59 / (own / (len(rows) - 121))
+    assert f_ratio > 3  # About 1 if everyone weighed speed alike.
 
 
 def test_where_traits_matter_trusting_people_rate_higher(simulated):
