@@ -37,12 +37,21 @@ class Axis:
 
 
 @dataclass(frozen=True)
+class Participant:
+    """Whom a point stands for. Only the window shows `name`: no report or export holds either."""
+
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
 class Series:
     """A line, points or bars. Bars of several series at one x stand side by side.
 
     `low` and `high` bound an interval on y. `colour` indexes the palette, so that one thing keeps
     one colour across figures. `segments`, one for each point, are what a click on it plays.
-    `faint` points are small and pale, however few, as single people's are beside their mean.
+    `people`, one for each point, are whom a click on it chooses. `faint` points are small and pale,
+    however few, as single people's are beside their mean, and a `faint` line is thin and pale.
     """
 
     label: str
@@ -54,6 +63,7 @@ class Series:
     colour: int = 0
     segments: Sequence[Segment] = ()
     faint: bool = False
+    people: Sequence[Participant] = ()
 
 
 @dataclass(frozen=True)
@@ -136,6 +146,8 @@ class Progress:
 
 Shown = Figure | Table | Statement
 Finding = Shown | Progress
+# Yielded by a live analysis that has put off slow work, so that the window updates it again.
+UNFINISHED = Statement("unfinished", Role.METHOD, "")
 
 
 class Analysis(Protocol):

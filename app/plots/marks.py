@@ -73,7 +73,8 @@ def _align_markers(figure: Figure, xs: list[np.ndarray], bars: list[int]) -> Non
 
 def line_pen(series: Series, scheme: Scheme) -> QPen:
     style = Qt.PenStyle.DashLine if series.mark is Mark.DASHED else Qt.PenStyle.SolidLine
-    return pg.mkPen(scheme.colour(series.colour), width=1.8, style=style)
+    opacity, width = (0.25, 1.0) if series.faint else (1.0, 1.8)
+    return pg.mkPen(scheme.colour(series.colour, opacity), width=width, style=style)
 
 
 def point_style(series: Series, figure: Figure, scheme: Scheme) -> tuple[QPen, QBrush, int]:

@@ -18,7 +18,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem, QToolTip, QWidget
 
-from app.analysis.findings import Axis, Figure
+from app.analysis.findings import Axis, Figure, Series
 from app.plots.colours import LIGHT, Scheme
 from app.plots.margins import Margins
 from app.plots.marks import Layer, heatmap_item, layers, series_items
@@ -37,6 +37,7 @@ class Plot(pg.GraphicsView):
     """
 
     segment_clicked = Signal(Segment)
+    person_clicked = Signal(str)
     x_clicked = Signal(float)
     arranged = Signal()
 
@@ -156,8 +157,8 @@ class Plot(pg.GraphicsView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         near = self._nearest(event.position())
-        playable = near is not None and len(near[0].series.segments) > 0
-        shape = Qt.CursorShape.PointingHandCursor if playable else Qt.CursorShape.ArrowCursor
+        clickable = near is not None and _is_clickable(near[0].series)
+        shape = Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor
         self.viewport().setCursor(shape)
         QToolTip.showText(event.globalPosition().toPoint(), self._tip(*near) if near else "", self)
 
@@ -177,6 +178,8 @@ class Plot(pg.GraphicsView):
         near = self._nearest(at)
         if near and len(near[0].series.segments):
             self.segment_clicked.emit(near[0].series.segments[near[1]])
+        elif near and len(near[0].series.people):
+            self.person_clicked.emit(near[0].series.people[near[1]].id)
         elif self.box.geometry().contains(at):
             self.x_clicked.emit(self.box.mapSceneToView(at).x())
 
@@ -213,7 +216,7 @@ class Plot(pg.GraphicsView):
         self.box.setRange(rectangle, padding=0)
 
     def _nearest(self, at: QPointF) -> tuple[Layer, int] | None:
-        """The point within reach of a pixel, and its row. One that plays a clip comes first."""
+        """The point within reach of a pixel, and its row. One that can be clicked comes first."""
         (left, right), (bottom, top) = self.box.viewRange()
         area = self.box.geometry()
         within = []
@@ -222,7 +225,7 @@ class Plot(pg.GraphicsView):
             dy = area.bottom() - (layer.y - bottom) / (top - bottom) * area.height() - at.y()
             distances = np.nan_to_num(np.hypot(dx, dy), nan=np.inf)
             if distances.min(initial=np.inf) <= _REACH_PX:
-                rank = (not len(layer.series.segments), distances.min())
+                rank = (not _is_clickable(layer.series), distances.min())
                 within.append((rank, layer, int(layer.rows[distances.argmin()])))
         return min(within, key=lambda found: found[0])[1:] if within else None
 
@@ -232,9 +235,14 @@ class Plot(pg.GraphicsView):
         y = _worded(series.y[row], self.figure.y)
         if len(series.low) and len(series.high):
             y += f" ({series.low[row]:.3g} to {series.high[row]:.3g})"
-        lines = [series.label, _worded(series.x[row], self.figure.x), y]
+        name = series.people[row].name if len(series.people) else series.label
+        lines = [name, _worded(series.x[row], self.figure.x), y]
         lines += ["Click to watch"] if len(series.segments) else []
         return f"<nobr>{'<br>'.join(html.escape(line) for line in lines if line)}</nobr>"
+
+
+def _is_clickable(series: Series) -> bool:
+    return bool(len(series.segments) or len(series.people))
 
 
 def _floats(before: Axis, now: Axis) -> bool:

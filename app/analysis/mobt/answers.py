@@ -144,14 +144,19 @@ def _answers(table: pd.DataFrame, terms: Terms, partial: Sequence[str], lacking:
     shown = pd.concat([side_of(table, side) for side in SIDES])
     shown = shown.filter(["item", "task"]) if "item" in shown else shown
     rollouts = pd.factorize(pd.util.hash_pandas_object(shown, index=False))[0].reshape(2, -1).T
-    at_random = np.ones(len(table), dtype=bool)
-    if "chosen_by" in table:
-        at_random = (table["chosen_by"] != PairSource.ACTIVE).to_numpy()
     said = ""
     if partial:
         instead = "" if terms.features else " Each clip is given a utility of its own instead."
         said = not_fitted(partial, lacking) + instead
-    return Answers(Comparisons.of_frame(table, terms), rollouts, at_random, False, 0, lacking=said)
+    comparisons = Comparisons.of_frame(table, terms)
+    return Answers(comparisons, rollouts, chosen_at_random(table), False, 0, lacking=said)
+
+
+def chosen_at_random(table: pd.DataFrame) -> np.ndarray:
+    """Which rows of a comparisons table were not suggested by a model."""
+    if "chosen_by" not in table:
+        return np.ones(len(table), dtype=bool)
+    return (table["chosen_by"] != PairSource.ACTIVE).to_numpy()
 
 
 def not_fitted(features: Sequence[str], lacking: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analysis.mobt.answers import not_fitted
+from app.analysis.mobt.answers import chosen_at_random, not_fitted
 from app.analysis.mobt.feature_cache import SEGMENT
 from app.analysis.reward.choices import ANY_INPUTS, InputChoice, Inputs
 from app.analysis.reward.inputs import ClipInputs, without
@@ -31,6 +31,7 @@ from study.folder import Study
 from study.frames import fitted, read_frames
 from study.selection import EVERYTHING, Selection
 from study.store import Store
+from study.store.store import PLANTED_TRUTH
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 
@@ -42,6 +43,8 @@ class Reading:
     `people` is indexed by `answers.people`, and has each one's `label` and `condition`.
     `questionnaire` has their raw answers to `items`. `ids` tells whether a later reading still
     holds these answers. `notes` are for the user, and `lacking` says what some clip lacked.
+    Of a study, `segments` are those shown, `at_random` marks the comparisons that were not
+    suggested, and `planted` is the reward behind simulated answers.
     """
 
     answers: Answers
@@ -53,6 +56,9 @@ class Reading:
     ids: frozenset[str] = frozenset()
     questionnaire: pd.DataFrame = field(default_factory=pd.DataFrame)
     items: dict[str, Item] = field(default_factory=dict)
+    segments: pd.DataFrame = field(default_factory=pd.DataFrame)
+    at_random: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    planted: dict | None = None
 
 
 def read_source(
@@ -96,7 +102,7 @@ class RewardReader:
             given = frames.comparisons["count"].sum() + len(frames.ratings)
             people = frames.participants.set_index("participant")[["label", "condition"]]
             questionnaire, items = frames.questionnaire(), frames.background_items
-            simulated = frames.simulated
+            simulated, planted = frames.simulated, frames.store.note(PLANTED_TRUTH)
         if pairs.empty and rated.empty:
             return None
         self.clips.load(also, Clip.read_step_bytes)
@@ -117,6 +123,9 @@ class RewardReader:
             ids=frozenset([*pairs["id"].tolist(), *rated["id"].tolist()]),
             questionnaire=questionnaire.reindex(answers.people),
             items=items,
+            segments=segments,
+            at_random=chosen_at_random(pairs),
+            planted=planted,
         )
 
     def answers(

@@ -26,6 +26,7 @@ class FindingsPage(QScrollArea):
     """
 
     segment_clicked = Signal(Segment)
+    person_clicked = Signal(str)
 
     def __init__(self, context: LabContext) -> None:
         super().__init__(widgetResizable=True)
@@ -93,6 +94,12 @@ class FindingsPage(QScrollArea):
         self._ranks = {key: rank for rank, key in enumerate(keys)}
         self._arrange()
 
+    def scroll_to_video(self) -> None:
+        """Bring the first figure that is drawn along a clip into view, if there is one."""
+        along = [c for c in self.cards.values() if isinstance(c, FigureCard) and c.finding.video]
+        if along:
+            self.ensureWidgetVisible(min(along, key=Card.y), 0, 0)
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._turn.start()
@@ -131,6 +138,7 @@ class FindingsPage(QScrollArea):
         if isinstance(finding, Figure):
             self._blank = FigureCard(self._context, finding, self.simulated)
             self._blank.plot.segment_clicked.connect(self.segment_clicked)
+            self._blank.plot.person_clicked.connect(self.person_clicked)
         elif isinstance(finding, Table):
             self._blank = TableCard(self._context, finding, self.simulated)
         else:

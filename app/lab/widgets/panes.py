@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from app.analysis.findings import Finding, Progress
+from app.analysis.findings import UNFINISHED, Finding, Progress
 from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.widgets.findings_page import FindingsPage
@@ -100,6 +100,7 @@ class LivePane(Pane):
         self._paused = self._follows_another = False
         self._basis: object = None
         self._clip: str | None = None
+        self._person: str | None = None
         self._started_at = 0.0
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._update_if_due)
@@ -117,7 +118,18 @@ class LivePane(Pane):
 
     def follow(self, segment: Segment) -> None:
         """For an analysis that draws one clip of each task in detail: make it this one."""
-        self._clip, self._stale = segment.clip, True
+        self._clip = segment.clip
+        self._update_soon()
+
+    def single_out(self, person: str) -> None:
+        """For an analysis that can single a person out: choose this one or, if chosen, nobody."""
+        self._person = "" if person == self._person else person
+        if self._person:
+            self.page.scroll_to_video()
+        self._update_soon()
+
+    def _update_soon(self) -> None:
+        self._stale = True
         self._rest.stop()
         self._update_if_due()
 
@@ -137,7 +149,7 @@ class LivePane(Pane):
     def _study_opened(self) -> None:
         # The worker may still hold what it learned from the last study.
         self.worker.stop()
-        self._basis = self._clip = None
+        self._basis = self._clip = self._person = None
         self._start_over()
 
     def _study_changed(self) -> None:
@@ -165,13 +177,15 @@ class LivePane(Pane):
             folder = self._open.study.folder
             self._follows_another = bool(self.page.cards or self.page.statements)
             update = partial(analysing.update, self._analysis, folder, self._selection)
-            self.run(partial(update, afresh=self._afresh, clip=self._clip))
+            self.run(partial(update, afresh=self._afresh, clip=self._clip, person=self._person))
             self._stale = self._afresh = False
             self._started_at = time.monotonic()
 
     def _finished(self, keys: list[str]) -> None:
         super()._finished(keys)
-        self._show_state("New answers are next" if self._stale else "Up to date", None)
+        resting = "Checks are next" if UNFINISHED.key in keys else "Up to date"
+        self._show_state("New answers are next" if self._stale else resting, None)
+        self._stale |= UNFINISHED.key in keys
         rest_s = (time.monotonic() - self._started_at) / 4
         self._rest.start(round(1000 * min(max(rest_s, _LEAST_REST_S), _MOST_REST_S)))
 

@@ -74,17 +74,26 @@ def _living(name: str, folder: Path, selection: Selection) -> tuple[Analysis, Se
 
 
 def update(
-    name: str, folder: Path, selection: Selection, *, afresh: bool, clip: str | None = None
+    name: str,
+    folder: Path,
+    selection: Selection,
+    *,
+    afresh: bool,
+    clip: str | None = None,
+    person: str | None = None,
 ) -> Changes:
     """`name` is an `Analysis` class as `module:Class`, so that the window need not import it.
 
-    `clip` is the one that the analysis is to `follow`.
+    `clip` is the one that the analysis is to `follow`, and `person` the one to `single_out`: nobody
+    if it is empty.
     """
     if afresh:
         _living.cache_clear()
     analysis, sent = _living(name, folder, selection)
     if clip:
         analysis.follow(clip)  # type: ignore[attr-defined]
+    if person is not None:
+        analysis.single_out(person)  # type: ignore[attr-defined]
     return (yield from sent.changes(analysis.update()))
 
 
