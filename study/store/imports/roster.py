@@ -77,6 +77,13 @@ class Roster:
                 withdrawn = deletion.reason == DeletionReason.WITHDRAWN
                 self._assume(person, named=not withdrawn, random=True)
 
+    def recall(self, visits: Iterable[Visit]) -> None:
+        """Add the kiosk's visits that only a backup still holds."""
+        for visit in visits:
+            digest = deletion_digest(visit.id)
+            if digest not in self.people and not is_named_id(visit.id, visit.started_at):
+                self._assume(self._at(digest, visit.id), named=False, random=True)
+
     def of(self, visit: str) -> Person:
         return self.people[deletion_digest(visit)]
 

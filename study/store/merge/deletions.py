@@ -16,7 +16,11 @@ def has_withdrawn(person: Person) -> bool:
 
 
 def take_deletions(
-    store: Store, there: Roster, deleted: Sequence[Person], spared: Mapping[str, Visit]
+    store: Store,
+    there: Roster,
+    deleted: Sequence[Person],
+    spared: Mapping[str, Visit],
+    in_backups: Sequence[Visit] = (),
 ) -> tuple[int, list[Visit]]:
     """Delete these people of the other side's here too, but for the `spared`, given by digest.
 
@@ -25,6 +29,7 @@ def take_deletions(
     if not deleted:
         return 0, []
     here = Roster(store)
+    here.recall(in_backups)
     others = {own for person in there.people.values() for own in here.sharing_a_key(person)}
     taken: list[Deletion] = []
     kept: dict[str, Visit] = {}

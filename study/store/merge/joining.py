@@ -133,12 +133,12 @@ def _take_other_deletions(
         for roster in rosters
     ]
     held: dict[str, Visit] = {}
-    if any(deleted) and reading != Deletions.APPLY:
-        visits = [*study.ask_every_copy(Store.visits), *store.visits()]
+    visits = [*study.ask_every_copy(Store.visits), *store.visits()] if any(deleted) else []
+    if reading != Deletions.APPLY:
         held = {key: visit for visit in visits if (key := deletion_digest(visit.id)) not in ours}
     spared: dict[str, Visit] = {}
     for roster, people in zip(rosters, deleted, strict=True):
-        erased, kept = take_deletions(store, roster, people, held)
+        erased, kept = take_deletions(store, roster, people, held, visits)
         tally.deleted += erased
         spared |= {visit.id: visit for visit in kept}
     return list(spared.values())

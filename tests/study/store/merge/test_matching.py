@@ -177,13 +177,15 @@ def test_one_sources_deletion_does_not_keep_anothers_answers_out_unasked(study, 
     assert len(questions(study, emptied, copy).deletions) == 1
 
 
-def test_a_deletion_of_somebody_who_is_only_in_a_backup_is_asked_about(study, add_visit):
+def test_a_deletion_of_somebody_who_is_only_in_a_backup_is_asked_about(study, separate, add_visit):
     empty = back_up(study)
     visit = add_visit(study)
-    copy = copy_of(study, "copy")
-    delete(copy, visit.id)
+    merge(separate, [study])
+    delete(separate, visit.id)
     restore(study, empty)
-    assert "only in a backup" in questions(study, copy).deletions[0]
+    assert "only in a backup" in questions(study, separate).deletions[0]
+    merge(study, [separate], deletions=Deletions.APPLY)
+    assert files_holding(study, visit.id.encode()) == []
 
 
 def test_an_export_keeps_its_people_apart_from_namesakes_and_a_merge_knows_them(
