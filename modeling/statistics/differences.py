@@ -53,7 +53,7 @@ class Interaction:
     factors: Term
     test: FTest
     p_adjusted: float
-    means: Mapping[tuple[str, str], Estimate]
+    means: Mapping[tuple[str, ...], Estimate]
     differences: Mapping[str, Sequence[Difference]]
     of_these_clips: bool
 
@@ -194,7 +194,7 @@ def _interaction(model: FittedModel, term: Term) -> list[Interaction]:
     )
     if contrasts is None:
         return []
-    means = {
+    means: dict[tuple[str, ...], Estimate] = {
         (first.levels[i], second.levels[j]): mean
         for i, j in cells
         if (mean := model.estimate(marginal[i, j]))

@@ -10,6 +10,7 @@ inverted block by block. Only the other terms and X share a dense matrix, so tim
 with the number of people.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,7 +20,8 @@ from scipy import linalg, sparse
 from modeling.errors import ModelError
 
 MOST_DENSE_COLUMNS = 2500
-_MOST_DENSE_CELLS = 400_000
+_MOST_DENSE_CELLS, _DENSE_CELLS_A_VALUE = 400_000, 10
+_FEWEST_CONDENSED, _MOST_CONDENSED_COLUMNS = 50, 600
 
 Matrix = np.ndarray | sparse.csr_array
 
@@ -74,8 +76,6 @@ class RestrictedLikelihood:
         in_blocks = _indicators([block * depth + slot for slot in slots], blocks * depth, rows)
         self._gram = (columns.T @ columns).toarray()
         sums = sparse.csr_array(in_blocks.T @ columns)
-        is_small = sums.shape[0] * sums.shape[1] <= _MOST_DENSE_CELLS
-        self._sums: Matrix = sums.toarray() if is_small else sums
 
         counts = np.zeros(blocks * depth * depth)
         for first in slots:
@@ -87,7 +87,11 @@ class RestrictedLikelihood:
             counts.reshape(blocks, -1), axis=0, return_inverse=True, return_counts=True
         )
         self._counts = patterns.reshape(len(patterns), depth, depth)
-        self._term_of_row = np.tile(self._term_of_slot, blocks)
+        if math.prod(sums.shape) > _MOST_DENSE_CELLS:
+            sums, self._pattern = _condensed(sums, self._pattern)
+        is_dense = math.prod(sums.shape) <= max(_MOST_DENSE_CELLS, _DENSE_CELLS_A_VALUE * sums.nnz)
+        self._sums: Matrix = sums.toarray() if is_dense else sums
+        self._term_of_row = np.tile(self._term_of_slot, len(self._pattern))
 
     def evaluate(self, ratios: np.ndarray) -> Evaluation:
         counts, random = self._counts, len(self._term_of_column)
@@ -99,7 +103,7 @@ class RestrictedLikelihood:
         kept = np.eye(len(root)) - counts @ shrinkage
 
         # The cross-products of [crossed terms, X, y], once the blocks are taken out.
-        gram = self._gram - _dense(self._sums.T @ self._blockwise(shrinkage))
+        gram = self._gram - _cross_product(self._sums, self._blockwise(shrinkage))
         root = np.r_[np.sqrt(ratios[self._term_of_column]), np.ones(self._coefficients)]
         scale = np.outer(root, root)
         system = gram[:-1, :-1] * scale
@@ -117,9 +121,9 @@ class RestrictedLikelihood:
             np.r_[-solution, 1.0], np.r_[inverse[:, random:], [np.zeros(len(root) - random)]]
         ]
         mapped = np.r_[of_blocks @ maps, of_crossed @ maps]
-        own = np.einsum("gab,gba->ga", kept, counts)[self._pattern].ravel()
+        own = self._repeats @ np.einsum("gab,gba->ga", kept, counts)
         traces = np.r_[
-            own - _quadratic_forms(of_blocks[:, :-1], inverse),
+            -_quadratic_forms(of_blocks[:, :-1], inverse),
             gram.diagonal()[:random] - _quadratic_forms(of_crossed[:, :-1], inverse),
         ]
         log_rss_gradient = -np.bincount(terms, mapped[:, 0] ** 2, self._terms) / rss
@@ -127,7 +131,9 @@ class RestrictedLikelihood:
         shape = (self._terms, self._coefficients, self._coefficients)
         return Evaluation(
             float(log_determinant + self.residual_df * np.log(rss)),
-            np.bincount(terms, traces, self._terms) + self.residual_df * log_rss_gradient,
+            np.bincount(self._term_of_slot, own, self._terms)
+            + np.bincount(terms, traces, self._terms)
+            + self.residual_df * log_rss_gradient,
             rss,
             log_rss_gradient,
             solution[random:],
@@ -155,6 +161,32 @@ def _outer_level(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
     level = np.zeros(inner.max() + 1, dtype=int)
     level[inner] = outer
     return level
+
+
+def _condensed(sums: sparse.csr_array, pattern: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+    """Fewer blocks that give the same deviance, with the pattern of each.
+
+    Blocks of one pattern count only through the sum of their outer products, so a square root of
+    that sum can stand for any number of them.
+    """
+    rows = sparse.csr_array(sums.reshape((len(pattern), -1)))
+    is_kept = np.ones(len(pattern), dtype=bool)
+    parts, patterns = [], []
+    for common in np.flatnonzero(np.bincount(pattern) > _FEWEST_CONDENSED):
+        own = rows[np.flatnonzero(pattern == common)]
+        used = np.unique(own.indices)
+        if len(used) > _MOST_CONDENSED_COLUMNS:
+            continue
+        values = own[:, used].toarray()
+        squares, vectors = np.linalg.eigh(values.T @ values)
+        root = (vectors * np.sqrt(squares.clip(0))).T[squares > 1e-13 * squares[-1]]
+        if root.size < own.nnz:
+            parts.append(sparse.csr_array(root) @ _indicators([used], rows.shape[1]))
+            patterns.append(np.full(len(root), common))
+            is_kept &= pattern != common
+    stacked = sparse.vstack([rows[np.flatnonzero(is_kept)], *parts])
+    condensed = sparse.csr_array(stacked.reshape((-1, sums.shape[1])))
+    return condensed, np.concatenate([pattern[is_kept], *patterns])
 
 
 def _largest_nesting(groupings: Sequence[np.ndarray], rows: int) -> tuple[np.ndarray, list[int]]:
@@ -187,8 +219,9 @@ def _indicators(columns: Sequence[np.ndarray], width: int, rows: int = 0) -> spa
     return sparse.csr_array((np.ones(len(places)), places, starts), shape=(rows, width))
 
 
-def _dense(matrix: np.ndarray | sparse.csr_array | sparse.csc_array) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+def _cross_product(first: Matrix, second: Matrix) -> np.ndarray:
+    product = first.T @ second
+    return product if isinstance(product, np.ndarray) else product.toarray()
 
 
 def _quadratic_forms(rows: Matrix, matrix: np.ndarray) -> np.ndarray:

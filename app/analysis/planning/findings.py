@@ -156,7 +156,7 @@ def _sizes(plan: Plan, counts: list[int]) -> Table:
 def _spreads(plan: Plan) -> Table:
     who = counted(plan.pilots, "simulated participant" if plan.simulated_pilots else "participant")
     source = (
-        f"From the ratings of {who}, as far as they show each."
+        f"These come from the ratings of {who}, or are defaults where those cannot tell."
         if plan.pilots
         else f"These are defaults. A pilot of {FEWEST_PILOTS} people or more would replace them."
     )

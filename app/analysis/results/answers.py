@@ -50,7 +50,11 @@ class Answers:
         return self.people[self.people["left_out"].isna()]
 
     def counted(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[rows["participant"].isin(self.participants.index)] if len(rows) else rows
+        return (
+            rows[self.participants.index.get_indexer(pd.Index(rows["participant"])) >= 0]
+            if len(rows)
+            else rows
+        )
 
     def with_exclusions_undone(self) -> "Answers | None":
         """None if nobody is left out by choice."""

@@ -154,12 +154,12 @@ def _who(results: Results) -> Iterator[Table]:
     for name in unordered:
         own = responses[responses["item"] == name]
         for (asked, agent), part in own.groupby(["asked", own["agent"].fillna("")]):
-            counts = _choices(part["answer"], answers.items[name].options)
+            chosen = _choices(part["answer"], answers.items[name].options)
             if asked == When.BEFORE:
-                rows += [(name, option, f"{n:,}") for option, n in counts]
+                rows += [(name, option, f"{n:,}") for option, n in chosen]
             else:
                 about = str(agent) or "the visit"
-                later += [(name, about, option, f"{n:,}") for option, n in counts]
+                later += [(name, about, option, f"{n:,}") for option, n in chosen]
     if rows:
         reading = f"Of the {counted(len(people), 'participant')} whose answers count."
         yield Table("results.who", "Who answered", reading, ("Question", "Answer", "People"), rows)

@@ -69,7 +69,9 @@ def agreement_of_choices(answers: Answers) -> ChoiceAgreement | None:
     sides = pd.DataFrame({i: rows[parts[i : i + 2]].to_numpy().ravel() for i in (0, 2, 4)})
     left, right = sides.groupby([0, 2, 4]).ngroup().to_numpy().reshape(-1, 2).T
     # Whichever side it was on, an answer names the segment that won.
-    outcome = pd.Index([outcome.value for outcome in Outcome]).get_indexer(rows["outcome"])
+    outcome = pd.Index([outcome.value for outcome in Outcome]).get_indexer(
+        pd.Index(rows["outcome"])
+    )
     outcome = np.where((left > right) & (outcome < 2), 1 - outcome, outcome)
     pairs = np.minimum(left, right) * (max(left.max(), right.max()) + 1) + np.maximum(left, right)
     return choice_agreement(outcome, pd.factorize(rows["participant"])[0], pairs)

@@ -141,7 +141,8 @@ def _points_and_means(
     ]
     people = np.concatenate([mean.of_people for mean in means])
     estimates = [model_means.get(mean.levels) for mean in means]
-    ends = [[getattr(e, end) if e else np.nan for e in estimates] for end in ("low", "high")]
+    low = [e.low if e else np.nan for e in estimates]
+    high = [e.high if e else np.nan for e in estimates]
     return [
         Series(
             "",
@@ -156,7 +157,8 @@ def _points_and_means(
             Mark.POINTS,
             [place + 0.12 * room for place in x],
             [e.value if e else mean.value for e, mean in zip(estimates, means, strict=True)],
-            *(ends if any(estimates) else ((), ())),
+            low if any(estimates) else (),
+            high if any(estimates) else (),
             colour=colour,
         ),
     ]

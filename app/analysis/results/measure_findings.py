@@ -54,7 +54,7 @@ def _scores(results: Results, measure: Measure) -> Iterator[Shown]:
             yield from _passage(results, tested, measure.title)
     for pair in _crossings(measure, columns):
         found = next((i for i in tested.interactions if _columns(i) == pair), None)
-        cells = {(*levels,): mean for levels, mean in found.means.items()} if found else {}
+        cells = found.means if found else {}
         figure = figures.means_figure(measure, pair, means_by(measure, pair), cells)
         yield replace(
             figure, detail=pair[1] == "order" and not (tested.order and tested.order.is_clear)
@@ -92,7 +92,8 @@ def _comparisons(results: Results) -> Iterator[Shown]:
 
 def _passage(results: Results, tested: Tested, title: str) -> Iterator[Statement]:
     """It is there before the tests are, so that they appear in its place."""
-    phrasing, said = results.phrasing(tested.measure), []
+    phrasing = results.phrasing(tested.measure)
+    said: list[str] = []
     for factor in dict.fromkeys(d.factor.name for d in tested.differences):
         own = [d for d in tested.differences if d.factor.name == factor]
         told = own if len(own) <= _MOST_SENTENCES else _clearest(own)
@@ -104,7 +105,7 @@ def _passage(results: Results, tested: Tested, title: str) -> Iterator[Statement
     for interaction in (i for i in tested.interactions if is_few or i.is_clear):
         said.append(phrasing.interaction_sentence(interaction))
         for level, within in interaction.differences.items() if interaction.is_clear else ():
-            told = within if len(within) == 1 else _clearest(within)
+            told = list(within) if len(within) == 1 else _clearest(within)
             words = " ".join(map(phrasing.sentence, told)) or "No difference is clear."
             said.append(f"In {quoted(level)}: {words}")
     if tested.order:

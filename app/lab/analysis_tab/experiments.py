@@ -15,8 +15,8 @@ from app.lab.work import analysing
 
 
 @dataclass(frozen=True)
-class _Offer:
-    """`call` takes the open study's folder and whether to be quick."""
+class _Experiment:
+    """An experiment in the list. `call` takes the open study's folder and whether to be quick."""
 
     title: str
     summary: str
@@ -34,9 +34,12 @@ def _charm(folder: Path, _: bool) -> Callable[[], analysing.Changes]:
     return partial(analysing.once, "app.analysis.charm:reproduce", folder)
 
 
-_OFFERS = (
-    *(_Offer(f"MOBT: {e.title}", e.summary, partial(_mobt, e.name), True) for e in EXPERIMENTS),
-    _Offer(
+_CHOICES = (
+    *(
+        _Experiment(f"MOBT: {e.title}", e.summary, partial(_mobt, e.name), True)
+        for e in EXPERIMENTS
+    ),
+    _Experiment(
         "CHARM: the published results",
         "Runs the paper's method on the open study, and sets the results beside the published "
         "ones. For the paper's own data, first use File > Import the published CHARM data.",
@@ -47,12 +50,14 @@ _OFFERS = (
 
 
 class ExperimentsPane(Pane):
+    """A list of experiments, a Run button, and the findings of the one that ran."""
+
     def __init__(self, context: LabContext) -> None:
         super().__init__(context, niceness=15)
         self._open = context.open
         self._on_study = False
         self.choice = named(QComboBox(), "Experiment")
-        self.choice.addItems([offer.title for offer in _OFFERS])
+        self.choice.addItems([experiment.title for experiment in _CHOICES])
         self.quick = QCheckBox("Only a quick preview")
         self._summary = label(kind="muted")
         controls = row(self.choice, button("Run", self.start, "primary"), self.quick, STRETCH)
@@ -64,16 +69,16 @@ class ExperimentsPane(Pane):
         self._describe()
 
     def start(self) -> None:
-        offer = _OFFERS[self.choice.currentIndex()]
+        experiment = _CHOICES[self.choice.currentIndex()]
         self.clear()
-        self._on_study = not offer.simulated
-        self.page.simulated = offer.simulated or self._open.snapshot.simulated
-        self.run(offer.call(self._open.study.folder, self.quick.isChecked()))
+        self._on_study = not experiment.simulated
+        self.page.simulated = experiment.simulated or self._open.snapshot.simulated
+        self.run(experiment.call(self._open.study.folder, self.quick.isChecked()))
 
     def _describe(self) -> None:
-        offer = _OFFERS[self.choice.currentIndex()]
-        self._summary.setText(offer.summary)
-        self.quick.setVisible(offer.simulated)
+        experiment = _CHOICES[self.choice.currentIndex()]
+        self._summary.setText(experiment.summary)
+        self.quick.setVisible(experiment.simulated)
 
     def _study_opened(self) -> None:
         if self._on_study:

@@ -32,7 +32,8 @@ class PlanPage(Pane):
         self._soon.timeout.connect(self.plan)
         self.difference = _points("Difference to find", 0.5, 0.05, 3)
         self.factor = named(QComboBox(), "Between")
-        self.clips = named(QSpinBox(maximum=MOST_CLIPS, specialValueText="the study's"), "Clips")
+        self.clips = named(QSpinBox(maximum=MOST_CLIPS), "Clips an agent")
+        self.clips.setSpecialValueText("the study's")
         self.spreads = {name: _points(words, 0, 0, 2) for name, words in SPREADS.items()}
         self._source = label(kind="muted")
         self._reset = button("Reset the spreads", self._forget_changes, "quiet")
@@ -42,7 +43,7 @@ class PlanPage(Pane):
         self.difference.valueChanged.connect(self._plan_soon)
         self.factor.activated.connect(self._plan_soon)
         self.clips.valueChanged.connect(self._plan_soon)
-        grid = QGridLayout(horizontalSpacing=10, verticalSpacing=6)
+        grid = QGridLayout()
         for i, (name, box) in enumerate(self.spreads.items()):
             box.valueChanged.connect(partial(self._change, name))
             line, place = divmod(i, _SPREAD_COLUMNS)
@@ -59,7 +60,7 @@ class PlanPage(Pane):
             *(self.favoured, _words("by that difference")),
             *(self.start_crowd, STRETCH),
         )
-        top = column(card(asking, grid, source, trying))
+        top = column(card(asking, source, grid, trying))
         top.setContentsMargins(0, 0, 16, 4)
         self.stack.insertLayout(0, top)
         self.stack.setContentsMargins(12, 12, 0, 0)
@@ -86,7 +87,7 @@ class PlanPage(Pane):
         if not (isinstance(finding, Table) and finding.key == SPREADS_TABLE):
             super()._found(finding)
             return
-        self._source.setText(finding.reading)
+        self._source.setText(f"How much ratings vary. {finding.reading}")
         for _, name, spread in finding.rows:
             if name not in self._changed:
                 with QSignalBlocker(self.spreads[name]):

@@ -13,6 +13,7 @@ from modeling.statistics import reml
 from modeling.statistics.differences import find_effects, holm
 from modeling.statistics.preferences import find_preferences
 from modeling.statistics.sample import Factor, FactorKind, Sample
+from modeling.statistics.simulation import Layout, RatingCrowd, Spreads
 from modeling.statistics.terms import Obstacle
 from tests.shared_clips import shared_clips
 
@@ -33,6 +34,7 @@ def obstacles(rows):
 @pytest.mark.parametrize("most_dense_cells", [reml._MOST_DENSE_CELLS, 50])
 def test_a_study_whose_people_share_clips_agrees_with_lmertest(most_dense_cells, monkeypatch):
     monkeypatch.setattr(reml, "_MOST_DENSE_CELLS", most_dense_cells)
+    monkeypatch.setattr(reml, "_DENSE_CELLS_A_VALUE", 0)
     effects = find_effects(sample_of(shared_clips()))
     expected = {
         ("a", "b"): (0.7525, 0.344, 6.71, 0.1997),
@@ -64,6 +66,16 @@ def test_one_answer_about_each_of_two_agents_gives_the_paired_t_test(seed, peopl
     assert found.estimate.p == pytest.approx(expected.pvalue, rel=5e-3)
     assert found.estimate.low == pytest.approx(expected.confidence_interval().low, abs=1e-3)
     assert found.of_these_clips
+
+
+def test_condensing_a_large_crowd_changes_no_figure(monkeypatch):
+    layout = Layout(4, 8, tasks=2, conditions=2)
+    sample = RatingCrowd(Spreads(), 0.5).study(layout, 400, np.random.default_rng(0))
+    found = []
+    for most_dense_cells in (10**9, 50):
+        monkeypatch.setattr(reml, "_MOST_DENSE_CELLS", most_dense_cells)
+        found.append(list(vars(find_effects(sample).differences[0].estimate).values()))
+    assert found[1] == pytest.approx(found[0], rel=1e-3)
 
 
 def test_one_answer_each_gives_students_t_test_and_cohens_d():
