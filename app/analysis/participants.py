@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -22,8 +23,9 @@ from study.frames import read_frames
 from study.plurals import counted
 from study.records import DeletionReason, VisitStatus
 from study.selection import EVERYTHING, Selection
+from study.trials import TRIAL_KINDS, TrialKind
 
-_STAGES = ("questionnaire", "overview", "ratings", "comparisons")
+_STAGES = ("questionnaire", "overview", *(kind.name for kind in TRIAL_KINDS))
 _STAGE_NAMES = {"repeat": "First question", None: "Before any question"}
 _STATUSES = {
     VisitStatus.COMPLETED: "Completed",
@@ -33,7 +35,7 @@ _STATUSES = {
     VisitStatus.INTERRUPTED: "Interrupted by the kiosk closing",
     VisitStatus.IN_PROGRESS: "In progress",
 }
-_FATES = {
+_REASONS = {
     "fitted": "Fitted",
     "excluded": "Participant excluded",
     "not_debriefed": "Never reached the debriefing",
@@ -52,6 +54,8 @@ _BY_DESIGN = ("not_debriefed", "ineligible", "failed_attention")
 
 
 class ParticipantsAnalysis:
+    """The `Analysis` of who took part."""
+
     def __init__(self, folder: Path, selection: Selection = EVERYTHING) -> None:
         self._study, self._selection = Study.open(folder), selection
 
@@ -68,22 +72,25 @@ class ParticipantsAnalysis:
                 for deletion in frames.store.deletions().values()
                 if deletion.reason == DeletionReason.WITHDRAWN
             )
-            fates = [self._fates(frames.ratings), self._fates(frames.comparisons)]
+            counts = [self._counts_by_reason(kind, frames.trials(kind)) for kind in TRIAL_KINDS]
         yield _summary(visits, left_out, refusals, deletions, simulated)
         if not visits:
             return
         yield from _giving_up(visits)
         yield _who(visits, left_out, refusals, deletions, withdrawn)
-        if any(fates):
+        if any(counts):
             yield Table(
                 "participants.answers",
                 "What became of each trial",
                 "Every trial stays in the exported data. Each is counted under its first reason.",
-                ("Trials", "Ratings", "Comparisons"),
+                ("Trials", *(in_words(kind.name) for kind in TRIAL_KINDS)),
                 [
-                    (_FATES.get(fate, in_words(fate)), *(f"{kind[fate]:,}" for kind in fates))
-                    for fate in dict.fromkeys([*_FATES, *fates[0], *fates[1]])
-                    if any(kind[fate] for kind in fates)
+                    (
+                        _REASONS.get(reason, in_words(reason)),
+                        *(f"{c[reason]:,}" for c in counts),
+                    )
+                    for reason in dict.fromkeys(chain(_REASONS, *counts))
+                    if any(c[reason] for c in counts)
                 ],
             )
         if reasons := Counter(v.excluded_reason for v in visits if v.excluded_reason):
@@ -95,11 +102,11 @@ class ParticipantsAnalysis:
                 [(reason, f"{count:,}") for reason, count in reasons.most_common()],
             )
 
-    def _fates(self, trials: pd.DataFrame) -> Counter[str]:
+    def _counts_by_reason(self, kind: TrialKind, trials: pd.DataFrame) -> Counter[str]:
         for column in ("task", "condition"):
             if wanted := getattr(self._selection, column):
                 trials = trials[trials[column] == wanted]
-        weights = trials.get("count", pd.Series(1, index=trials.index))
+        weights = trials[kind.count] if kind.count else pd.Series(1, index=trials.index)
         sums = weights.groupby(trials["left_out"].fillna("fitted")).sum()
         return Counter({str(reason): int(count) for reason, count in sums.items()})
 
@@ -121,7 +128,7 @@ def _summary(
         else "No visit is stored yet."
     )
     for why in filter(left_out.get, _BY_DESIGN):
-        text += f" They also leave out {left_out[why]:,}: {_FATES[why].lower()}."
+        text += f" They also leave out {left_out[why]:,}: {_REASONS[why].lower()}."
     text += (
         f" The study records {counted(refusals, 'refusal')} of consent and "
         f"{counted(deletions, 'deletion')}."
@@ -155,7 +162,7 @@ def _who(
         *((f"In condition “{name}”", n) for name, n in conditions.items() if len(conditions) > 1),
         *((f"Flagged: {flag}", flags[flag]) for flag in Carelessness),
         ("Excluded", left_out["excluded"]),
-        *((_FATES[why], left_out[why]) for why in _BY_DESIGN if left_out[why]),
+        *((_REASONS[why], left_out[why]) for why in _BY_DESIGN if left_out[why]),
         ("Repeat visits left out", left_out["repeat_visit"]),
         ("Eligible for the fits", len(visits) - left_out.total()),
     ]

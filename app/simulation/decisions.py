@@ -12,9 +12,15 @@ Decision = tuple[screens.Pressed, float] | None
 
 @singledispatch
 def decide(screen: screens.Screen, person: Person) -> Decision:
-    """Each screen that takes more than NEXT registers its own."""
-    if screen.videos:
-        raise NotImplementedError(f"no simulated answer is registered for {type(screen).__name__}")
+    """Each screen registers its own. A default press might never be taken, and so never end."""
+    raise NotImplementedError(f"no simulated answer is registered for {type(screen).__name__}")
+
+
+@decide.register
+def _turn_page(
+    screen: screens.TextPage | screens.Overview | screens.Instructions | screens.Thanks,
+    person: Person,
+) -> Decision:
     return Button.NEXT, 3 * person.pause_s()
 
 

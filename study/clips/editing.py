@@ -13,7 +13,7 @@ from study.folder import Study
 from study.plurals import counted
 from study.store.relabellings import add_relabelling
 from study.tables.reading.columns import listing
-from study.trials.comparisons import Comparison
+from study.trials import TRIAL_KINDS
 
 
 def find_clips(study: Study, names: str | Iterable[str]) -> list[Clip]:
@@ -44,7 +44,8 @@ def relabel(
     with study.open_store() as store:
         add_relabelling(store, clips, task, agent)
         task_of = {clip.id: clip.task for clip in store.clips()}
-        pairs = store.rows(Comparison, ["left_clip", "right_clip"])
+        several = [kind for kind in TRIAL_KINDS if len(kind.clip_columns) > 1]
+        shown_together = [store.rows(kind.record, kind.clip_columns) for kind in several]
     labels = {"task": task, "agent": agent}
     given = " and ".join(f"the {what} {label!r}" for what, label in labels.items() if label)
     said = [f"Gave {counted(len(clips), 'clip')} {given}."]
@@ -52,11 +53,12 @@ def relabel(
         remaining = {clip.task for clip in study.all_clips().values() if clip.folder}
         for emptied in sorted({clip.task for clip in clips} - remaining):
             carry_wording(study, emptied, task)
-        if across := sum(task_of.get(left) != task_of.get(right) for left, right in pairs):
-            said.append(
-                f"The study now has {counted(across, 'comparison')} between clips of two tasks. "
-                "Each counts under its left clip's task."
-            )
+        for kind, trials in zip(several, shown_together, strict=True):
+            if across := sum(len(set(map(task_of.get, shown))) > 1 for shown in trials):
+                said.append(
+                    f"The study now has {counted(across, kind.noun)} between clips of two tasks. "
+                    f"Each counts under its {kind.clip_columns[0].replace('_', ' ')}'s task."
+                )
     return " ".join([*said, *_left_out_by_settings(study, task, agent)])
 
 

@@ -12,6 +12,7 @@ from study.design.settings import Settings
 from study.design.tomlfiles import Mistake, MistakesError, flatten, read_toml, validate
 from study.design.wording import Wording, bundled_texts, label_key, task_mistakes, wording_mistakes
 from study.errors import StudyError
+from study.trials import TRIAL_KINDS
 
 SETTINGS_FILE = "study.toml"
 QUESTIONNAIRE_FILE = "questionnaire.toml"
@@ -107,8 +108,7 @@ class Design:
         unused = {
             "repeat.": not self.settings.visit.ask_repeat,
             "practice.": not any(settings.visit.practice for settings in variants),
-            "ratings.": not any(settings.ratings.rollouts for settings in variants),
-            "comparisons.": not any(settings.comparisons.count for settings in variants),
+            **{f"{kind.name}.": not any(map(kind.is_asked, variants)) for kind in TRIAL_KINDS},
             "debriefing.": not self.settings.debriefing.text,
             **dict.fromkeys(("questionnaire.", "items.", "pages."), not self.asked.all_pages()),
         }

@@ -52,6 +52,7 @@ COMPARISONS = TrialKind(
     answer="outcome",
     seconds="decision_s",
     count="count",
+    setting="comparisons.count",
     stages="study.protocol.stages.comparisons:comparison_stages",
     description="A row for each pair of clips that was shown, answered or not.",
     export_columns=(

@@ -54,6 +54,7 @@ RATINGS = TrialKind(
     noun="rating",
     answer="value",
     seconds="delay_s",
+    setting="ratings.rollouts",
     stages="study.protocol.stages.ratings:rating_stages",
     derive=_derive,
     description="A row for each window of a rollout that was shown, answered or not.",

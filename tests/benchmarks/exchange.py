@@ -23,9 +23,9 @@ from study.folder import Study
 from study.records import Response, Visit
 from study.tables.export import export, layout
 from study.tables.export.workbook import new_workbook
-from study.tables.importing.checking import KINDS
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.importing.importing import import_table
+from study.tables.importing.kinds import TABLE_KINDS
 from study.trials.comparisons import Comparison
 from study.trials.ratings import Rating
 
@@ -100,7 +100,7 @@ def export_for_publication(study, folder):
 
 
 def import_export(folder, into):
-    for kind in KINDS:
+    for kind in TABLE_KINDS:
         import_table(kind, folder / layout.table_file(kind), into)
 
 
@@ -147,7 +147,7 @@ def time_studies(scratch):
         show(f"export {visits:,} visits", measure(export, study, out), plain, "read_sql, to_csv")
         public = measure(export_for_publication, study, scratch / "public")
         show("export them for publication", public, plain, "read_sql, to_csv")
-        files = [out / layout.table_file(kind) for kind in KINDS]
+        files = [out / layout.table_file(kind) for kind in TABLE_KINDS]
         plain = measure(load_with_pandas, files, scratch / "plain.sqlite")
         ours = measure(import_export, out, scratch / f"copy-{visits}")
         show("import the export", ours, plain, "read_csv, to_sql")

@@ -15,10 +15,10 @@ from app.lab.widgets.parts import STRETCH, Line, button, column, label, named, r
 from app.lab.work.messages import Failed
 from app.lab.work.table_preview import TablePreview, preview_table
 from app.lab.work.worker import Worker
+from study.tables.importing.kinds import TABLE_KINDS
 from study.tables.reading.options import TableOptions
 from study.tables.sides import SIDES
 
-TABLE_KINDS = ("ratings", "comparisons", "questionnaire")
 _ENCODINGS = {
     "UTF-8": "utf-8",
     "Western (Windows)": "cp1252",

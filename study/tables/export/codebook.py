@@ -9,9 +9,10 @@ import pandas as pd
 
 from assets import ASSETS
 from study.frames import Frames
+from study.plurals import listed
 from study.tables.export import layout
 from study.tables.sides import SIDES
-from study.trials import TRIAL_KINDS
+from study.trials import TRIAL_KINDS, TrialKind
 
 SIMULATED = "SIMULATED DATA: simulated participants gave these answers, not people."
 _PUBLICATION = (
@@ -30,8 +31,25 @@ def declared() -> dict[str, dict[str, Any]]:
     meanings = tomllib.loads((ASSETS / "codebook.toml").read_text(encoding="utf-8"))
     for kind in TRIAL_KINDS:
         meanings["tables"][kind.name] = kind.description
-        meanings["columns"].update(kind.codebook)
+        for column, entry in kind.codebook.items():
+            if meanings["columns"].setdefault(column, entry) != entry:
+                raise TypeError(f"{kind.name}.{column}: another table explains it. Rename it.")
+    for kind in TRIAL_KINDS:
+        meanings["columns"] = _clip_entries(kind) | meanings["columns"]
     return meanings
+
+
+def _clip_entries(kind: TrialKind) -> dict[str, dict[str, str]]:
+    parts = {
+        "id": {column: column for column in kind.clip_columns},
+        "name": kind.name_columns,
+        "agent": kind.agent_columns,
+    }
+    return {
+        column: {"description": f"The {part} of the {clip.replace('_', ' ')}."}
+        for part, columns in parts.items()
+        for clip, column in columns.items()
+    }
 
 
 def column_meaning(column: str) -> dict[str, Any] | None:
@@ -51,7 +69,8 @@ def codebook(
 ) -> dict[str, Any]:
     description = [
         SIMULATED * frames.simulated,
-        "Ratings and comparisons of robot clips, exported from Atrium.",
+        f"{listed(kind.name for kind in TRIAL_KINDS).capitalize()} of robot clips, exported from "
+        "Atrium.",
         f"Visits: {len(tables['participants'])}. Not in the tables: {frames.refusals} who declined "
         f"consent, and {frames.deletions} deleted.",
         _PUBLICATION * publication,

@@ -2,18 +2,17 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any, get_type_hints
+from typing import Any
 
 import pandas as pd
 
 from study.design.questions import Check
 from study.plurals import counted
-from study.records import Trial, deletion_digest
+from study.records import deletion_digest
 from study.store.pseudonyms import pseudonym
 from study.tables.export.codebook import column_meaning
 from study.tables.reading.columns import listing
-from study.trials import TRIAL_KINDS, TrialKind
+from study.trials import TRIAL_KINDS
 
 # Times, places and numbers that single a visit out, and free text, which may say anything.
 _DROPPED = (
@@ -69,18 +68,9 @@ def singled_out(tables: Mapping[str, pd.DataFrame]) -> str | None:
 
 def _private_columns(name: str, table: pd.DataFrame) -> list[str]:
     """A kind of trial's own text is free text, and what the codebook lacks could be anything."""
-    free_text = [text for kind in TRIAL_KINDS if kind.name == name for text in _free_text(kind)]
+    free_text = [c for kind in TRIAL_KINDS if kind.name == name for c in kind.free_text_columns]
     unexplained = [str(column) for column in table if not column_meaning(str(column))]
     return [column for column in (*_DROPPED, *free_text, *unexplained) if column in table]
-
-
-def _free_text(kind: TrialKind) -> list[str]:
-    own = {field.name for field in fields(kind.record)} - {field.name for field in fields(Trial)}
-    return [
-        name
-        for name, hint in get_type_hints(kind.record, include_extras=True).items()
-        if name in own and hint in (str, str | None)
-    ]
 
 
 def _public_table(name: str, table: pd.DataFrame, ids: Mapping[str, str]) -> pd.DataFrame:

@@ -33,7 +33,8 @@ def trials(frames: Frames, kind: TrialKind) -> pd.DataFrame:
     rows = _answers(frames, frames.trials(kind))
     for clip, name in kind.name_columns.items():
         rows[name] = _clip_names(frames, rows[clip])
-    own = dict.fromkeys([*kind.export_columns, *kind.agent_columns.values()])
+    about_clips = ("task", *kind.name_columns.values(), *kind.agent_columns.values())
+    own = dict.fromkeys([*kind.export_columns, *kind.own_columns, *about_clips])
     rows = rows[["participant", "position", *own, *_MARKS, *_WHERE]]
     return pd.concat([rows, _features(frames, rows)], axis=1) if kind.exports_features else rows
 

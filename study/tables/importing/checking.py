@@ -13,6 +13,7 @@ from study.tables.importing import comparisons, ratings
 from study.tables.importing.checked import CheckedTable
 from study.tables.importing.choices import names_in
 from study.tables.importing.clip_matching import ClipMatcher
+from study.tables.importing.kinds import TABLE_KINDS
 from study.tables.importing.mapping import map_program_columns
 from study.tables.importing.questionnaire import responses
 from study.tables.importing.respondents import participant_column
@@ -30,15 +31,16 @@ _EXPECTED = {
     "comparisons": comparisons.COLUMNS,
     "questionnaire": responses.COLUMNS,
 }
-KINDS = tuple(_EXPECTED)
+# The kinds that have a reader for other programs' tables. The rest come only from an export.
+KINDS_WITH_READERS = tuple(_EXPECTED)
 _REASONS_KEPT = ("excluded", "repeat_visit", "practice", "short_window", "zero_count", *TrialStatus)
 
 
 def read(kind: str, file: str | Path, options: TableOptions = NO_OPTIONS) -> Table:
     """The file's cells, under Atrium's names for its columns."""
-    if kind not in KINDS:
-        raise StudyError(f"Cannot import {kind!r}. The kinds are {', '.join(KINDS)}.")
-    table = read_table(Path(file), _EXPECTED[kind], options)
+    if kind not in TABLE_KINDS:
+        raise StudyError(f"Cannot import {kind!r}. The kinds are {', '.join(TABLE_KINDS)}.")
+    table = read_table(Path(file), _EXPECTED.get(kind, "participant|answer_id"), options)
     map_program_columns(table)
     return table
 
@@ -51,6 +53,8 @@ def check(
     window_steps: int,
 ) -> CheckedTable:
     """The table's answers, for a study with these clips, items and length of window."""
+    if kind not in KINDS_WITH_READERS:
+        raise StudyError(f"{table.path}: {kind} can be imported only from one of Atrium's exports.")
     who = participant_column(table, required=kind != "comparisons")
     if kind == "ratings":
         checked = _check_ratings(table, who, ClipMatcher(table, clips), window_steps)

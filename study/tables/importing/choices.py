@@ -36,6 +36,8 @@ def choices_for(kind: str, questionnaire: Questionnaire) -> MappingChoices:
         columns = ("participant", *sides, "count", "decision_s", "decision_ms", *_OF_TRIALS)
         meanings = (*map(str, Outcome), TrialStatus.CANT_TELL.value, TrialStatus.TIMED_OUT.value)
         return MappingChoices(columns, ("outcome",), meanings)
+    if kind != "questionnaire":
+        return MappingChoices((), (), ())
     items = tuple(item.id for item in questionnaire.items)
     options = dict.fromkeys(option for item in questionnaire.items for option in item.options)
     with_options = [item for item in questionnaire.items if item.control in _OPTION_CONTROLS]

@@ -74,7 +74,7 @@ def import_table(
     relation: Relation = UNSAID,
     dry_run: bool = False,
 ) -> Imported:
-    """Add a table of one of `checking.KINDS` to a study, making the study if need be.
+    """Add a table of one of `TABLE_KINDS` to a study, making the study if need be.
 
     Raises `OverlapError` if the table may be more answers or a correction, and the `relation` does
     not say which. A dry run only previews, and gives that error as its `overlap`.

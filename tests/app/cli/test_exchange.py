@@ -6,12 +6,18 @@ from typer.testing import CliRunner
 
 from app.cli.main import root
 from app.simulation import simulate
+from study.tables.importing.kinds import TABLE_KINDS
 
 
 def atrium(*arguments):
     result = CliRunner().invoke(root, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
+
+
+def test_every_kind_of_table_has_an_import_command():
+    for kind in TABLE_KINDS:
+        assert "--dry-run" in atrium("import", kind, "--help")
 
 
 def test_exported_tables_have_their_promised_names_and_give_the_same_fit(study, tmp_path):

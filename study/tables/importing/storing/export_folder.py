@@ -118,7 +118,10 @@ def members(table: Table, column: str | None, kind: type[StrEnum]) -> pd.Series:
 def _field(table: Table, declared: Column, name: str) -> pd.Series:
     needed = not declared.nullable and declared.default is None
     column = table.require(name) if needed else table.find(name)
-    if declared.type is bool:
+    if declared.choices:
+        choices = {str(choice): choice for choice in declared.choices}
+        cells = table.labelled(column, choices, listing(choices))
+    elif declared.type is bool:
         cells = table.truths(column)
     elif declared.type is int:
         cells = table.converted(column, _whole_number, "should be a whole number")

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from study.declarations import columns_naming
 from study.design.questionnaire import Questionnaire
 from study.folder import Study
 from study.plurals import counted
-from study.records import Answer, Response, Source, Visit, VisitStatus, deletion_digest
+from study.records import Answer, Response, Source, StoredClip, Visit, VisitStatus, deletion_digest
 from study.store import Store
 from study.store.imports.records import Retraction
 from study.store.imports.roster import Name, Person, Roster, is_named_id
@@ -32,6 +33,7 @@ from study.tables.importing.storing.overlap import Overlap, OverlapError, Relati
 from study.tables.importing.storing.plan import Plan, plain_rows
 from study.tables.importing.storing.responses import new_responses, plan_questionnaire
 from study.tables.reading.table import Table
+from study.trials import TRIAL_KINDS, TrialKind
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,12 @@ def check_export(kind: str, table: Table, study: Study) -> ExportedTable:
     clips = {**(export.clips if export else {}), **study.all_clips()}
     if kind == "questionnaire":
         checked = _responses(table, study.questionnaire(), export)
-    else:
+    elif kind in checking.KINDS_WITH_READERS:
         window_steps = settings.ratings.window_steps
         checked = checking.check(kind, table, clips, study.questionnaire(), window_steps)
         table.refuse(checked.rows["position"].isna(), table.require("position"), "is empty")
+    else:
+        checked = _trials(table, next(each for each in TRIAL_KINDS if each.name == kind))
     recorded = {
         "id": table.text("answer_id", required=True),
         "at": times(table, table.find("at")),
@@ -68,12 +72,11 @@ def check_export(kind: str, table: Table, study: Study) -> ExportedTable:
         needed = {**brought, **needed, **brought}
         strangers = ~rows["participant"].isin({visit.id for visit in export.visits})
         table.refuse(strangers, "participant", "is not in the export's participants table")
-    elif "clip" in rows and checked.kind is Response:
-        unknown = rows["clip"].notna() & ~rows["clip"].isin(clips)
-        table.refuse(
-            unknown, "clip", "is no clip of this study's. Import the table from its export"
-        )
-        needed = {key: (clips[key], None) for key in rows["clip"].dropna().unique()}
+    for column in columns_naming(checked.kind, StoredClip.table):
+        lacking = rows[column].notna() & ~rows[column].isin(needed)
+        cause = "is no clip of this study's. Import the table from its export"
+        table.refuse(lacking & ~rows[column].isin(clips), column, cause)
+        needed |= {key: (clips[key], None) for key in rows[column][lacking].unique()}
     _note_what_is_missing(table, export, settings.analysis.include_repeat_visits)
     return ExportedTable(replace(checked, rows=rows, clips=needed), export)
 
@@ -129,6 +132,18 @@ def _responses(table: Table, current: Questionnaire, export: Export | None) -> C
     said = ("item", "value")
     asked = None if export else current
     return CheckedTable(table, Response, rows, rows[list(said)], said, None, questionnaire=asked)
+
+
+def _trials(table: Table, kind: TrialKind) -> CheckedTable:
+    """The trials of a kind that has no reader of its own, field by field."""
+    under = {"id": "answer_id", "visit": "participant"}
+    fields = declared_fields(table, kind.record, under).drop(columns="visit")
+    for column in kind.free_text_columns:
+        if column in table:
+            fields[column] = table.cells(column).replace("", None)
+    rows = pd.concat([read_people(table, table.require("participant")), fields], axis=1)
+    said = (*kind.own_columns, "status")
+    return CheckedTable(table, kind.record, rows, rows[list(said)], said, None)
 
 
 def _note_what_is_missing(table: Table, export: Export | None, repeats: bool) -> None:

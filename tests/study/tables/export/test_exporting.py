@@ -18,9 +18,9 @@ from study.store.merge import merge
 from study.store.pseudonyms import publication_key
 from study.tables.export import exporting, layout, staging
 from study.tables.export.exporting import export
-from study.tables.importing.checking import KINDS
 from study.tables.importing.comparisons import feature_names, read_comparisons
 from study.tables.importing.importing import import_table
+from study.tables.importing.kinds import TABLE_KINDS
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def contents(folder):
     return found
 
 
-def import_all(folder, into, kinds=KINDS):
+def import_all(folder, into, kinds=TABLE_KINDS):
     return [import_table(kind, folder / layout.table_file(kind), into).added for kind in kinds]
 
 
@@ -121,7 +121,7 @@ def test_an_export_adds_nothing_to_its_own_study(crowd, tmp_path, publication):
     assert import_all(tmp_path, crowd.folder) == [0, 0, 0]
 
 
-@pytest.mark.parametrize("kinds", [list(KINDS), list(KINDS)[::-1]])
+@pytest.mark.parametrize("kinds", [list(TABLE_KINDS), list(TABLE_KINDS)[::-1]])
 def test_a_new_study_made_from_an_export_holds_the_same_data(crowd, tmp_path, kinds):
     export(crowd, tmp_path / "first")
     copy = Study.create(tmp_path / "copy")
