@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Study:
-    """Holds nothing open: each method reads the folder as it now is."""
+    """A study's folder. It holds nothing open: each method reads the folder as it now is."""
 
     folder: Path
 

@@ -17,6 +17,8 @@ MOST_DIGITS = 12
 
 @dataclass(frozen=True)
 class Pin:
+    """A PIN's salted hash."""
+
     salt: str
     scrypt: str
 

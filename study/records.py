@@ -41,12 +41,16 @@ def timestamp(moment: datetime | None = None) -> str:
 
 
 class Source(StrEnum):
+    """Where a visit came from."""
+
     KIOSK = "kiosk"
     SIMULATED = "simulated"
     IMPORTED = "imported"
 
 
 class VisitStatus(StrEnum):
+    """How a visit ended, if it has."""
+
     IN_PROGRESS = "in_progress"
     COMPLETED = "completed"
     STOPPED = "stopped"  # The participant chose to leave.
@@ -64,6 +68,8 @@ class VisitStatus(StrEnum):
 
 
 class TrialStatus(StrEnum):
+    """Whether a trial was answered and, if not, why."""
+
     ANSWERED = "answered"
     TIMED_OUT = "timed_out"
     UNPROMPTED = "unprompted"  # A window that passed while another's prompt was open.
@@ -190,7 +196,7 @@ class Event(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Refusal(Record):
-    """Somebody declined consent. The id lets merged kiosks count it once; nothing else is kept."""
+    """A refusal of consent. The id lets merged kiosks count it once; nothing else is kept."""
 
     table = "refusals"
     holds = Holds.SHARED

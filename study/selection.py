@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Selection:
-    """None means every task, or every condition."""
+    """The task and the condition to analyse. None means all."""
 
     task: str | None = None
     condition: str | None = None

@@ -32,7 +32,9 @@ class Delivery:
 
 
 class HumanFeedback(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
-    """Every `window_steps` a person is prompted, and the rating arrives after their delay.
+    """A wrapper whose reward is a simulated person's ratings.
+
+    Every `window_steps` a person is prompted, and the rating arrives after their delay.
 
     The reward is the sum of the ratings that arrive on a step, so mostly 0. `info["feedback"]` is
     a tuple of those `Delivery`s, `info["missed"]` says if a prompt on this step will go unanswered,

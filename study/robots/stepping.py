@@ -11,7 +11,7 @@ _ROBOSUITE_UPDATES = 25
 
 
 class CoarseStepping:
-    """Mixin: run the controller at 100 Hz and the physics at 200 Hz, not both at 500 Hz.
+    """A mixin that runs the controller at 100 Hz and the physics at 200 Hz, not both at 500 Hz.
 
     robosuite also solves the dynamics three times and polls every sensor at each physics step.
     The controller, the gripper's speed and the contact model stay as they are.

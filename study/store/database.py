@@ -21,11 +21,11 @@ _NEARLY_FULL_BYTES = 1 << 20
 
 
 class StoreError(StudyError):
-    """The file could not be read or written, so whatever was being saved was not saved."""
+    """A failure to read or write the file, so whatever was being saved was not saved."""
 
 
 class DamageError(StoreError):
-    """The file's content is broken, as opposed to out of reach."""
+    """A failure because the file's content is broken, as opposed to out of reach."""
 
 
 def file_parts(path: Path) -> list[Path]:

@@ -26,7 +26,7 @@ _WATCHED = ("short_window", TrialStatus.TIMED_OUT, TrialStatus.UNPROMPTED)
 
 @dataclass
 class SceneCache:
-    """Measures each window of a clip once, however many people or updates ask for it."""
+    """A cache that measures each window of a clip once, however many people or updates ask."""
 
     _scenes: dict[tuple[str, int, int], Scene] = field(default_factory=dict)
 

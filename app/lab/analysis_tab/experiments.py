@@ -50,7 +50,7 @@ _CHOICES = (
 
 
 class ExperimentsPane(Pane):
-    """A list of experiments, a Run button, and the findings of the one that ran."""
+    """The page that runs the papers' experiments."""
 
     def __init__(self, context: LabContext) -> None:
         super().__init__(context, niceness=15)

@@ -17,8 +17,9 @@ from app.lab.work import jobs
 
 
 class Commands:
-    """`open_study` opens a folder in the window, and says whether it did.
+    """The menus' commands on whole studies.
 
+    `open_study` opens a folder in the window, and says whether it did.
     `show_fits` turns to the Analysis tab.
     """
 

@@ -31,7 +31,7 @@ class FormDialog(QDialog):
 
 
 class NewStudyDialog(FormDialog):
-    """`preset` fixes the preset, for a study that an import is to fill."""
+    """The form for a new study. `preset` fixes the preset, for one that an import is to fill."""
 
     def __init__(
         self, context: LabContext, title: str = "My study", preset: str | None = None

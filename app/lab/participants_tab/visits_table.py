@@ -12,7 +12,10 @@ _FLAG = QItemSelectionModel.SelectionFlag
 
 
 class VisitsTable(QTableView):
-    """Qt would carry a selection over cell by cell, which stalls on thousands: this uses rows."""
+    """The table of visits.
+
+    Qt would carry a selection over cell by cell, which stalls on thousands: this uses rows.
+    """
 
     choice_changed = Signal()
 

@@ -58,6 +58,8 @@ class Grid(QTableView):
 
 
 class _Cells(QAbstractTableModel):
+    """The grid's cells, as Qt's views want them."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._columns: Sequence[str] = ()

@@ -24,7 +24,10 @@ _MOST_REST_S = 20.0
 
 
 class Pane(QWidget):
-    """`status` is the strip with the progress, which the owner places."""
+    """A page of findings, with the worker that fills it.
+
+    `status` is the strip with the progress, which the owner places.
+    """
 
     def __init__(self, context: LabContext, niceness: int = 10) -> None:
         super().__init__()
@@ -86,7 +89,7 @@ class Pane(QWidget):
 
 
 class LivePane(Pane):
-    """Follows the open study while it is on show.
+    """A pane that follows the open study while it is on show.
 
     New answers never interrupt an update: the next one starts after it, and after a rest in
     proportion to its length. An exclusion, a deletion or a new filter starts over at once.

@@ -73,7 +73,7 @@ class Player(QWidget):
 
 
 class ClipWindow(QDialog):
-    """Stays beside the plots, and shows whichever point was clicked last."""
+    """A small window beside the plots, which plays whichever point was clicked last."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

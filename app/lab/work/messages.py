@@ -14,17 +14,24 @@ LENGTH = struct.Struct("<Q")
 
 @dataclass(frozen=True)
 class Yielded:
+    """A worker's message that its call yielded a value."""
+
     value: Any
 
 
 @dataclass(frozen=True)
 class Returned:
+    """A worker's message that its call is done."""
+
     value: Any
 
 
 @dataclass(frozen=True)
 class Failed:
-    """`details` is the traceback of a fault that is not the user's to mend."""
+    """A worker's message that its call raised an error.
+
+    `details` is the traceback of a fault that is not the user's to mend.
+    """
 
     text: str
     details: str = ""

@@ -23,13 +23,15 @@ def _ignore(_: object) -> None:
 
 @dataclass(frozen=True)
 class _Callbacks:
+    """What to call with each of a worker's messages about one call."""
+
     returned: Callable[[Any], object]
     failed: Callable[[Failed], object]
     yielded: Callable[[Any], object]
 
 
 class Worker(QObject):
-    """Runs calls in turn, in a process that starts with the first and stays for the next."""
+    """A process that runs calls in turn. It starts with the first, and stays for the next."""
 
     def __init__(self, parent: QObject, niceness: int = 10) -> None:
         super().__init__(parent)

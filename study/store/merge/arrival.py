@@ -90,7 +90,7 @@ def _keep_each_file_once(store: Store, matching: Matching) -> tuple[set[str], Co
 
 
 class _Translation:
-    """Edits each of the other side's rows for this study, or gives None for one that stays out."""
+    """An edit of each of the other side's rows for this study. It gives None to keep one out."""
 
     def __init__(
         self, source: Store, store: Store, ids: dict[str, str], repeated: set[str]

@@ -15,7 +15,7 @@ QUESTIONNAIRE_FILE = "questionnaire_response.csv"
 
 @dataclass(frozen=True)
 class Participant:
-    """`responses` is by item, with None for one that was skipped."""
+    """A person in the published data. `responses` is by item, with None for one skipped."""
 
     number: int
     responses: dict[str, int | None]

@@ -20,13 +20,15 @@ _LATEST_STAMP = 2**33
 
 
 class Header(BaseModel):
-    """`seq` counts windows, not steps."""
+    """The header of a logged message. `seq` counts windows, not steps."""
 
     seq: int
     stamp: Annotated[float, Field(gt=0, lt=_LATEST_STAMP)]
 
 
 class Answer(BaseModel):
+    """A rating, as the published data logs it."""
+
     header: Header
     value: Literal[-2, -1, 0, 1, 2]
     delay: Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -37,7 +39,9 @@ _ANSWERS = TypeAdapter(list[Answer])
 
 @dataclass(frozen=True)
 class Rollout:
-    """`windows` gives each `seq` its first step and the one after its last; `stamps` is (steps,).
+    """A rollout in the published data.
+
+    `windows` gives each `seq` its first step and the one after its last; `stamps` is (steps,).
 
     `answers` is by `seq`. If it is empty, nothing is known of how the windows were rated.
     """

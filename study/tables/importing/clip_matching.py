@@ -30,7 +30,7 @@ _VIDEO_FILE = re.compile(
 
 @dataclass
 class ClipMatcher:
-    """Finds the clips that a table's rows name, and makes an item with no video of any other.
+    """A finder of the clips that a table's rows name. It makes a videoless item of any other.
 
     `needed` gathers both by id, the items with their packed steps.
     """
