@@ -1,16 +1,27 @@
 """Each visit at a glance, and one visit in full. No data frames, so a live table is cheap."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Series, Table
+from app.analysis.findings import (
+    NEUTRAL,
+    Axis,
+    Figure,
+    Finding,
+    Mark,
+    Role,
+    Series,
+    Statement,
+    Table,
+)
 from study.clips.clip import Segment
 from study.design.questionnaire import Questionnaire
-from study.plurals import counted
+from study.design.questions import Check, Item
+from study.plurals import counted, listed
 from study.records import Response, StoredClip, TrialStatus, Visit, VisitStatus
 from study.store import Store, summaries
 from study.store.summaries import Tally
@@ -34,6 +45,13 @@ _MOST_LISTED = 200
 class Carelessness(StrEnum):
     ONE_BUTTON = "one button"
     TOO_FAST = "too fast"
+
+
+class FailedCheck(NamedTuple):
+    """A question with a right answer that somebody got wrong."""
+
+    item: str
+    excludes: bool
 
 
 class VisitRow(NamedTuple):
@@ -60,14 +78,30 @@ class VisitRow(NamedTuple):
     answers: dict[str, int]
     timeouts: int
     flags: tuple[Carelessness, ...]
+    failed_checks: tuple[FailedCheck, ...] = ()
+    not_debriefed: bool = False
+
+    @property
+    def left_out_by_design(self) -> bool:
+        """Whether a rule that was set beforehand keeps it out of every result."""
+        return self.not_debriefed or any(check.excludes for check in self.failed_checks)
 
 
-def visit_rows(store: Store, *, stranded: bool = False) -> list[VisitRow]:
-    """Every visit, in order of arrival. If `stranded`, those in progress show as interrupted."""
+def visit_rows(store: Store, *, stranded: bool = False, misleading: bool = False) -> list[VisitRow]:
+    """Every visit, in order of arrival. If `stranded`, those in progress show as interrupted.
+
+    `misleading` is the study's present setting, which holds for earlier visits too.
+    """
     with store.transaction(write=False):
         trials = {kind.name: summaries.tallies(store, kind, FASTEST_S) for kind in TRIAL_KINDS}
         responses = summaries.response_tallies(store)
-        visits = store.visits()
+        visits, configurations = store.visits(), store.configurations()
+        failed = _failed_checks(store, visits, configurations)
+    misled = {
+        key
+        for key, stored in configurations.items()
+        if (stored.get("settings") or {}).get("debriefing", {}).get("misleading")
+    }
     rows = []
     for visit in visits:
         tallies = {name: by_visit.get(visit.id, Tally()) for name, by_visit in trials.items()}
@@ -97,9 +131,32 @@ def visit_rows(store: Store, *, stranded: bool = False) -> list[VisitRow]:
                 {name: tally.answers for name, tally in tallies.items()},
                 sum(tally.timeouts for tally in tallies.values()),
                 _flags([*tallies.values(), asked]),
+                tuple(failed.get(visit.id, ())),
+                (misleading or visit.configuration in misled) and visit.debriefed == 0,
             )
         )
     return rows
+
+
+def _failed_checks(
+    store: Store, visits: Sequence[Visit], configurations: Mapping[str, Mapping[str, Any]]
+) -> dict[str, dict[FailedCheck, None]]:
+    """By visit. Each answer is judged by its question as it was then."""
+    checks = {
+        (key, values["id"]): Item.model_validate(values)
+        for key, stored in configurations.items()
+        for values in (stored.get("questionnaire") or {}).get("items", ())
+        if values.get("check", Check.NONE) != Check.NONE
+    }
+    ran_with = {visit.id: visit.configuration or "" for visit in visits}
+    failed: dict[str, dict[FailedCheck, None]] = defaultdict(dict)
+    columns = ["visit", "value", "chosen", "text", "declined"]
+    for name in dict.fromkeys(name for _, name in checks):
+        for visit, *reply in store.rows(Response, columns, item=name):
+            item = checks.get((ran_with.get(visit, ""), name))
+            if item and item.failed_by(Response.reply_of(*reply)):
+                failed[visit][FailedCheck(name, item.if_wrong != "flag")] = None
+    return failed
 
 
 def _flags(tallies: list[Tally]) -> tuple[Carelessness, ...]:
@@ -118,24 +175,37 @@ def in_words(name: str | None) -> str:
 
 def who_is_left_out(visits: Sequence[VisitRow], *, fits_repeats: bool) -> str:
     """Why the fits have fewer people than the study, or nothing if they have them all."""
-    excluded = sum(bool(v.excluded_reason) for v in visits)
-    repeats = 0 if fits_repeats else sum(v.repeat and not v.excluded_reason for v in visits)
-    counts = {"excluded visit": excluded, "repeat visit": repeats}
-    parts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return parts and f"Of {counted(len(visits), 'visit')}, the fits leave out {parts}."
+
+    def reason(visit: VisitRow) -> tuple[str, str] | None:
+        if visit.not_debriefed:
+            return "visit", " that never reached the debriefing"
+        if visit.excluded_reason:
+            return "excluded visit", ""
+        if visit.left_out_by_design:
+            return "visit", " that failed a check"
+        return ("repeat visit", "") if visit.repeat and not fits_repeats else None
+
+    counts = Counter(filter(None, map(reason, visits)))
+    parts = [counted(count, noun) + rest for (noun, rest), count in sorted(counts.items())]
+    return (
+        f"Of {counted(len(visits), 'visit')}, the fits leave out {listed(parts)}." if parts else ""
+    )
 
 
 def visit_findings(store: Store, visit: str) -> list[Finding]:
-    """A visit's ratings along each rollout, and tables of its other trials and its responses."""
+    """A visit's questionnaire, its ratings along each rollout, and tables of its other trials."""
     with store.transaction(write=False):
-        others = (kind for kind in TRIAL_KINDS if kind is not RATINGS)
+        rollouts = list(_rollouts(store, visit))
+        others = (kind for kind in TRIAL_KINDS if not (kind is RATINGS and rollouts))
         tables = [table for kind in others for table in _listed(store, kind, visit)]
-        return [*_rollouts(store, visit), *tables, *_responses(store, visit)]
+        return [*_responses(store, visit), *rollouts, *tables]
 
 
 def _rollouts(store: Store, visit: str) -> Iterator[Figure]:
     rows = summaries.trials_of(store, RATINGS, visit, ["clip", "start", "stop", "value", "status"])
     rollouts = [list(windows) for _, windows in groupby(rows, key=lambda row: row[1])]
+    if len(rollouts) == len(rows):
+        return  # Each clip was rated once, which a table shows better.
     for number, windows in enumerate(rollouts[:_MOST_ROLLOUTS], 1):
         name, clip = windows[0][:2]
         segments = [Segment(clip, start, stop) for _, _, start, stop, _, _ in windows]
@@ -179,7 +249,7 @@ def _listed(store: Store, kind: TrialKind, visit: str) -> Iterator[Table]:
             [
                 (
                     *clips,
-                    in_words(status if answer is None else str(answer)),
+                    in_words(status) if answer is None else _answer_in_words(kind, answer),
                     "" if seconds is None else f"{seconds:.1f}",
                 )
                 for *clips, answer, status, seconds in rows
@@ -187,21 +257,31 @@ def _listed(store: Store, kind: TrialKind, visit: str) -> Iterator[Table]:
         )
 
 
-def _responses(store: Store, visit: str) -> Iterator[Table]:
+def _answer_in_words(kind: TrialKind, answer: Any) -> str:
+    return RATING_LABELS[answer] if kind is RATINGS else in_words(str(answer))
+
+
+def _responses(store: Store, visit: str) -> Iterator[Table | Statement]:
     if not (responses := store.records(Response, visit=visit)):
         return
     ((ran_with,),) = store.rows(Visit, ["configuration"], id=visit)
     configuration = store.configurations().get(ran_with) or {}
     questionnaire = Questionnaire.model_validate(configuration.get("questionnaire") or {})
     items = {item.id: item for item in questionnaire.items}
-    rows = []
+    rows, comments = [], []
     for given in responses:
         reply = Response.reply_of(given.value, given.chosen, given.text, given.declined)
         item = items.get(given.item)
         words = item.in_words(reply) if item else given.value
         about = store.rows(StoredClip, ["name"], id=given.clip)[0][0] if given.clip else given.agent
         answer = "Skipped" if words is None else str(words)
+        if item and item.failed_by(reply):
+            answer += " (wrong)"
+        if given.text:
+            comments.append(f"{item.text if item else given.item}\n“{given.text}”")
         rows.append((given.item, about or "", answer, item.text if item else ""))
+    if comments:
+        yield Statement("visit.comments", Role.RESULT, "\n".join(comments), "In their own words")
     yield Table(
         "visit.questionnaire",
         "Questionnaire",

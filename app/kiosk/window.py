@@ -28,6 +28,7 @@ from study.protocol.screens import Attract, ConfirmStop, OutOfOrder, Screen, Sti
 
 Key = Qt.Key
 Modifier = Qt.KeyboardModifier
+_TITLE_BAR_PX = 40
 _SHORTCUT = Modifier.ControlModifier | Modifier.AltModifier | Modifier.MetaModifier
 _IGNORED = (Key.Key_Escape, Key.Key_Shift, Key.Key_Meta, Key.Key_Super_L, Key.Key_Super_R)
 _ACCEPTING = (Key.Key_Return, Key.Key_Enter, Key.Key_Space)
@@ -96,7 +97,7 @@ class KioskWindow(QWidget):
     def open(self) -> None:
         room = self.screen().availableGeometry().size()
         if not self._lock:
-            self.resize(min(1366, room.width()), min(768, room.height()))
+            self.resize(min(1366, room.width()), min(768, room.height() - _TITLE_BAR_PX))
             self.show()
         else:
             self.setWindowFlags(

@@ -14,6 +14,8 @@ MOST_CHARACTERS = 500
 DECLINED = "Prefer not to say"
 # Stands between the options of an answer that has several.
 OPTION_SEPARATOR = " | "
+# Opposite words that have no question of their own take themselves as one, joined by this.
+ENDS_SEPARATOR = " – "
 
 
 class Control(Enum):
@@ -187,6 +189,11 @@ class Item(Section):
     def scored(self) -> bool:
         """Whether its answers measure something, and so have a score."""
         return self.ordered and self.check != Check.ATTENTION
+
+    @property
+    def is_only_its_ends(self) -> bool:
+        """Whether its text only repeats its two opposite words, and so need not be shown."""
+        return bool(self.ends) and self.text == ENDS_SEPARATOR.join(self.ends)
 
     @property
     def values(self) -> range:

@@ -50,6 +50,10 @@ class QuestionPage(Page):
             else self.label(words(f"items.{item.id}.text"), 50, bold=True)
             for item in screen.items
         ]
+        # Where no row has more to say than its two ends, the scales take the whole width.
+        self._only_ends = shared and all(item.is_only_its_ends for item in screen.items)
+        for item, question in zip(screen.items, self._questions, strict=True):
+            question.setVisible(not (shared and item.is_only_its_ends))
         self.controls: list[AnswerControl] = []
         self._declining: dict[int, Target] = {}
         for index, item in enumerate(screen.items):
@@ -134,6 +138,8 @@ class QuestionPage(Page):
         for index, line in enumerate(lines):
             if self.look.portrait:
                 question, control = rows(line, [line.height() * 2 // 5, REST], px(4))
+            elif self._only_ends:
+                question = control = centred(line, px(1000))
             else:
                 question, control = columns(line, [px(330), REST], gap, rtl=self.rtl)
             if self._declining:

@@ -26,7 +26,7 @@ _GROUPS: dict[str, Callable[[VisitRow], object]] = {
     "In progress": lambda visit: visit.status == VisitStatus.IN_PROGRESS,
     "Completed": lambda visit: visit.status == VisitStatus.COMPLETED,
     "Left early": lambda visit: visit.status in LEFT_EARLY,
-    "Flagged": lambda visit: visit.flags,
+    "Flagged": lambda visit: visit.flags or visit.failed_checks,
     "Excluded": lambda visit: visit.excluded_reason,
 }
 

@@ -6,11 +6,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from app.analysis.findings import Figure, Table
 from app.analysis.visits import LEFT_EARLY, VisitRow, in_words
 from app.lab.frame.context import LabContext
 from app.lab.participants_tab.visits_model import name_of, notes_on, started
-from app.lab.widgets.findings_page import FindingsPage
+from app.lab.widgets.findings_page import FindingsPage, Shown
 from app.lab.widgets.parts import STRETCH, Line, ask, button, card, column, label, row
 from app.lab.work import jobs, watching
 
@@ -56,7 +55,7 @@ class VisitView(QWidget):
         self.page.simulated = self._context.open.snapshot.simulated
         self._context.open.ask(watching.open_visit, visit.id, then=partial(self._draw, visits))
 
-    def _draw(self, visits: Sequence[VisitRow], findings: list[Figure | Table]) -> None:
+    def _draw(self, visits: Sequence[VisitRow], findings: list[Shown]) -> None:
         if visits is self.visits:
             self.page.promise("" if findings else "This visit has no answers.")
             for finding in findings:

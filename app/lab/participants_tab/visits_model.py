@@ -12,6 +12,7 @@ from app.analysis.visits import VisitRow, in_words
 from app.lab.widgets import theme
 from app.lab.widgets.grid import Index
 from app.lab.widgets.parts import tooltip
+from study.records import VisitStatus
 from study.trials import TRIAL_KINDS, TrialKind
 
 _ROLE = Qt.ItemDataRole
@@ -27,6 +28,8 @@ def started(visit: VisitRow) -> str:
 
 def notes_on(visit: VisitRow) -> str:
     notes = [f"excluded: {visit.excluded_reason}"] if visit.excluded_reason else []
+    notes += ["not debriefed"] * (visit.not_debriefed and visit.status != VisitStatus.IN_PROGRESS)
+    notes += [f"failed {c.item}{' (left out)' * c.excludes}" for c in visit.failed_checks]
     text = ", ".join([*notes, *visit.flags, *["repeat visit"] * visit.repeat])
     return text[:1].upper() + text[1:]
 
@@ -131,9 +134,9 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
 
 
 def _colour(visit: VisitRow, column: Column) -> QColor | None:
-    if visit.excluded_reason:
+    if visit.excluded_reason or (visit.left_out_by_design and visit.ended_at):
         return QColor(theme.current_scheme().muted)
-    flagged = visit.flags and column is COLUMNS[-1]
+    flagged = (visit.flags or visit.failed_checks) and column is COLUMNS[-1]
     return QColor(theme.current_scheme().warning) if flagged else None
 
 

@@ -15,9 +15,9 @@ from app.lab.study_tab.drafts.fields import FIELDS, STEPS_OF, description_of, fu
 from app.lab.study_tab.drafts.outline import PLACES, page_title
 from app.lab.study_tab.drafts.problems import Part
 from app.lab.study_tab.drafts.questions import Position, QuestionEdits, when_of
+from app.lab.study_tab.forms.apply_dialog import ApplyDialog
 from app.lab.study_tab.forms.editors import Lines, Name, Paragraphs, Switch, Text
 from app.lab.study_tab.forms.form import Form
-from app.lab.study_tab.forms.form_dialog import FormDialog
 from app.lab.study_tab.forms.settings_form import (
     SettingsForm,
     offer_names,
@@ -68,9 +68,7 @@ class ConditionsPage(QWidget):
         self._groups.setWordWrap(False)
         layout = column(head, self._stack, self.pausing, STRETCH, spacing=10)
         layout.setContentsMargins(0, 12, 16, 12)
-        area = scrolled(layout)
-        area.widget().setMaximumWidth(_WIDTH)
-        self.setLayout(column(area))
+        self.setLayout(column(scrolled(layout, _WIDTH)))
 
     def refresh(self) -> None:
         draft, edits, clips = self._draft, self.edits, self._context.open.snapshot.clips
@@ -116,7 +114,7 @@ class ConditionsPage(QWidget):
                 for condition in names.value() if pages.control.isChecked() else ():
                     added.append(self._questions.add_text_page(When.BEFORE, None, [condition]))
 
-        if FormDialog(self, "Add a factor", "Add", add, form).run() and added:
+        if ApplyDialog(self, "Add a factor", "Add", add, form).run() and added:
             self.page_wanted.emit(added[0])
 
     def add_condition(self, factor: str) -> None:
@@ -126,7 +124,7 @@ class ConditionsPage(QWidget):
         def add() -> None:
             self.edits.add_condition(factor, name.control.text().strip())
 
-        FormDialog(self, "Add a condition", "Add", add, form).run()
+        ApplyDialog(self, "Add a condition", "Add", add, form).run()
 
     def change_text(self, condition: str) -> None:
         draft, tasks = self._draft, {clip.task for clip in self._context.open.snapshot.clips}
@@ -153,7 +151,7 @@ class ConditionsPage(QWidget):
             self.edits.change(condition, "wording", key, texts.text_of(draft, key))
 
         search.textChanged.connect(narrow)
-        dialog = FormDialog(self, f"Reword a text in {condition}", "Reword", change, search, found)
+        dialog = ApplyDialog(self, f"Reword a text in {condition}", "Reword", change, search, found)
         found.itemDoubleClicked.connect(dialog.accept)
         dialog.resize(760, 480)
         dialog.run()

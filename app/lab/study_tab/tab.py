@@ -42,6 +42,11 @@ from study.plurals import counted
 PAGES = ("Overview", "Clips", "Visit", "Conditions", "Wording", "Plan", "Kiosk", "Analysis")
 # The section of the settings that each plain page holds.
 _SECTIONS = {"Overview": "", "Kiosk": "kiosk", "Analysis": "analysis"}
+_EDITORS: dict[str, type[VisitPage | ConditionsPage | WordingPage]] = {
+    "Visit": VisitPage,
+    "Conditions": ConditionsPage,
+    "Wording": WordingPage,
+}
 _PAGE_WIDTH = 900
 _LENGTH_AFTER_MS = 250
 _NOT_SAVED = "Not saved: mend what is marked ⚠ first."
@@ -160,8 +165,7 @@ class StudyTab(QWidget):
             return PlanPage(self._context)
         if name in _SECTIONS:
             return self._settings_page(name)
-        kinds = {"Visit": VisitPage, "Conditions": ConditionsPage, "Wording": WordingPage}
-        page = kinds[name](self._context, self.draft)
+        page = _EDITORS[name](self._context, self.draft)
         self._refreshers[name] = page.refresh
         if isinstance(page, ConditionsPage):
             page.page_wanted.connect(self._write_page)
@@ -174,9 +178,7 @@ class StudyTab(QWidget):
         guides = first_steps(self._context, self.show_page) if name == "Overview" else []
         layout = column(form, *guides, STRETCH, spacing=12)
         layout.setContentsMargins(0, 12, 16, 12)
-        area = scrolled(layout)
-        area.widget().setMaximumWidth(_PAGE_WIDTH)
-        return area
+        return scrolled(layout, _PAGE_WIDTH)
 
     def _finish_typing(self) -> None:
         """A name, or a cell of the wording, reaches the draft only as it loses the focus."""

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QWidget
 from app.lab.frame.context import LabContext
 from app.lab.study_tab.drafts import texts
 from app.lab.study_tab.drafts.design_draft import DesignDraft
+from app.lab.study_tab.forms.apply_dialog import ApplyDialog
 from app.lab.study_tab.forms.editors import Suggested
 from app.lab.study_tab.forms.form import Form
-from app.lab.study_tab.forms.form_dialog import FormDialog
 from app.lab.study_tab.wording_table import WordingTable
 from app.lab.widgets.parts import STRETCH, add_entry, button, column, label, named, row
 from study.design.design import SETTINGS_FILE
@@ -81,7 +81,7 @@ class WordingPage(QWidget):
             first_code = _chosen(first.control, locales)[0]
             texts.add_language(self._draft, code, name[:1].upper() + name[1:], first_code)
 
-        dialog = FormDialog(self, "Add a language", "Add", add, form)
+        dialog = ApplyDialog(self, "Add a language", "Add", add, form)
         # The name's completion takes the first Enter for itself.
         QShortcut(QKeySequence("Return"), dialog, dialog.accept)
         new.setFocus()

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
-    QImageReader,
+    QImage,
     QTextBlock,
     QTextCharFormat,
     QTextCursor,
@@ -21,7 +21,7 @@ from assets import ASSETS
 # A wheel carries docs/ as assets/manual. A checkout has it where it is written.
 MANUAL = ASSETS / "manual" if (ASSETS / "manual").is_dir() else ASSETS.parent / "docs"
 _FIRST = ("window", "building", "study", "design", "kiosk", "clips", "results", "export")
-_IMAGE_WIDTH = 720
+_IMAGE_WIDTH = 780
 
 
 def manual_pages() -> dict[str, str]:
@@ -49,14 +49,15 @@ class ManualWindow(QWidget):
         self.contents = name_list("Pages of the manual")
         self.contents.addItems(list(self._pages.values()))
         self.search = named(QLineEdit(placeholderText="Search"), "Search the manual")
-        self.text = named(QTextBrowser(openLinks=False, searchPaths=[str(MANUAL)]), "Page")
-        self.text.setProperty("kind", "manual")
+        self.text = named(_PageView(openLinks=False), "Page")
         self._back = button("Back", self._go_back)
         for part in (self.search, self.contents):
             part.setFixedWidth(250)
         side = column(self.search, self.contents, row(self._back, STRETCH))
-        self.setLayout(row(side, self.text, spacing=12, margin=12))
-        self.resize(1100, 680)
+        layout = row(side, self.text, spacing=12, margin=12)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.resize(1140, 680)
         self.contents.currentRowChanged.connect(lambda i: self._open(list(self._pages)[i]))
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
@@ -110,9 +111,11 @@ class ManualWindow(QWidget):
         return [document.findBlockByNumber(number) for number in range(document.blockCount())]
 
     def _set_out(self) -> None:
-        """Qt sets Markdown with no room between its parts, and pictures at their full size."""
+        """Qt sets Markdown with no room between its parts."""
         document = self.text.document()
         document.setDocumentMargin(20)
+        link = QTextCharFormat()
+        link.setForeground(colour("link"))
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 look = table.format()
@@ -127,16 +130,20 @@ class ManualWindow(QWidget):
                 spacing.setBottomMargin(6)
                 cursor.setBlockFormat(spacing)
             for span in block.textFormats():
-                cursor.setPosition(block.position() + span.start)
-                cursor.setPosition(cursor.position() + span.length, QTextCursor.MoveMode.KeepAnchor)
-                _restyle(cursor, span.format)
+                if span.format.isAnchor():
+                    start = block.position() + span.start
+                    cursor.setPosition(start)
+                    cursor.setPosition(start + span.length, QTextCursor.MoveMode.KeepAnchor)
+                    cursor.mergeCharFormat(link)
 
 
-def _restyle(cursor: QTextCursor, look: QTextCharFormat) -> None:
-    if look.isImageFormat():
-        image = look.toImageFormat()
-        image.setWidth(min(QImageReader(str(MANUAL / image.name())).size().width(), _IMAGE_WIDTH))
-        cursor.setCharFormat(image)
-    elif look.isAnchor():
-        look.setForeground(colour("link"))
-        cursor.setCharFormat(look)
+class _PageView(QTextBrowser):
+    """A page of the manual, with its pictures scaled to fit."""
+
+    def loadResource(self, _: int, name: QUrl | str) -> QImage:
+        image, ratio = QImage(str(MANUAL / QUrl(name).path())), self.devicePixelRatio()
+        if image.width() > _IMAGE_WIDTH:
+            smooth = Qt.TransformationMode.SmoothTransformation
+            image = image.scaledToWidth(round(_IMAGE_WIDTH * ratio), smooth)
+            image.setDevicePixelRatio(ratio)
+        return image

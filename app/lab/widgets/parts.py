@@ -89,9 +89,11 @@ def card(*parts: Part) -> QFrame:
     return frame(column(*parts, margin=(18, 14)), "card")
 
 
-def scrolled(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setWidget(frame(layout))
+def scrolled(layout: QLayout, widest: int = 0) -> QScrollArea:
+    area, content = QScrollArea(widgetResizable=True), frame(layout)
+    if widest:
+        content.setMaximumWidth(widest)
+    area.setWidget(content)
     return area
 
 

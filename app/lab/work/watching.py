@@ -46,6 +46,7 @@ class _Watch:
         self.snapshot = Snapshot()
         self._store: Store | None = None
         self._file_id = 0
+        self._misleading = False
         self._revision: tuple[int, bool, int] | None = None
         self._clips: Stamp = ()
         self._as_added: list[Clip] = []
@@ -56,7 +57,9 @@ class _Watch:
         if files != self.snapshot.files:
             self.snapshot = replace(self.snapshot, files=files)
             with suppress(StudyError):  # The Study tab explains a mistake in the settings.
-                fits_repeats = study.settings().analysis.include_repeat_visits
+                settings = study.settings()
+                fits_repeats = settings.analysis.include_repeat_visits
+                self._misleading, self._revision = settings.debriefing.misleading, None
                 self.snapshot = replace(self.snapshot, fits_repeats=fits_repeats)
         if (clips := _stamp(sorted(study.clips_folder.glob("[!.]*/*")))) != self._clips:
             self._clips = clips
@@ -106,7 +109,7 @@ class _Watch:
             self._show_clips(relabelled(store, self._as_added))
             self.snapshot = replace(
                 self.snapshot,
-                visits=tuple(visit_rows(store, stranded=stranded)),
+                visits=tuple(visit_rows(store, stranded=stranded, misleading=self._misleading)),
                 refusals=store.count(Refusal),
                 deletions=len(store.deletions()),
                 simulated=store.is_simulated(),

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from study.design.questions import ENDS_SEPARATOR
 from study.errors import StudyError
 from study.plurals import counted
 
 AGREEMENT = ("Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree")
 MOST_ROWS = 200
-# Opposite words that come with no question are their own question, with this between them.
-ENDS_JOINED_BY = " – "
 _REVERSED = re.compile(r"\s*[(\[]R[)\]]$", re.IGNORECASE)
 
 
@@ -85,7 +84,7 @@ def scale_items(
             "id": row.id,
             "kind": "ends" if row.ends else "",
             "domain": row.scale or scale,
-            "text": row.text or ENDS_JOINED_BY.join(row.ends),
+            "text": row.text or ENDS_SEPARATOR.join(row.ends),
             "ends": list(row.ends),
             "options": [] if row.ends else list(row.options or options),
             "points": (row.points or points) if row.ends else 0,

@@ -5,7 +5,7 @@ from pathlib import Path
 from study.design.questions import MOST_POINTS
 from study.errors import StudyError
 from study.tables.reading.columns import listing
-from study.tables.reading.options import NO_OPTIONS, TableOptions
+from study.tables.reading.labels import label_key
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table
 from study.tables.scales.rows import ScaleRow, require_few, without_mark
@@ -27,9 +27,9 @@ _REVERSED = {
 }
 
 
-def read_scale(path: Path, options: TableOptions = NO_OPTIONS) -> tuple[list[ScaleRow], list[str]]:
+def read_scale(path: Path) -> tuple[list[ScaleRow], list[str]]:
     """The questions, and what a person should know about how the table was read."""
-    table = read_table(path, "|".join(n for names in _NAMES.values() for n in names), options)
+    table = read_table(path, "|".join(n for names in _NAMES.values() for n in names))
     found = {role: table.find(*names) for role, names in _NAMES.items()}
     # A column called "item" holds the wording, unless another does.
     if not (found["question"] and found["id"]):
@@ -47,6 +47,9 @@ def read_scale(path: Path, options: TableOptions = NO_OPTIONS) -> tuple[list[Sca
     one_end = (cells["low"] == "") != (cells["high"] == "")
     table.refuse(one_end, None, "has a word for only one end of its scale")
     table.refuse((cells["question"] == "") & (cells["low"] == ""), None, "has no question")
+    first_spelling = cells["scale"].groupby(cells["scale"].map(label_key)).transform("first")
+    cause = "is spelt another way above. Spell it one way, or give it a name of its own"
+    table.refuse(cells["scale"] != first_spelling, found["scale"], cause)
     points = table.whole_numbers(found["points"], least=2).fillna(0)
     table.refuse(points > MOST_POINTS, found["points"], f"is more than {MOST_POINTS} points")
     reversals = table.labelled(found["reversed"], _REVERSED, "yes or no")

@@ -2,9 +2,11 @@ import math
 
 import pytest
 
-from app.analysis.visits import Carelessness, visit_findings, visit_rows
+from app.analysis.visits import Carelessness, visit_findings, visit_rows, who_is_left_out
 from study.clips.clip import Segment
-from study.records import VisitStatus
+from study.folder import Study
+from study.frames import read_frames
+from study.records import Response, VisitStatus
 
 
 def rows(study):
@@ -55,3 +57,25 @@ def test_a_visit_shows_its_questionnaire_in_words(study, add_visit):
         (first.id, "", first.options[1], first.text),
         (second.id, "", "Skipped", second.text),
     ]
+
+
+def test_failed_checks_and_missed_debriefings_leave_out_those_that_the_fits_do(tmp_path, add_visit):
+    study = Study.create(tmp_path / "museum", "compare")
+    for answer, debriefed in ((2, True), (5, True), (None, True), (2, False)):
+        add_visit(study, responses={"attention": answer}, debriefed=debriefed)
+    with read_frames(study) as frames:
+        left_out = frames.participants["left_out"].notna().tolist()
+    assert [row.left_out_by_design for row in rows(study)] == left_out == [False, True, True, True]
+    assert who_is_left_out(rows(study), fits_repeats=False) == (
+        "Of 4 visits, the fits leave out 2 visits that failed a check and 1 visit that never "
+        "reached the debriefing."
+    )
+
+
+def test_a_comment_is_shown_whole_and_clips_rated_once_are_listed(study, add_visit):
+    visit = add_visit(study, [2])
+    with study.open_store() as store:
+        store.add(Response(visit=visit.id, item="comment", value=None, text="<b>Hi</b> " * 40))
+        comment, _, ratings = visit_findings(store, visit.id)
+    assert "<b>Hi</b> " * 40 in comment.text
+    assert ratings.rows[0][:2] == ("a", "Very Satisfied")

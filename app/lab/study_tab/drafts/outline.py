@@ -54,6 +54,7 @@ PLACES = {
     When.END: "At the end",
 }
 Target = Step | When | Position
+_SWITCHED_OFF = "Switched off"
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,22 @@ def preview_step(rows: Sequence[Row], row: Row) -> str:
     return Step.THANKS.value
 
 
+def drop(
+    edits: QuestionEdits, rows: Sequence[Row], positions: Sequence[Position], index: int
+) -> list[Position]:
+    """Move what was dragged to above the row `index`. Among a page's questions, it joins them."""
+    above, below = rows[max(index - 1, 0)], rows[min(index, len(rows) - 1)].target
+    if edits.items_at(positions):
+        if isinstance(below, Position) and below.item:
+            return edits.move_onto(positions, below)
+        last = above.target
+        if isinstance(last, Position) and all(p.item and p.page == last.page for p in positions):
+            return edits.move_onto(positions, Position(last.page))
+    later = (row.target for row in rows[index:] if row.when == above.when)
+    before = next((t.page for t in later if isinstance(t, Position) and not t.item), None)
+    return edits.move(positions, above.when, before)
+
+
 def describe_length(_: Path, design: Design, clips: Sequence[Clip]) -> str:
     """How long a visit takes, or why there can be none. With many clips, this is for a worker."""
     try:
@@ -142,9 +159,6 @@ def describe_length(_: Path, design: Design, clips: Sequence[Clip]) -> str:
     except StudyError as error:
         return with_titles(str(error)).replace("`atrium clips add`", "The Clips page")
     return f"A visit takes about {max(1, round(visit_length_s(design, clips) / 60))} min"
-
-
-_SWITCHED_OFF = "Switched off"
 
 
 def _place(draft: DesignDraft, when: When, depth: int) -> Iterator[Row]:

@@ -165,6 +165,21 @@ class QuestionEdits:
             pages[index:index] = moved
         return [Position(page["id"]) for page in moved]
 
+    def move_onto(self, positions: Sequence[Position], target: Position) -> list[Position]:
+        """Put the questions on a page: ahead of the target's item, or with none, last."""
+        items, asked = self.items_at(positions), self.pages[target.page].get("items", [])
+        index = asked.index(target.item) if target.item else len(asked)
+        ahead, behind = (
+            [i for i in part if i not in items] for part in (asked[:index], asked[index:])
+        )
+        with self._arranging() as pages:
+            for page in list(pages):
+                if page["id"] == target.page:
+                    page["items"] = [*ahead, *items, *behind]
+                elif own := self.items_at(p for p in positions if p.page == page["id"]):
+                    self._leave(pages, page, own)
+        return [Position(target.page, item) for item in items]
+
     def shift(self, positions: Sequence[Position], by: int) -> list[Position]:
         """One row up (-1) or down (1): questions within their page, and pages through the visit."""
         whole = {position.page for position in positions if not position.item}
@@ -198,14 +213,9 @@ class QuestionEdits:
 
     def join(self, positions: Sequence[Position]) -> list[Position]:
         """Put the questions on the page of the first. A page with a text of its own stays."""
-        first, items = positions[0].page, self.items_at(positions)
-        with self._arranging() as pages:
-            for page in list(pages):
-                if page["id"] == first:
-                    page["items"] = list(dict.fromkeys([*page.get("items", ()), *items]))
-                elif own := self.items_at(p for p in positions if p.page == page["id"]):
-                    self._leave(pages, page, own)
-        return [Position(first)]
+        first = Position(positions[0].page)
+        self.move_onto([p for p in positions if p.page != first.page], first)
+        return [first]
 
     def split(self, positions: Sequence[Position]) -> list[Position]:
         """Give each question a page of its own. The first keeps the page that it is on."""
@@ -306,7 +316,7 @@ class QuestionEdits:
             pages.remove(page)
 
     def _page_like(self, page: Values, items: list[str], pages: list[Values]) -> Values:
-        shared = {name: page[name] for name in ("when", "conditions") if name in page}
+        shared: Values = {name: page[name] for name in ("when", "conditions") if name in page}
         return {"id": self._unused("page_", pages), **shared, "items": items}
 
 

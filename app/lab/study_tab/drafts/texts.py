@@ -12,11 +12,12 @@ from app.lab.study_tab.drafts.design_draft import DesignDraft
 from app.lab.study_tab.drafts.toml_text import Values
 from study.design.design import WORDING_FILE, translation_file
 from study.design.presets import PRESETS
+from study.design.questions import ENDS_SEPARATOR, Item
 from study.design.settings import Settings
 from study.design.tomlfiles import flatten, read_toml
 from study.design.wording import bundled_texts, label_key
 from study.errors import StudyError
-from study.tables.scales.rows import ENDS_JOINED_BY
+from study.tables.scales.rows import AGREEMENT
 
 _LABELS = label_key("")
 _IN_SETTINGS = ("consent.text", "debriefing.text")
@@ -50,19 +51,21 @@ def text_rows(draft: DesignDraft, tasks: Collection[str]) -> list[TextRow]:
     for page in design.questionnaire.all_pages():
         own += [f"pages.{page.id}.title", f"pages.{page.id}.text"]
         for item in map(items.__getitem__, page.items):
-            keys = [f"items.{item.id}.text", *map(label_key, (*item.options, *item.ends))]
-            own += keys[1:] + keys[:1] if item.text == ENDS_JOINED_BY.join(item.ends) else keys
+            own += [f"items.{item.id}.text", *map(label_key, (*item.options, *item.ends))]
     own = [key for key in (*own, *design.own_texts) if key in design.own_texts]
     about_tasks = [f"tasks.{task}.{part}" for task in sorted(tasks) for part in ("name", "goal")]
     rest = [key for key in design.texts if not key.startswith("tasks.")]
     listed = dict.fromkeys(["language.name", *own, *about_tasks, *needed, *rest])
-    return [TextRow(key, where_shown(key), key in needed) for key in listed]
+    derived = _made_from_ends(draft)
+    return [TextRow(key, where_shown(key), key in needed) for key in listed if key not in derived]
 
 
 def to_translate(draft: DesignDraft, tasks: Collection[str]) -> set[str]:
     """The keys of the texts whose translation is missing or out of date, in any language."""
     missing = draft.design.missing_translations(tasks).values()
-    return {key for _, key in draft.outdated_translations()}.union(*missing)
+    return {key for _, key in draft.outdated_translations()}.union(*missing) - _made_from_ends(
+        draft
+    )
 
 
 def matching(draft: DesignDraft, rows: Sequence[TextRow], search: str) -> list[TextRow]:
@@ -97,13 +100,17 @@ def where_shown(key: str) -> str:
 
 def text_of(draft: DesignDraft, key: str, language: str | None = None) -> str:
     """A text as it stands, or nothing. No `language` is the first."""
-    if language in draft.design.translations:
+    if language and language in draft.design.translations:
         return str(draft.design.translations[language].get(key, ""))
     return str(draft.setting(key) if key in _IN_SETTINGS else draft.design.texts.get(key, ""))
 
 
 def file_of(draft: DesignDraft, language: str | None) -> str:
-    return translation_file(language) if language in draft.design.translations else WORDING_FILE
+    return (
+        translation_file(language)
+        if language and language in draft.design.translations
+        else WORDING_FILE
+    )
 
 
 def set_text(draft: DesignDraft, key: str, text: str, language: str | None = None) -> str:
@@ -183,13 +190,17 @@ def language_names(draft: DesignDraft) -> dict[str | None, str]:
 
 
 def _ready_translations(draft: DesignDraft, code: str) -> dict[str, str]:
-    """What the presets have translated, of the texts that this study has not reworded."""
+    """What the presets have translated, of the standard texts that this study has not reworded.
+
+    A preset's own answers are left out: their endings agree with its questions.
+    """
+    labels = set(map(label_key, (*AGREEMENT, *Settings().consent.tick_boxes)))
     texts, bundled = draft.design.texts, bundled_texts()
     return {
         key: text
         for path in PRESETS.glob(f"*/{translation_file(code)}")
         for key, text in flatten(read_toml(path)).items()
-        if key.startswith(_LABELS) or (key in bundled and texts[key] == bundled[key])
+        if key in labels or (key in bundled and texts[key] == bundled[key])
     }
 
 
@@ -211,11 +222,24 @@ def _translate_opposites(draft: DesignDraft, label: str, language: str | None) -
     for item in draft.entries("items"):
         if label in item.get("ends", ()) and _is_only_its_ends(item):
             ends = [file.get(label_key(end)) for end in item["ends"]]
-            file.set(f"items.{item['id']}.text", ENDS_JOINED_BY.join(ends) if all(ends) else None)
+            file.set(f"items.{item['id']}.text", ENDS_SEPARATOR.join(ends) if all(ends) else None)
+
+
+def _made_from_ends(draft: DesignDraft) -> set[str]:
+    """The keys of those questions, but for any whose ends were translated before it was added."""
+    return {
+        key
+        for item in draft.design.questionnaire.items
+        if item.is_only_its_ends and (key := f"items.{item.id}.text")
+        if all(
+            key in texts or not all(label_key(end) in texts for end in item.ends)
+            for texts in draft.design.translations.values()
+        )
+    }
 
 
 def _is_only_its_ends(item: Values) -> bool:
-    return item["text"] == ENDS_JOINED_BY.join(item.get("ends", ())) != ""
+    return Item.model_construct(**item).is_only_its_ends
 
 
 def _reword_label(draft: DesignDraft, old: str, new: str) -> None:
@@ -227,5 +251,5 @@ def _reword_label(draft: DesignDraft, old: str, new: str) -> None:
         follows = _is_only_its_ends(item)
         item |= {n: reworded(item[n]) for n in ("options", "ends", "right") if n in item}
         if follows:
-            item["text"] = ENDS_JOINED_BY.join(item["ends"])
+            item["text"] = ENDS_SEPARATOR.join(item["ends"])
     move_translations(draft, label_key(old), label_key(new))

@@ -240,7 +240,7 @@ class SomeOf(Editor):
     def __init__(self, options: Sequence[str] = ()) -> None:
         super().__init__()
         self.options, self._names = list(options), list[str]()
-        self._hold(QListWidget(uniformItemSizes=True))
+        self._hold(QListWidget())
         self.control.setProperty("kind", "ticks")
         self.control.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.control.setSelectionMode(QListWidget.SelectionMode.NoSelection)

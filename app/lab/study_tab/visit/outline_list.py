@@ -21,7 +21,8 @@ class OutlineList(QListWidget):
     dropped = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(uniformItemSizes=True)
+        super().__init__()
+        self.setUniformItemSizes(True)
         self.rows: Sequence[Row] = ()
         self.setAccessibleName("Outline of the visit")
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from app.lab.frame.context import LabContext
 from app.lab.study_tab.drafts.design_draft import DesignDraft
-from app.lab.study_tab.drafts.outline import PLACES, Row, Target, outline_rows, preview_step
+from app.lab.study_tab.drafts.outline import PLACES, Row, Target, drop, outline_rows, preview_step
 from app.lab.study_tab.drafts.questions import Position, QuestionEdits, is_bare_question
 from app.lab.study_tab.drafts.texts import language_names
 from app.lab.study_tab.drafts.toml_text import Values
@@ -107,13 +107,7 @@ class VisitPage(QWidget):
         self.choose(self.edits.shift(self._positions, by))
 
     def drop_above(self, index: int) -> None:
-        rows = self.outline.rows
-        if not self._positions:
-            return
-        when = rows[max(index - 1, 0)].when
-        below = [row.target for row in rows[index:] if row.when == when]
-        before = next((t.page for t in below if isinstance(t, Position) and not t.item), None)
-        self.choose(self.edits.move(self._positions, when, before))
+        self.choose(drop(self.edits, self.outline.rows, self._positions, index))
 
     @property
     def _positions(self) -> list[Position]:

@@ -1,5 +1,6 @@
 """Adding a whole scale, pasted or from a table."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Any
 from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLES
 from app.lab.study_tab.drafts.toml_text import Values
+from app.lab.study_tab.forms.apply_dialog import ApplyDialog
 from app.lab.study_tab.forms.editors import Lines, Number, OneOf, Paragraphs, Text
 from app.lab.study_tab.forms.form import Form
-from app.lab.study_tab.forms.form_dialog import FormDialog
 from app.lab.widgets.grid import Grid
 from app.lab.widgets.parts import STRETCH, ask, button, column, label, row, scrolled
 from app.lab.work.worker import Worker
@@ -26,6 +27,8 @@ _LAYOUTS = {
         "Its movements | Clumsy | Skilful",
     ),
 }
+# The reader offers options of the command line, which a scale does not have.
+_FLAG_ADVICE = re.compile(r" (To leave the column out, add|Add) --column .*")
 _HOW = "Type or paste one on each line, with (R) after a reversed one."
 
 
@@ -35,7 +38,7 @@ def _read_table(file: Path) -> tuple[list[ScaleRow], list[str]]:
     return read_scale(file)
 
 
-class ScaleDialog(FormDialog):
+class ScaleDialog(ApplyDialog):
     """Shows how a scale's questions are understood. `add` gets the items and their page's title."""
 
     def __init__(self, context: LabContext, add: Callable[[list[Values], str], object]) -> None:
@@ -88,7 +91,7 @@ class ScaleDialog(FormDialog):
         self._table = table
         self._refresh()
         if why:
-            self.problem.say(why)
+            self.problem.say(_FLAG_ADVICE.sub("", why))
 
     def _edit(self, key: str, value: Any) -> None:
         self._values[key] = value

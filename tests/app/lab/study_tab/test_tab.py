@@ -6,8 +6,8 @@ from app.lab.study_tab.drafts.fields import FIELDS, STEPS_OF
 from app.lab.study_tab.drafts.outline import STEP_SETTINGS, Step
 from app.lab.study_tab.drafts.questions import Position
 from app.lab.study_tab.file_dialog import FileDialog
+from app.lab.study_tab.forms.apply_dialog import ApplyDialog
 from app.lab.study_tab.forms.form import Form
-from app.lab.study_tab.forms.form_dialog import FormDialog
 from app.lab.study_tab.forms.settings_form import SettingsForm
 from app.lab.study_tab.tab import PAGES
 from app.lab.study_tab.visit.scale_dialog import ScaleDialog
@@ -173,7 +173,7 @@ def test_a_factor_is_added_with_its_pages_and_a_condition_changes_any_setting(
         dialog.accept()
         return True
 
-    monkeypatch.setattr(FormDialog, "exec", fill)
+    monkeypatch.setattr(ApplyDialog, "exec", fill)
     tab = window.study_tab
     tab.show_page("Conditions")
     page = tab.page("Conditions")
@@ -211,11 +211,11 @@ def test_the_wording_is_typed_or_pasted_and_a_cell_still_open_is_saved(study, wi
     page.table.paste()
     page.table.edit(page.table.model().index(2, 2))
     qtbot.waitUntil(lambda: page.table.isAncestorOf(QApplication.focusWidget()))
-    qtbot.keyClicks(QApplication.focusWidget(), "Mais oui")
+    qtbot.keyClicks(QApplication.focusWidget(), ", bien entendu")
     assert tab.save()
     words = study.design().words("fr")
     said_in_french = [words(f"repeat.{key}") for key in ("question", "no", "yes")]
-    assert said_in_french == ["Déjà\nvenu ?", "Non", "Mais oui"]
+    assert said_in_french == ["Déjà\nvenu ?", "Non", "Oui, bien entendu"]
 
 
 def test_the_old_translation_of_a_reworded_question_is_not_kept_unasked(

@@ -51,6 +51,7 @@ def test_a_lone_column_called_item_holds_the_wording(tmp_path):
         ("a,b\n1,2\n", "needs a column named question"),
         ("low,high\nFake,\n", "row 2: has a word for only one end"),
         ("question,reversed\nFine,perhaps\n", "'perhaps' should be yes or no"),
+        ("question,scale\nA,trust\nB,Trust\n", "'Trust' is spelt another way"),
         ("question,id\n" + "Fine,a\n" * 201, "200 at most"),
     ],
 )

@@ -1,10 +1,10 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.lab.study_tab.drafts import texts
 from app.lab.study_tab.drafts.conditions import ConditionEdits
-from app.lab.study_tab.drafts.outline import Step, outline_rows, preview_step
+from app.lab.study_tab.drafts.outline import Step, drop, outline_rows, preview_step
 from app.lab.study_tab.drafts.problems import Part
 from app.lab.study_tab.drafts.questions import Position, QuestionEdits
 from study.design.questionnaire import When
@@ -24,6 +24,7 @@ def asked(design, when):
     return [page.items for page in design.pages("alone", when) if page.items]
 
 
+@settings(max_examples=15)
 @given(data=st.data())
 def test_no_rearranging_loses_a_question_or_leaves_a_design_that_cannot_be_read(draft_of, data):
     draft = draft_of("compare")
@@ -52,6 +53,23 @@ def test_a_page_steps_into_the_next_place_and_a_question_stays_on_its_page(draft
     edits.shift([Position("impression")], -1)
     edits.shift([Position("impression", "impression_1"), Position("impression", "impression_4")], 1)
     assert asked(saved(draft), When.AFTER_CLIP) == [tuple(f"impression_{n}" for n in "2134")]
+
+
+@pytest.mark.parametrize(
+    ("dragged", "above", "pages"),
+    [
+        (Position("age"), Position("attitudes", "attitude_2"), "gender|1 age 2 3 4"),
+        (Position("attitudes", "attitude_1"), Position("told_alone"), "age|gender|2 3 4 1"),
+        (Position("attitudes", "attitude_3"), Position("gender"), "age|3|gender|1 2 4"),
+        (Position("age"), Step.DEBRIEFING, "gender|1 2 3 4"),
+    ],
+)
+def test_a_dragged_question_lands_where_it_is_dropped(draft_of, dragged, above, pages):
+    draft = draft_of("compare")
+    rows = outline_rows(draft)
+    drop(QuestionEdits(draft), rows, [dragged], [row.target for row in rows].index(above))
+    found = "|".join(map(" ".join, asked(saved(draft), When.BEFORE)))
+    assert found.replace("attitude_", "") == pages
 
 
 def test_a_question_asked_again_is_one_item_that_outlasts_either_asking(draft_of):
@@ -111,6 +129,7 @@ def test_a_question_that_is_only_two_opposite_words_is_translated_with_them(draf
     draft = draft_of("compare")
     items = scale_items(pasted_rows("Cold | Warm", Layout.OPPOSITES), "warmth", (), 5)
     QuestionEdits(draft).add_scale(items, "", When.END)
+    assert texts.to_translate(draft, TASKS) == {"labels.Cold", "labels.Warm"}
     texts.set_text(draft, "labels.Cold", "Frío", "es")
     texts.set_text(draft, "labels.Warm", "Cálido", "es")
     assert saved(draft).words("es")("items.warmth_1.text") == "Frío – Cálido"

@@ -9,7 +9,7 @@ from app.lab.widgets.parts import STRETCH, Part, button, column, row
 from study.errors import StudyError
 
 
-class FormDialog(QDialog):
+class ApplyDialog(QDialog):
     """A dialog around `parts`. Its button calls `apply`, whose `StudyError` is shown in it."""
 
     def __init__(
