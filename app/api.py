@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from app.analysis import charm
+from app.analysis.findings import Progress
 from app.analysis.mobt.answers import StudyReader
 from app.analysis.mobt.summary import Summary
 from app.analysis.planning.plan import Plan
@@ -21,6 +23,10 @@ from app.analysis.reward.choices import InputChoice
 from app.analysis.reward.summary import RewardSummary
 from app.simulation import PlantedDifference, simulate
 from app.simulation.copies import copy_design
+from app.simulation.teacher import TeacherChoice
+from app.training import request as training
+from app.training.policy import Policy, actor_in
+from app.training.run import Trained, train
 from modeling.charm import Oracle
 from modeling.errors import ModelError
 from modeling.mobt import Model
@@ -48,6 +54,7 @@ __all__ = [
     "ModelError",
     "Oracle",
     "OverlapError",
+    "Policy",
     "RecordClips",
     "Reward",
     "Study",
@@ -155,13 +162,15 @@ class Study:
         environment: str,
         episodes: int = 10,
         *,
-        policy: Callable[[Any], Any] | None = None,
+        policy: Callable[[Any], Any] | Policy | str | Path | None = None,
         agent: str | None = None,
         task: str | None = None,
         goal: str | None = None,
         seed: int = 0,
     ) -> list[Clip]:
-        """What `atrium clips record` does. `policy` gives an observation's action."""
+        """What `atrium clips record` does. `policy` is a function, a `Policy` or its file."""
+        if isinstance(policy, Policy | str | Path):
+            policy = actor_in(environment, policy)
         agent, study = agent or ("policy" if policy else "random"), Folder.open(self.folder)
         return list(
             record(
@@ -238,15 +247,17 @@ class Study:
         traits_matter: bool = False,
         plant: tuple[str, float] | None = None,
         into: str | Path | None = None,
+        teacher: TeacherChoice | None = None,
     ) -> None:
         """`plant` names an agent, task or condition, and its lead in rating points.
 
-        With `into`, they answer in a new copy of the design there.
+        With `into`, they answer in a new copy of the design there. A `teacher` is "reward", weights
+        by feature, or a function from a clip's observations and actions to each step's reward.
         """
         study = Folder.open(self.folder)
         study = copy_design(study, Path(into)) if into else study
         planted = PlantedDifference(*plant) if plant else None
-        list(simulate(study, participants, seed, traits_matter, planted=planted))
+        list(simulate(study, participants, seed, traits_matter, planted=planted, teacher=teacher))
 
     def results(self, *, task: str | None = None, condition: str | None = None) -> dict[str, Any]:
         """What `atrium results --json` prints. Before the planned size, it is an early look."""
@@ -320,6 +331,24 @@ class Study:
     ) -> dict[str, Any]:
         """What `atrium fit reward --json` prints."""
         return self._reward(objectives, inputs, without, Selection(task, condition), seed).as_json()
+
+    def train(
+        self,
+        environment: str | Callable[[], gymnasium.Env],
+        *,
+        teacher: TeacherChoice = training.PEOPLE,
+        labels: int = training.LABELS,
+        steps: int = training.STEPS,
+        seed: int = 0,
+        objectives: int | None = None,
+        goal: str | None = None,
+        report: Callable[[Progress], None] = lambda _: None,
+    ) -> Trained:
+        """What `atrium train` does. With people as the teacher, it waits for a kiosk's answers."""
+        request = training.TrainingRequest(
+            environment, teacher, labels, steps, seed, objectives, goal
+        )
+        return train(Folder.open(self.folder), request, report)
 
     def export(self, folder: str | Path, *, publication: bool = False) -> None:
         exported = export_with_script(

@@ -87,16 +87,32 @@ def record(
     episodes: Annotated[int, typer.Option(min=1, max=100_000, help="How many.")] = 10,
     task: Annotated[str | None, typer.Option(help=f"{_TASK_HELP} [default: ENV]")] = None,
     goal: Goal = None,
-    agent: Annotated[str, typer.Option(help=_AGENT_HELP)] = "random",
+    policy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Saved by `atrium train`.")
+    ] = None,
+    number: Annotated[int | None, typer.Option(help="Which, if FILE has several.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(help=f"{_AGENT_HELP} [default: FILE's name, or random]")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The first episode's.")] = 0,
 ) -> None:
-    """Film a Gymnasium environment under random actions, making STUDY if need be."""
+    """Film a Gymnasium environment under a policy or random actions, making STUDY if need be."""
+    from app.training.policy import actor_in
     from study.clips import recording
     from study.folder import Study
 
+    actor = actor_in(environment, policy, number) if policy else None
+    agent = agent or (policy.stem if policy else "random")
     with Study.open_or_create(study) as opened:
         for clip in recording.record(
-            opened, environment, episodes, agent=agent, task=task, goal=goal, seed=seed
+            opened,
+            environment,
+            episodes,
+            policy=actor,
+            agent=agent,
+            task=task,
+            goal=goal,
+            seed=seed,
         ):
             print(f"{clip.name}: {counted(clip.steps, 'step')}, {clip.seconds:.1f} s.")
 

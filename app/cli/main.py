@@ -18,6 +18,7 @@ from app.cli import (
     reward,
     robots,
     studies,
+    train,
 )
 from app.cli.groups import fit, imports, reproduce, root
 from modeling.errors import ModelError
@@ -37,6 +38,7 @@ _COMMAND_MODULES = (
     predict,
     report,
     results,
+    train,
 )
 
 root.add_typer(imports)

@@ -80,6 +80,14 @@ def simulate(
             metavar="FOLDER", help="Use a new copy of the design, leaving STUDY as it is."
         ),
     ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REWARD",
+            help="What the answers follow: reward (the clips' column), weights such as "
+            "speed=1,effort=-2, or a module:function.",
+        ),
+    ] = None,
 ) -> None:
     """Run simulated participants through the real protocol."""
     from app.cli.terminal import follow
@@ -89,7 +97,7 @@ def simulate(
 
     planted = None if plant is None else PlantedDifference.from_text(plant)
     target = copy_design(Study.open(study), into) if into else Study.open(study)
-    follow(simulate(target, participants, seed, traits_matter, oracle, planted))
+    follow(simulate(target, participants, seed, traits_matter, oracle, planted, teacher))
     print(f"Added {participants} simulated participants to {into or study}.")
 
 

@@ -1,7 +1,7 @@
 """The process that shows the screens. `atrium kiosk` starts it, and starts it again if it dies.
 
-It reads a pickled `Launch` from its standard input, and leaves when that input closes. It writes
-a `Report` a line to its standard output.
+It reads a pickled `Launch` from its standard input, then a `Setup` whenever the clips have
+changed, and leaves when that input closes. It writes a `Report` a line to its standard output.
 """
 
 import gc
@@ -54,10 +54,12 @@ class _SupervisorPipe(QObject):
     """The standard input. `ended` is emitted when the supervisor closes it, or dies."""
 
     ended = Signal()
+    offered = Signal(object)
 
     def watch(self) -> None:
-        while os.read(sys.stdin.fileno(), 1):
-            pass
+        with suppress(EOFError, pickle.UnpicklingError):  # It may die in mid-message.
+            while True:
+                self.offered.emit(pickle.load(sys.stdin.buffer))
         self.ended.emit()
 
 
@@ -104,6 +106,7 @@ def _show_screens(app: QApplication, launch: Launch, pipe: _SupervisorPipe, beat
     else:
         try:
             controller = _start_protocol(launch, window)
+            pipe.offered.connect(controller.offer)
         except NoOutputError as error:
             report(Report.FAULT, f"{error} This study's clips have sound: connect a loudspeaker.")
             return

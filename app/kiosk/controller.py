@@ -11,7 +11,7 @@ from app.kiosk.window import KioskWindow
 from app.speaker import NoOutputError, Speaker
 from study.clips.clip import Clip
 from study.errors import StudyError
-from study.protocol import Device, VisitMachine
+from study.protocol import Device, Setup, VisitMachine
 from study.protocol.screens import PlayableSegment, Pressed
 
 # The protocol hears from the kiosk at least this often, and takes a far longer silence for a stall.
@@ -51,6 +51,12 @@ class KioskController(QObject):
             pane.failed.connect(self._clip_failed, Qt.ConnectionType.QueuedConnection)
         self._closed = False
         self._draw()
+
+    def offer(self, setup: Setup) -> None:
+        """Show these clips from the next visit on."""
+        if setup.needs_sound and not self.protocol.setup.needs_sound:
+            self._speaker.open()
+        self.protocol.offer(setup)
 
     def pulse(self) -> None:
         self.protocol.tick()

@@ -11,6 +11,7 @@ import numpy as np
 from app.analysis.findings import Progress
 from app.simulation.decisions import decide
 from app.simulation.person import Person
+from app.simulation.teacher import Teacher, TeacherChoice
 from app.simulation.truth import PlantedDifference, Truth
 from study.errors import StudyError
 from study.folder import Study
@@ -29,6 +30,7 @@ def simulate(
     traits_matter: bool = False,
     oracle: Path | None = None,
     planted: PlantedDifference | None = None,
+    teacher: TeacherChoice | None = None,
 ) -> Iterator[Progress]:
     """Add finished visits, yielding after each. `oracle` is a saved CHARM model that rates."""
     if oracle and planted:
@@ -36,7 +38,7 @@ def simulate(
     setup, new_person = Setup.read(study), _people(traits_matter, oracle)
     with study.open_store() as store:
         store.require_kind(simulated=True)
-        truth = Truth(setup, store, planted)
+        truth = Truth(setup, store, planted, None if teacher is None else Teacher.of(teacher))
         # A second run with one seed must bring new people, not the first run's twins.
         rng = np.random.default_rng([seed, store.count(Visit)])
         protocol = VisitMachine(

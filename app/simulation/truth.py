@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import norm
 
+from app.simulation.teacher import REWARD, Teacher, utilities
 from modeling.mobt.likelihood import to_coordinates, to_objectives
 from study.clips.clip import Clip, Segment
 from study.clips.steps import StepData
@@ -82,10 +83,17 @@ class Truth:
     `utility` is the average person's, in each objective, and `merit` is its overall quality on the
     scale of an impression. A person's *tastes* are standard normal numbers, which move their own
     weights from the average. They move both objectives alike, so they add no conflict.
+
+    A `teacher` replaces the planted reward, and everyone shares its taste. By default it is the
+    clips' reward column, unless they are the robots' clips, for whose features one is planted.
     """
 
     def __init__(
-        self, setup: Setup, store: Store, planted: PlantedDifference | None = None
+        self,
+        setup: Setup,
+        store: Store,
+        planted: PlantedDifference | None = None,
+        teacher: Teacher | None = None,
     ) -> None:
         self.steps = {
             clip.id: StepData.from_bytes(packed)
@@ -102,20 +110,30 @@ class Truth:
             if group := tuple(dict.fromkeys(window for case in shown for window in windows(*case))):
                 rated.append(group)
         stored = store.note(PLANTED_TRUTH)
-        self.reward = PlantedReward(**stored) if stored else self._plant(compared or rated)
+        teacher = teacher or (None if stored else self._default_teacher())
+        if teacher:
+            self.reward = PlantedReward((), ())
+            store.set_note(PLANTED_TRUTH, None)
+        else:
+            self.reward = PlantedReward(**stored) if stored else self._plant(compared or rated)
         if self.reward.features and not store.is_simulated():
             store.set_note(PLANTED_TRUTH, asdict(self.reward))
         segments = list(dict.fromkeys(chain(*compared, *rated)))
-        utilities = dict(zip(segments, self._utilities(segments), strict=True))
-        self.utility = {segment: utilities[segment] for segment in chain(*compared)}
+        if teacher:
+            rewards = {clip.id: teacher.rewards(clip, self.steps[clip.id]) for clip in setup.clips}
+            worth = {s: rewards[s.clip][s.start : s.stop].sum(axis=0) for s in segments}
+            self.utility = _in_log_odds({s: worth[s] for s in chain(*compared)}, setup.clips)
+        else:
+            worth = dict(zip(segments, self._utilities(segments), strict=True))
+            self.utility = {segment: worth[segment] for segment in chain(*compared)}
         # What each taste adds to a segment's utility, and to its merit.
-        appeals = self._appeals(segments, compared or rated)
+        appeals = self._appeals(segments, () if teacher else compared or rated)
         self._utility_appeals = dict(zip(segments, appeals, strict=True))
         self._merit_appeals: dict[Segment, np.ndarray] = {}
         self.taste_count = appeals.shape[1]
         self.merit: dict[Segment, float] = {}
         for group in rated:
-            quality = np.array([utilities[window].mean() for window in group])
+            quality = np.array([worth[window].mean() for window in group])
             appeals = np.array([self._utility_appeals[window] for window in group])
             spread = _nonzero(np.sqrt(quality.var() + appeals.var(axis=0).sum()))
             self.merit.update(zip(group, (quality - quality.mean()) / spread, strict=True))
@@ -192,6 +210,12 @@ class Truth:
 
         return float(brentq(lambda x: mean_rating(x / 2) - mean_rating(-x / 2) - points, -50, 50))
 
+    def _default_teacher(self) -> Teacher | None:
+        known = self.steps.values()
+        are_robots = all(data.features.keys() >= _AVERAGE_WEIGHTS.keys() for data in known)
+        have_rewards = all(data.reward is not None for data in known)
+        return Teacher.of(REWARD) if have_rewards and not are_robots else None
+
     def _plant(self, groups: Sequence[Sequence[Segment]]) -> PlantedReward:
         known = [self.steps[segment.clip].features for group in groups for segment in group]
         names = [n for n in (known[0] if known else ()) if all(n in features for features in known)]
@@ -212,17 +236,11 @@ class Truth:
         )
 
     def _utilities(self, segments: Sequence[Segment]) -> np.ndarray:
-        """(segments, 2). With no features, quality follows the clips' own reward, if any."""
+        """(segments, 2). With no features, each clip has an arbitrary one."""
         if names := self.reward.features:
             sums = np.array([self._sums(segment, names) for segment in segments])
             return sums.reshape(-1, len(names)) @ np.transpose(self.reward.weights)
-        utilities = 1.5 * np.array([_arbitrary(s.clip) for s in segments]).reshape(-1, 2)
-        rewards = [(self.steps[s.clip].reward, slice(s.start, s.stop)) for s in segments]
-        returns = np.array([reward[steps].sum() for reward, steps in rewards if reward is not None])
-        if len(returns) == len(segments) > 0 and returns.std() > 0:
-            quality = _SPREADS[0] / np.sqrt(2) * (returns - returns.mean()) / returns.std()
-            utilities += (quality - utilities.mean(axis=1))[:, None]
-        return utilities
+        return 1.5 * np.array([_arbitrary(s.clip) for s in segments]).reshape(-1, 2)
 
     def _appeals(
         self, segments: Sequence[Segment], groups: Sequence[Sequence[Segment]]
@@ -240,6 +258,19 @@ class Truth:
         if _DISAGREEMENTS.keys() & names:
             spreads = np.array([_DISAGREEMENTS.get(name, _SLIGHT_DISAGREEMENT) for name in names])
         return np.array(list(shown.values())) * spreads / _nonzero(typical)
+
+
+def _in_log_odds(
+    returns: dict[Segment, np.ndarray], clips: Sequence[Clip]
+) -> dict[Segment, np.ndarray]:
+    """A teacher's utilities. Each task's returns may be in units of their own."""
+    tasks, by_task = {clip.id: clip.task for clip in clips}, defaultdict(list)
+    for segment in returns:
+        by_task[tasks[segment.clip]].append(segment)
+    found: dict[Segment, np.ndarray] = {}
+    for own in by_task.values():
+        found.update(zip(own, utilities(np.array([returns[s] for s in own])), strict=True))
+    return found
 
 
 def _centred(values: dict[Segment, np.ndarray], groups: Sequence[Sequence[Segment]]) -> np.ndarray:

@@ -16,6 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from app.training.policy import LARGEST_SCORE, Policy, network_actions, own_action
+from app.training.rollouts import Step
 
 _ENVIRONMENTS = 16
 _STEPS_AN_UPDATE = 2048
@@ -24,16 +25,6 @@ _DISCOUNT = 0.97
 _LEARNING_RATE = 2e-3
 _LAST_SHARE_OF_RATE = 0.1
 _STATISTICS = ("mean", "var", "count")
-
-
-@dataclass(frozen=True)
-class Step:
-    """A step in the environment's own terms. `observation` is the one in which it acted."""
-
-    observation: Any
-    action: Any
-    reward: Any
-    terminated: bool
 
 
 @dataclass(frozen=True)
@@ -79,6 +70,7 @@ class _Rewarded(DummyVecEnv):
     """Environments whose steps are paid all at once, which costs little more than paying one."""
 
     reward: TrainingReward
+    has_ended = False
 
     def __init__(self, make: Callable[[], gymnasium.Env], weights: Sequence[float]) -> None:
         self._views = [_NetworkView(make()) for _ in range(_ENVIRONMENTS)]
@@ -90,7 +82,9 @@ class _Rewarded(DummyVecEnv):
         if not self.reward.knows_endings:
             for info, done in zip(infos, dones, strict=True):
                 info["TimeLimit.truncated"] = done
-        rewards = self.reward.of([view.last for view in self._views]) @ self._weights
+        steps = [view.last for view in self._views]
+        self.has_ended |= any(step.terminated for step in steps)
+        rewards = self.reward.of(steps) @ self._weights
         return observations, rewards.astype(np.float32), dones, infos
 
 
@@ -130,6 +124,11 @@ class PolicyLearner:
             for prefix, running in self._running().items():
                 for name in _STATISTICS:
                     setattr(running, name, resumed.arrays[f"{prefix}.{name}"].copy())
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether any of its episodes has ended before the time limit."""
+        return self._paid.has_ended
 
     def _learning_rate(self, _share_of_call: float) -> float:
         return _LEARNING_RATE * max(1 - self.steps / self._total, _LAST_SHARE_OF_RATE)

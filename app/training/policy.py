@@ -1,6 +1,7 @@
 """Trained policies as plain arrays: they run on NumPy, and opening their file runs no code."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from gymnasium import spaces
 
 from modeling.errors import ModelError
 from modeling.saved import SavedModel
+from study.clips.recording import make_environment
 
 KIND = "policy"
 LARGEST_SCORE = 10.0  # A standardised observation is cut off here.
@@ -76,6 +78,13 @@ class Policy:
             return own_action(actions, values.argmax())
 
         return act
+
+
+def actor_in(environment: str, policy: Policy | str | Path, number: int | None = None) -> Actor:
+    """The best actions of a policy, or of the one in a file, in the environment of that id."""
+    policy = policy if isinstance(policy, Policy) else Policy.load(policy, number)
+    with closing(make_environment(environment, film=False)) as env:
+        return policy.actor(env)
 
 
 def network_actions(actions: spaces.Space) -> spaces.Space:

@@ -54,6 +54,18 @@ class Clip:
         return None
 
     @cached_property
+    def terminated(self) -> bool:
+        """Whether the last step ended the episode. It is pickled along, as `stages` is."""
+        if not (packed := self.read_step_bytes()):
+            return False
+        from study.clips.steps import StepData
+
+        try:
+            return bool(StepData.from_bytes(packed, only=()).terminated)
+        except StudyError:
+            return False  # `playback.verify` names a damaged clip.
+
+    @cached_property
     def stages(self) -> tuple[tuple[int, ...], ...] | None:
         """For each tenth of the task, the steps that begin with that much done.
 

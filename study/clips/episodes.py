@@ -124,7 +124,7 @@ def _add_filmed(study: Study, clip: Clip, data: StepData, frames: Iterable[Array
             )
         frames = islice(known, spare, None)
     with suppress(FileExistsError), new_clip_folder(folder) as draft:
-        steps = write_video(draft / VIDEO_FILE, _video_frames(clip.name, frames), clip.fps)
+        steps = write_video(draft / VIDEO_FILE, video_frames(clip.name, frames), clip.fps)
         if not steps:
             raise StudyError(f"{clip.name}: has no frames. Pass frames=None for no video.")
         if data.arrays():
@@ -145,7 +145,7 @@ def _add_filmed(study: Study, clip: Clip, data: StepData, frames: Iterable[Array
     return added
 
 
-def _video_frames(name: str, pictures: Iterable[ArrayLike]) -> Iterator[av.VideoFrame]:
+def video_frames(name: str, pictures: Iterable[ArrayLike]) -> Iterator[av.VideoFrame]:
     arrays = map(np.asarray, pictures)
     if (first := next(arrays, None)) is None:
         return

@@ -5,9 +5,10 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, SupportsFloat
 
@@ -47,11 +48,11 @@ class _Steps:
     success: bool | None = None
 
     def data(self, terminated: bool) -> StepData:
-        features, rewards = _stacked(self.features), np.array(self.rewards, float)
+        features, rewards = stacked(self.features), np.array(self.rewards, float)
         if rewards.ndim > 1:  # MO-Gymnasium's rewards are vectors.
             features |= {f"objective_{i + 1}": values for i, values in enumerate(rewards.T)}
         reward = rewards if rewards.ndim == 1 else None
-        observations = _stacked(self.observations[:-1])
+        observations = stacked(self.observations[:-1])
         return StepData(features, reward, np.array(self.actions), observations, terminated)
 
     def pictures(self) -> Iterator[np.ndarray]:
@@ -164,29 +165,36 @@ class RecordClips(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         self.clips.append(clip)
 
 
-def _stacked(rows: Sequence[Any], name: str = "") -> dict[str, np.ndarray]:
+def stacked(rows: Sequence[Any], name: str = "") -> dict[str, np.ndarray]:
     """A step's value, or each in its dict, as an array over the steps. Inner keys join by "/"."""
     if not isinstance(rows[0], Mapping):
         return {name or OBSERVATION: np.array(rows)}
     if any(row.keys() != rows[0].keys() for row in rows):
         raise StudyError(f"Every step must have the same keys as the first: {list(rows[0])}.")
-    stacked: dict[str, np.ndarray] = {}
+    arrays: dict[str, np.ndarray] = {}
     for key in rows[0]:
-        stacked |= _stacked([row[key] for row in rows], f"{name}/{key}" if name else str(key))
-    return stacked
+        arrays |= stacked([row[key] for row in rows], f"{name}/{key}" if name else str(key))
+    return arrays
 
 
-def make_environment(name: str) -> gymnasium.Env:
-    """Gymnasium's environment of that id, ready to be filmed."""
+def make_environment(name: str, *, film: bool = True) -> gymnasium.Env:
+    """Gymnasium's or MO-Gymnasium's environment of that id, with a time limit."""
     for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
         os.environ.setdefault(driver, "dummy")  # pygame only draws into memory.
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("MUJOCO_GL", "osmesa")
+    if name not in gymnasium.registry:
+        with suppress(ImportError):
+            import_module("mo_gymnasium")
+    options: dict[str, Any] = {"render_mode": "rgb_array"} if film else {}
     try:
         # Gymnasium's checker would object to MO-Gymnasium's rewards.
-        env = gymnasium.make(name, render_mode="rgb_array", disable_env_checker=True)
+        return time_limited(gymnasium.make(name, disable_env_checker=True, **options))
     except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
         raise StudyError(f"{name}: cannot be made: {error}") from error
+
+
+def time_limited(env: gymnasium.Env) -> gymnasium.Env:
     is_limited = env.spec and env.spec.max_episode_steps
     return env if is_limited else gymnasium.wrappers.TimeLimit(env, MOST_STEPS)
 

@@ -80,6 +80,17 @@ class VisitFlow:
         self.length_s = 0.0
         self._attract()
 
+    def take_up(self, setup: Setup) -> bool:
+        """Use other clips from the next visit on. False if it has to wait for one to end."""
+        if self.active_visit or isinstance(self.stage.screen, OutOfOrder):
+            return False
+        store, broken = self._writes.store, self.schedule.broken
+        for clip in setup.clips:
+            store.add_clip(clip)
+        self._setup, self.schedule = setup, Schedule(setup.clips, setup.design, store)
+        self.schedule.broken = broken
+        return True
+
     def open(self, now: float) -> None:
         """Go to the step at which a preview is to start, if there is one."""
         start = self._start

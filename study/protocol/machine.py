@@ -44,6 +44,7 @@ class VisitMachine:
         start: PreviewStart | None = None,
     ) -> None:
         self.setup = setup
+        self._offered: Setup | None = None
         self.clock = clock
         self._writes = PendingWrites(store, clock, kiosk)
         self._flow = VisitFlow(setup, self._writes, source, seed, start or PreviewStart())
@@ -139,8 +140,14 @@ class VisitMachine:
         """Somebody is there: they scrolled, say, or touched nothing in particular."""
         self._active_at = self.clock.now()
 
+    def offer(self, setup: Setup) -> None:
+        """The same design with other clips, which a `tick` between visits takes up."""
+        self._offered = setup
+
     def tick(self) -> None:
         with self._step():
+            if self._offered and self._flow.take_up(self._offered):
+                self.setup, self._offered = self._offered, None
             self._catch_up(self.clock.now())
 
     def press(self, choice: Pressed, device: Device | None = None, at: float | None = None) -> bool:

@@ -68,7 +68,8 @@ def comparable_groups(clips: Iterable[Clip], settings: Settings) -> list[list[Se
     or a multiple of half a segment later. A task is one stage unless all its clips know their
     `stages`, and also if they share too few for one visit's pairs. Steps are counted at the task's
     commonest frame rate, so that a clip at another rate plays in step. A clip shorter than a
-    segment takes part whole, in the first group.
+    segment takes part whole, in the first group. If its episode ends, a clip's last segments stop
+    there, down to a quarter of the length, since only they show what a step is worth.
     """
     by_task = defaultdict(list)
     for clip in shown_clips(clips, settings):
@@ -102,6 +103,8 @@ def _groups(
             for turn, start in enumerate(_every((steps + 1) // 2 * scale, spent)):
                 if start + length <= clip.steps:
                     groups[stage, turn].append(Segment(clip.id, start, start + length))
+                elif clip.terminated and clip.steps - start >= length / 4:
+                    groups[stage, turn].append(Segment(clip.id, start, clip.steps))
     return list(groups.values())
 
 

@@ -29,9 +29,9 @@ class Setup:
     language: str | None = None
 
     @classmethod
-    def read(cls, study: Study) -> "Setup":
+    def read(cls, study: Study, design: Design | None = None) -> "Setup":
         """Raises a `StudyError` if a file is wrong or the clips cannot serve the settings."""
-        design, clips = study.design(), study.clips()
+        design, clips = design or study.design(), study.clips()
         require_enough(clips, design.settings, study.settings_file)
         design.require_tasks({clip.task for clip in clips}, study.folder)
         shown = tuple(clips_in_any_condition(clips, design.settings))

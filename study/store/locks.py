@@ -15,6 +15,7 @@ MOST_ROWS_BESIDE_A_KIOSK = 50_000
 # A kiosk that starts just as `has_stranded_visits` holds the lock must not be turned away.
 _PATIENCE_S = 0.5
 _KIOSK_LOCK = ".kiosk.lock"
+_TRAINING_LOCK = ".training.lock"
 
 
 @contextmanager
@@ -65,6 +66,27 @@ def room_to_write(study: Study, rows: int) -> Iterator[None]:
                     "it. Close the kiosk first."
                 ) from None
         yield
+
+
+@contextmanager
+def training(study: Study) -> Iterator[None]:
+    """Held by `atrium train`, which then keeps the queue of suggested pairs."""
+    try:
+        held = FileLock(study.folder / _TRAINING_LOCK).acquire(timeout=_PATIENCE_S)
+    except Timeout:
+        raise StudyError(f"{study.folder}: a policy is already training on this study.") from None
+    with held:
+        yield
+
+
+def is_training(study: Study) -> bool:
+    if not (path := study.folder / _TRAINING_LOCK).exists():
+        return False
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
 
 
 def upkeep(study: Study) -> FileLock:

@@ -75,8 +75,8 @@ class Screens:
                 self.lines.put(line.decode(errors="replace").strip())
         self.lines.put(None)
 
-    def send(self, launch: object) -> None:
+    def send(self, message: object) -> None:
         assert self.process.stdin is not None
         with suppress(OSError):  # It has died already, as `lines` will show.
-            pickle.dump(launch, self.process.stdin)
+            pickle.dump(message, self.process.stdin)
             self.process.stdin.flush()

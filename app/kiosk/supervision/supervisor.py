@@ -13,8 +13,7 @@ from app.kiosk.supervision.awake import desktop_kept_awake
 from app.kiosk.supervision.child import Screens, dismiss, start_module
 from app.kiosk.supervision.launch import Launch, Report
 from app.kiosk.supervision.maintenance import Maintenance, log_event
-from study.clips.clip import DESCRIPTION_FILE, VIDEO_FILE
-from study.clips.playback import verify
+from app.kiosk.supervision.new_clips import ClipWatcher, prepare
 from study.errors import StudyError
 from study.folder import Study
 from study.pin import read_pin
@@ -22,7 +21,7 @@ from study.protocol import Setup
 from study.protocol.outline import PreviewStart
 from study.protocol.screens import OutOfOrder, Trouble
 from study.store import Store
-from study.store.locks import occupy
+from study.store.locks import is_training, occupy
 
 HANG_S = 8
 _START_S = 60
@@ -30,7 +29,6 @@ _START_S = 60
 _MOST_FAULTS = 3
 _SHORT_RUN_S = 60.0
 _SUGGEST_AGAIN_S = 300.0
-_SOUND_CLIPS = "sound_clips"
 
 
 @dataclass
@@ -42,29 +40,6 @@ class RunResult:
     hung: bool = False
     end: Report | None = None
     detail: str = ""
-
-
-def prepare(study: Study, *, preview: bool) -> Setup:
-    """Raise a `StudyError` for whatever would spoil a visit. A clip is decoded whole only once."""
-    for video in study.clips_folder.glob(f"[!.]*/{VIDEO_FILE}"):
-        if not (description := video.with_name(DESCRIPTION_FILE)).exists():
-            raise StudyError(f"{description}: missing. Put it back, or remove the clip's folder.")
-    setup = Setup.read(study)
-    if not preview:
-        setup.design.require_translations({clip.task for clip in setup.clips}, study.folder)
-    with study.open_store() as store:
-        if not preview:
-            store.require_kind(simulated=False)
-        sound = set(store.note(_SOUND_CLIPS) or ())
-        began = time.monotonic()
-        for clip in setup.clips:
-            if clip.id not in sound:
-                if time.monotonic() - began > 1:
-                    print(f"Checking the new clip {clip.name}…", file=sys.stderr)
-                verify(clip)
-        if not preview:
-            store.set_note(_SOUND_CLIPS, [clip.id for clip in setup.clips])
-    return setup
 
 
 class Supervisor:
@@ -80,6 +55,8 @@ class Supervisor:
         self._maintenance: Maintenance | None = None
         self._suggester: subprocess.Popen[bytes] | None = None
         self._suggest_at = 0.0
+        self._watcher: ClipWatcher | None = None
+        self._sent: Setup | None = None
 
     def run(self, screens: Screens) -> None:
         """Returns when the researcher closes the kiosk. `screens` has been started already."""
@@ -122,6 +99,8 @@ class Supervisor:
         dismiss(self._screens.process, HANG_S)
         if self._suggester:
             dismiss(self._suggester, 1)
+        if self._watcher:
+            self._watcher.close()
 
     def _keep_alive(self, launch: Launch) -> None:
         faults, ever_appeared = 0, False
@@ -149,7 +128,8 @@ class Supervisor:
 
     def _watch(self, launch: Launch) -> RunResult:
         run, started, silent_s = RunResult(), time.monotonic(), 0
-        self._screens.send(launch)
+        self._sent = self._watcher.setup if self._watcher else launch.setup
+        self._screens.send(replace(launch, setup=self._sent))
         # Silence is counted in waits, not read off a clock, so that a suspend is not a hang.
         while not run.hung:
             try:
@@ -175,12 +155,29 @@ class Supervisor:
             run.healthy |= word == Report.ANSWERED
             if self._maintenance and not launch.needs_first_start:
                 self._maintenance.note(busy=word != Report.IDLE)
+                self._offer_new_clips(launch)
                 self._suggest(launch)
         elif word in tuple(Report):
             run.end, run.detail = Report(word), detail
 
+    def _offer_new_clips(self, launch: Launch) -> None:
+        """Only just after a sign of life, since screens that hang would block the sending."""
+        self._watcher = self._watcher or ClipWatcher(self._study, self._kiosk, launch.setup)
+        if (setup := self._watcher.setup) is not self._sent:
+            self._sent = setup
+            self._screens.send(setup)
+            self._stop_suggesting()
+
+    def _stop_suggesting(self) -> None:
+        if self._suggester:
+            dismiss(self._suggester, 0)
+            self._suggester, self._suggest_at = None, 0.0
+
     def _suggest(self, launch: Launch) -> None:
         """Start the worker that suggests pairs. Without it, the pairs are simply random."""
+        if is_training(self._study):  # The trainer fills the queue itself.
+            self._stop_suggesting()
+            return
         comparisons = launch.setup.settings.comparisons
         running = self._suggester is not None and self._suggester.poll() is None
         if (

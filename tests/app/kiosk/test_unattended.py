@@ -13,7 +13,7 @@ import pytest
 from Xlib import X
 from Xlib.ext import screensaver
 
-from app.kiosk.supervision import supervisor
+from app.kiosk.supervision import new_clips, supervisor
 from app.kiosk.supervision.child import Screens
 from study.errors import StudyError
 from study.frames import read_frames
@@ -21,6 +21,7 @@ from study.pin import read_pin
 from study.records import Source
 from study.store import Store
 from study.store.backups import list_backups
+from tests.films import write_clip
 from tests.kills import kill_repeatedly
 from tests.xserver import BRISK, CARD_RIM, PATIENCE_S, START_BUTTON, children, desk, eventually
 
@@ -239,12 +240,12 @@ def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study)
 
 
 def test_a_damaged_or_incomplete_clip_is_found_before_the_start(study):
-    supervisor.prepare(study, preview=False)
+    new_clips.prepare(study, preview=False)
     clip = study.clips()[3]
     for name, content in (("steps.npz", b"x"), ("video.mp4", b"x"), ("clip.toml", None)):
         (clip.folder / name).write_bytes(content) if content else (clip.folder / name).unlink()
         with pytest.raises(StudyError, match=f"{clip.name}.*{name}"):
-            supervisor.prepare(study, preview=False)
+            new_clips.prepare(study, preview=False)
 
 
 def test_a_simulated_study_is_refused_in_one_line(study, add_visit):
@@ -254,3 +255,15 @@ def test_a_simulated_study_is_refused_in_one_line(study, add_visit):
     assert refused.returncode == 1
     assert "Traceback" not in refused.stderr
     assert "simulated participants" in refused.stderr.splitlines()[-1]
+
+
+def test_a_running_kiosk_shows_a_clip_that_was_added_meanwhile(screen, study):
+    study.change_settings(RATINGS | {"ratings.rollouts": 100, "ratings.max_windows": 1})
+    with screen.kiosk(study, "--windowed"):
+        assert screen.wait(START_BUTTON)
+        write_clip(draft := study.folder.parent / "new", task="pour", agent="new", steps=30)
+        draft.rename(study.clips_folder / "new")
+        eventually(lambda: rows(study, "SELECT 1 FROM clips WHERE name = 'new'"))
+        time.sleep(1.5)  # Three of the screens' signs of life, at the first of which it is sent.
+        screen.walk_to_prompt()
+    assert rows(study, "SELECT planned_trials FROM visits") == [(len(study.clips()),)]

@@ -95,3 +95,18 @@ def test_a_task_with_a_clip_of_unknown_progress_is_compared_by_time(tmp_path, ga
     other = progressing(tmp_path, "b", gains) if gains else clip("b", 140)
     groups = comparable_groups([progressing(tmp_path, "a", [0.005] * 180), other], Settings())
     assert [[segment.start for segment in group] for group in groups] == [[0, 0], [45, 45]]
+
+
+def test_an_episode_that_ends_is_shown_up_to_its_ending(tmp_path):
+    def made(name, steps, terminated):
+        (folder := tmp_path / name).mkdir()
+        data = StepData(reward=np.ones(steps), terminated=terminated)
+        (folder / STEPS_FILE).write_bytes(data.to_bytes())
+        return replace(clip(name, steps), folder=folder)
+
+    clips = [made("ends", 125, True), made("cut", 125, False), clip("long", 270)]
+    later = [[(s.clip, s.start, s.stop) for s in g] for g in comparable_groups(clips, Settings())]
+    assert later[1:] == [
+        [("ends", 45, 125), ("long", 45, 135)],
+        [("ends", 90, 125), ("long", 90, 180)],
+    ]

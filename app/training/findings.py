@@ -1,0 +1,62 @@
+"""A training run as findings, for the window and the terminal."""
+
+from collections.abc import Sequence
+
+from app.analysis.findings import Axis, Figure, Mark, Role, Series, Statement, Table
+from app.training.history import History
+from study.plurals import counted
+
+
+def outcome(history: History) -> list[Statement | Table]:
+    """Where the run stands, in a sentence, and with several policies a row for each."""
+    if len(history.checkpoints) < 2:
+        return []
+    plan, first, last = history.plan, history.checkpoints[0], history.checkpoints[-1]
+    answers = counted(last.answers, "simulated answer" if plan.simulated else "answer")
+    text = f"{plan.task}, after {last.steps:,} steps and {answers}:"
+    if len(plan.weights) == 1:
+        text += (
+            f" the environment's own return is {_worded(last.scores[0].true)}, where the untrained "
+            f"policy's was {_worded(first.scores[0].true)}."
+        )
+        return [Statement("training", Role.RESULT, text)]
+    rows = [
+        [str(i), _worded(weights), _worded(score.learned), _worded(score.true)]
+        for i, (weights, score) in enumerate(zip(plan.weights, last.scores, strict=True), 1)
+    ]
+    columns = "Policy", "Shares of the objectives", "Learned return", "True return"
+    reading = "The learned objectives need not be in the order of the environment's."
+    return [
+        Statement("training", Role.RESULT, f"{text} {len(rows)} policies that trade off."),
+        Table("policies", "The policies", reading, columns, rows),
+    ]
+
+
+def return_figures(history: History, policy: int) -> list[Figure]:
+    """One policy's learned and true returns after each round. Their units differ."""
+    points = [(each.answers, each.scores[policy]) for each in history.checkpoints]
+    figures = []
+    for key, title, reading in (
+        ("learned", "Learned return", "Under the latest reward, whose units are its own."),
+        ("true", "True return", "Under the environment's reward, which no policy is paid."),
+    ):
+        known = [(x, getattr(score, key)) for x, score in points if getattr(score, key)]
+        parts = len(known[0][1]) if known else 0
+        series = [
+            Series(
+                f"Objective {i + 1}" if parts > 1 and mark is Mark.LINE else "",
+                mark,
+                [x for x, _ in known],
+                [values[i] for _, values in known],
+                colour=i,
+            )
+            for i in range(parts)
+            for mark in (Mark.LINE, Mark.POINTS)
+        ]
+        x = Axis("Simulated answers" if history.plan.simulated else "Answers")
+        figures.append(Figure(key, title, reading, x, Axis("Mean return of an episode"), series))
+    return figures
+
+
+def _worded(values: Sequence[float]) -> str:
+    return ", ".join(f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" for value in values)
