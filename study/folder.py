@@ -61,7 +61,9 @@ class Study:
     @contextmanager
     def _drafted(cls, folder: Path, preset: str) -> Iterator["Study"]:
         preset_settings(preset)  # An unknown one is refused before anything is made.
-        if folder.exists() and (not folder.is_dir() or not all(map(_is_litter, folder.iterdir()))):
+        if folder.exists() and (
+            not folder.is_dir() or not all(map(_is_file_manager_file, folder.iterdir()))
+        ):
             raise StudyError(f"{folder}: already exists. A new study needs a new or empty folder.")
         with draft_folder(folder.absolute().parent) as scratch:
             draft = cls(scratch)
@@ -204,7 +206,7 @@ class Study:
         return found
 
 
-def _is_litter(path: Path) -> bool:
+def _is_file_manager_file(path: Path) -> bool:
     """Whether a file manager put the file there, unseen."""
     return path.name.lower() in (".ds_store", "thumbs.db", "desktop.ini", ".directory")
 

@@ -86,12 +86,14 @@ def add_video(
         clip = replace(read_clip(draft), name=folder.name, folder=folder)
         with video.open("rb") as source:
             (draft / SOURCE_FILE).write_text(hashlib.file_digest(source, "sha256").hexdigest())
-        if twin := _twin(study, draft, clip):
+        if twin := _same_clip(study, draft, clip):
             clip = _require_same_details(study, video, replace(clip, folder=draft), twin)
             raise FileExistsError  # Discards the draft.
     if goal:
         set_goal(study, clip.task, goal)
-    for note in filter(None, [*notes, _unheard(study, clip), _unlike_its_task(study, clip)]):
+    for note in filter(
+        None, [*notes, _unplayed_sound_note(study, clip), _unlike_its_task(study, clip)]
+    ):
         on_note(note)
     return clip
 
@@ -112,7 +114,7 @@ def _frames(video: Path, alignment: Alignment) -> Iterator[av.VideoFrame]:
             yield from [timed.upright()] * steps
 
 
-def _unheard(study: Study, clip: Clip) -> str:
+def _unplayed_sound_note(study: Study, clip: Clip) -> str:
     with suppress(StudyError):  # `check` reports wrong settings.
         settings = study.settings()
         versions = map(settings.in_condition, settings.condition_names)
@@ -147,7 +149,7 @@ def _free_folder(clips_folder: Path, name: str) -> Path:
     return next(clips_folder / name for name in names if not (clips_folder / name).exists())
 
 
-def _twin(study: Study, draft: Path, clip: Clip) -> Clip | None:
+def _same_clip(study: Study, draft: Path, clip: Clip) -> Clip | None:
     """The study's clip that was made from the same file, or has the same pictures and sound."""
     content = [VIDEO_FILE, SOUND_FILE] if clip.sound else [VIDEO_FILE]
     for folder in clip_folders(study.clips_folder):

@@ -43,7 +43,7 @@ class Plan:
     comparisons: int
 
 
-class _Material:
+class _AvailableClips:
     """The clips and pairs that one condition can show."""
 
     def __init__(self, clips: Sequence[Clip], settings: Settings) -> None:
@@ -89,9 +89,9 @@ class Schedule:
         self._store = store
         names = design.settings.condition_names
         self._settings = {name: design.settings.in_condition(name) for name in names}
-        self._materials: dict[object, _Material] = {}
+        self._available_by_settings: dict[object, _AvailableClips] = {}
         for name in names:
-            self._material(name)  # Now, so that no participant waits for it.
+            self._available(name)  # Now, so that no participant waits for it.
         self.broken: set[str] = set()
         self._arms: Counter[tuple[str | None, ...]] = Counter()
         self._rollouts: Counter[str] = Counter()
@@ -99,12 +99,12 @@ class Schedule:
         self._compared: Counter[str] = Counter()
         self._has_counted = False
 
-    def _material(self, condition: str | None) -> _Material:
+    def _available(self, condition: str | None) -> _AvailableClips:
         settings = self._settings[condition]
         key = settings.visit, settings.ratings.agents, settings.comparisons
-        if key not in self._materials:
-            self._materials[key] = _Material(self._clips, settings)
-        return self._materials[key]
+        if key not in self._available_by_settings:
+            self._available_by_settings[key] = _AvailableClips(self._clips, settings)
+        return self._available_by_settings[key]
 
     def _count_stored(self, store: Store) -> None:
         self._has_counted = True
@@ -115,7 +115,7 @@ class Schedule:
             self._compared[segment.clip] += count
 
     def is_compared(self, plan: Plan, clip: Clip) -> bool:
-        return clip.id in self._material(plan.condition).segments_of
+        return clip.id in self._available(plan.condition).segments_of
 
     def count_visit(self, plan: Plan) -> None:
         self._arms[plan.condition, plan.block_order, plan.agent_order] += 1
@@ -132,11 +132,11 @@ class Schedule:
         if self._store and not self._has_counted:
             self._count_stored(self._store)
         conditions = [condition] if condition else self._next_conditions(rng)
-        settings, material = self._settings[conditions[0]], self._material(conditions[0])
+        settings, available = self._settings[conditions[0]], self._available(conditions[0])
         by_agent = self._design.groups_by_agent(conditions[0])
-        rollouts = self._choose_rollouts(material.rated, settings.ratings.rollouts, by_agent, rng)
+        rollouts = self._choose_rollouts(available.rated, settings.ratings.rollouts, by_agent, rng)
         # Nobody is shown one pair twice, so few clips make for fewer comparisons.
-        pairs = min(settings.comparisons.count, material.rule.count(material.groups, self.broken))
+        pairs = min(settings.comparisons.count, available.rule.count(available.groups, self.broken))
         block_orders: Sequence[str | None] = [None]
         if rollouts and pairs:
             order = settings.visit.block_order
@@ -202,7 +202,7 @@ class Schedule:
     def practice_clip(self, plan: Plan, rng: Random) -> Clip:
         """Of the first rollout's task and, if possible, not one that the person goes on to rate."""
         task = plan.rollouts[0].task
-        rated = self._material(plan.condition).rated
+        rated = self._available(plan.condition).rated
         clips = [c for c in rated if c.task == task and c.id not in self.broken]
         return _least(clips, lambda clip: clip in plan.rollouts, rng)
 
@@ -210,20 +210,20 @@ class Schedule:
         self, plan: Plan, seen: Collection[frozenset[Segment]], rng: Random, *, active: bool
     ) -> tuple[SegmentPair, PairSource] | None:
         """A pair that is not in `seen`, with random sides; None if there is none left."""
-        material = self._material(plan.condition)
+        available = self._available(plan.condition)
 
         def fresh(first: Segment, second: Segment) -> bool:
             return (
-                material.rule.allows(first, second)
+                available.rule.allows(first, second)
                 and self.broken.isdisjoint((first.clip, second.clip))
                 and frozenset((first, second)) not in seen
             )
 
         queue = self._store.suggestions() if active and self._store else []
-        shown = ((a, b) for a, b in queue if b in material.group_of.get(a, ()) and fresh(a, b))
+        shown = ((a, b) for a, b in queue if b in available.group_of.get(a, ()) and fresh(a, b))
         pair, source = next(shown, None), PairSource.ACTIVE
         if pair is None:
-            pair, source = self._random_pair(material, fresh, rng), PairSource.RANDOM
+            pair, source = self._random_pair(available, fresh, rng), PairSource.RANDOM
         if pair is None:
             return None
         return (pair if rng.random() < 0.5 else (pair[1], pair[0])), source
@@ -235,15 +235,17 @@ class Schedule:
         return [int(phase + (i + 1) * share) == int(phase + i * share) for i in range(count)]
 
     def _random_pair(
-        self, material: _Material, fresh: Callable[[Segment, Segment], bool], rng: Random
+        self, available: _AvailableClips, fresh: Callable[[Segment, Segment], bool], rng: Random
     ) -> SegmentPair | None:
         def by_use(options: Iterable[T], use: Counter[T]) -> list[T]:
             return sorted(options, key=lambda option: (use[option], rng.random()))
 
-        sound = (clip for clip in material.segments_of if clip not in self.broken)
+        sound = (clip for clip in available.segments_of if clip not in self.broken)
         for clip in by_use(sound, self._compared):
-            for first in by_use(material.segments_of[clip], self._segments):
-                if partners := [other for other in material.group_of[first] if fresh(first, other)]:
+            for first in by_use(available.segments_of[clip], self._segments):
+                if partners := [
+                    other for other in available.group_of[first] if fresh(first, other)
+                ]:
                     # Always taking the least used partner too would make the same clips meet.
                     few = rng.sample(partners, min(2, len(partners)))
                     return first, min(few, key=lambda other: self._compared[other.clip])

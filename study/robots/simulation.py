@@ -66,7 +66,7 @@ class Simulation:
         if model_xml:
             # The file names meshes and textures by their paths on the computer that made it.
             relocated = self._environment.edit_model_xml(model_xml)
-            return _mend(mujoco.MjModel.from_xml_string(relocated))
+            return _disable_base_collisions(mujoco.MjModel.from_xml_string(relocated))
         self._reset(seed)
         return copy.copy(self._environment.sim.model._model)
 
@@ -74,7 +74,7 @@ class Simulation:
         # robosuite draws from NumPy's global generator and takes no other.
         np.random.seed(seed)  # noqa: NPY002
         readings = self._environment.reset()
-        _mend(self._environment.sim.model._model)
+        _disable_base_collisions(self._environment.sim.model._model)
         return self._observe(readings)
 
     def _observe(self, readings: Observation) -> Observation:
@@ -88,7 +88,7 @@ def _stacked(seen: list[Observation], rewards: list[float]) -> dict[str, np.ndar
     return {**observations, "sparse_reward": np.array(rewards, float)}
 
 
-def _mend(model: mujoco.MjModel) -> mujoco.MjModel:
+def _disable_base_collisions(model: mujoco.MjModel) -> mujoco.MjModel:
     """Sawyer's base collides with its own first link on this MuJoCo, which spoils the dynamics."""
     base = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, "robot0_base_col")
     if base >= 0:

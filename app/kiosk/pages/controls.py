@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, Qt
 
 from app.kiosk.pages.page import Page
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Option, Repeater, Target, TickBox, Tone, place
+from app.kiosk.widgets.buttons import Option, RepeatableButton, Target, TickBox, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows, stack
 from app.kiosk.widgets.inputs import Slider, TextBox
 from app.kiosk.widgets.theme import LEAST_TARGET_PX
@@ -77,7 +77,7 @@ class AnswerControl:
         return False
 
 
-class Buttons(AnswerControl):
+class ButtonsControl(AnswerControl):
     """A button for each option or point. One with no words shows its number."""
 
     def __init__(self, page: Page, screen: Question, index: int) -> None:
@@ -110,7 +110,7 @@ class Buttons(AnswerControl):
             place_options(self.page, self.targets, area)
 
 
-class TickBoxes(AnswerControl):
+class TickBoxesControl(AnswerControl):
     """A tick-box for each option."""
 
     def __init__(self, page: Page, screen: Question, index: int) -> None:
@@ -131,7 +131,7 @@ class TickBoxes(AnswerControl):
         place(self.targets, stack(boxes, len(self.targets), px(76), px(8), rtl=self.page.rtl))
 
 
-class Keypad(AnswerControl):
+class KeypadControl(AnswerControl):
     """Ten digits and Erase, under the number so far."""
 
     def __init__(self, page: Page, screen: Question, index: int) -> None:
@@ -142,8 +142,10 @@ class Keypad(AnswerControl):
         self._number = page.label("", 64, theme.AMBER, bold=True)
         self._hint = page.label(span, 22, theme.MIST)
         for digit in (*range(1, 10), 0):
-            self.add(Repeater(page, self.look, self.words.number(digit), None, size=36))
-        self.add(Repeater(page, self.look, self.words("questionnaire.erase"), None, Tone.QUIET))
+            self.add(RepeatableButton(page, self.look, self.words.number(digit), None, size=36))
+        self.add(
+            RepeatableButton(page, self.look, self.words("questionnaire.erase"), None, Tone.QUIET)
+        )
 
     def show_reply(self, reply: Reply, *, takes_keys: bool) -> None:
         typed = "" if reply.value is None else str(reply.value)
@@ -176,7 +178,7 @@ class Keypad(AnswerControl):
         self.targets[-1].setGeometry(erase)
 
 
-class Sliding(AnswerControl):
+class SliderControl(AnswerControl):
     """A line with no handle until it is touched."""
 
     def __init__(self, page: Page, screen: Question, index: int) -> None:
@@ -204,7 +206,7 @@ class Sliding(AnswerControl):
         self._slider.setGeometry(self.between_ends(area))
 
 
-class Typing(AnswerControl):
+class TextControl(AnswerControl):
     """A box for free text."""
 
     def __init__(self, page: Page, screen: Question, index: int) -> None:
@@ -234,9 +236,9 @@ class Typing(AnswerControl):
 
 
 CONTROLS: dict[Control, type[AnswerControl]] = {
-    Control.BUTTONS: Buttons,
-    Control.TICK_BOXES: TickBoxes,
-    Control.KEYPAD: Keypad,
-    Control.SLIDER: Sliding,
-    Control.TEXT_BOX: Typing,
+    Control.BUTTONS: ButtonsControl,
+    Control.TICK_BOXES: TickBoxesControl,
+    Control.KEYPAD: KeypadControl,
+    Control.SLIDER: SliderControl,
+    Control.TEXT_BOX: TextControl,
 }

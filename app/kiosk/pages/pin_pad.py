@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, Qt, QTimer, Signal
 
 from app.kiosk.pages.page import Page, PageContext
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Repeater, Tone, place
+from app.kiosk.widgets.buttons import RepeatableButton, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from study.pin import MOST_DIGITS, Pin
 
@@ -55,7 +55,7 @@ class PinPage(Page):
             digit = key.isdigit()
             text = self.words.number(int(key)) if digit else self.words(f"lock.{key}")
             tone = Tone.MAIN if key == "enter" else Tone.PLAIN
-            self.adopt(Repeater(self, self.look, text, key, tone, size=36 if digit else 26))
+            self.adopt(RepeatableButton(self, self.look, text, key, tone, size=36 if digit else 26))
         self._cancel = self.button("lock.cancel", "cancel", Tone.LINK, size=22)
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._idle.timeout.connect(self.dismissed)

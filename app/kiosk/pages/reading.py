@@ -7,7 +7,7 @@ from app.kiosk.pages.page import Moment, Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Arrow, Target, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
-from app.kiosk.widgets.text import Label, Typeset, fitted
+from app.kiosk.widgets.text import Label, LaidOutText, fitted
 from study.protocol import Button, screens
 
 
@@ -18,7 +18,7 @@ class Scroll(Label):
     offset = 0.0
     _grip = 0.0
 
-    def _fit(self, room: QSize) -> Typeset:
+    def _fit(self, room: QSize) -> LaidOutText:
         readable = max(16, self.look.px(21))
         return fitted(
             self.text(), room, max(readable, self.look.px(self._size)), readable, **self._style

@@ -21,7 +21,7 @@ from study.protocol.screens import Attract, Language, Overview, PlayableSegment
 _MOST_OTHER_TITLES = 2
 
 
-class _Showcase(Page):
+class _VideoAndWordsPage(Page):
     """A page with a video on one side and a pile of words on the other."""
 
     def beside_video(self, area: QRect) -> QRect:
@@ -42,7 +42,7 @@ class _Showcase(Page):
             widget.setGeometry(row)
 
 
-class AttractPage(_Showcase):
+class AttractPage(_VideoAndWordsPage):
     """The page between visits. A study in several languages has a start button for each."""
 
     def __init__(self, context: PageContext, screen: Attract) -> None:
@@ -128,7 +128,7 @@ class AttractPage(_Showcase):
         return starts
 
 
-class OverviewPage(_Showcase):
+class OverviewPage(_VideoAndWordsPage):
     """The page that introduces a task."""
 
     def __init__(self, context: PageContext, screen: Overview) -> None:

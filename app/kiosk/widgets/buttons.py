@@ -11,7 +11,7 @@ from app.kiosk.presses import age_s, device_of
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
 from app.kiosk.widgets.icons import FACES, draw_face, draw_icon, round_pen
-from app.kiosk.widgets.text import Typeset, fitted
+from app.kiosk.widgets.text import LaidOutText, fitted
 from app.kiosk.widgets.theme import Look
 
 _GHOST = 0.3
@@ -59,7 +59,7 @@ class Target(QAbstractButton):
         self.words = text
         self.most_px: int | None = None
         self.size_px, self._icon = size, icon
-        self._set: tuple[object, Typeset] | None = None
+        self._set: tuple[object, LaidOutText] | None = None
         self.setAccessibleName(text)
         self.setAttribute(Qt.WidgetAttribute.WA_AcceptTouchEvents)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -106,7 +106,7 @@ class Target(QAbstractButton):
         icon, text = columns(inner, [side, REST], self.look.px(6), rtl=rtl)
         return centred(icon, side, side), text
 
-    def typeset(self) -> Typeset:
+    def typeset(self) -> LaidOutText:
         room, most = self.areas()[1].size(), self.most_px or self.look.px(self.size_px)
         if self._set is None or self._set[0] != (room, most):
             typeset = fitted(
@@ -245,14 +245,14 @@ class Face(Target):
         super().draw_content(painter, ink)
 
 
-class Repeater(Target):
+class RepeatableButton(Target):
     """A button that people press twice running on purpose: a digit, or a step of scrolling."""
 
     def takes_double_clicks(self) -> bool:
         return True
 
 
-class Arrow(Repeater):
+class Arrow(RepeatableButton):
     """An icon alone. Its text is for screen readers."""
 
     def draw_content(self, painter: QPainter, ink: QColor) -> None:

@@ -14,7 +14,7 @@ _SMALLEST_PX = 5
 _WHOLE_WORDS_PX = 14
 
 
-class Typeset:
+class LaidOutText:
     """Text laid out to a width. `broken` says that a word had to be split."""
 
     def __init__(
@@ -70,10 +70,10 @@ def fitted(
     bold: bool = False,
     centre: bool = True,
     rtl: bool = False,
-) -> Typeset:
+) -> LaidOutText:
     pixels = largest
     while True:
-        typeset = Typeset(text, pixels, room.width(), bold=bold, centre=centre, rtl=rtl)
+        typeset = LaidOutText(text, pixels, room.width(), bold=bold, centre=centre, rtl=rtl)
         split = typeset.broken and pixels > _WHOLE_WORDS_PX
         if pixels <= smallest or (typeset.height <= room.height() and not split):
             return typeset
@@ -101,12 +101,12 @@ class Label(QLabel):
         self.colour = colour
         self._size = size
         self._style = {"bold": bold, "centre": centre, "rtl": look.words.right_to_left}
-        self._set: tuple[object, Typeset] | None = None
+        self._set: tuple[object, LaidOutText] | None = None
 
-    def _fit(self, room: QSize) -> Typeset:
+    def _fit(self, room: QSize) -> LaidOutText:
         return fitted(self.text(), room, self.look.px(self._size), **self._style)
 
-    def typeset(self) -> Typeset:
+    def typeset(self) -> LaidOutText:
         key = self.text(), self.size(), self.look.unit
         if self._set is None or self._set[0] != key:
             self._set = key, self._fit(self.size())

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from app.lab.frame.notices import Notices, Task
+from app.lab.frame.notices import JobStrip, Notices
 from app.lab.frame.open_study import OpenStudy
 from app.lab.widgets.player import NO_VIDEO, ClipWindow
 from study.clips.clip import Segment
@@ -40,7 +40,7 @@ class LabContext(QObject):
         job: Callable[..., object],
         *arguments: object,
         then: Callable[[Any], object] | None = None,
-    ) -> Task:
+    ) -> JobStrip:
         """Run `job(folder, *arguments)` on the open study, with progress and Cancel."""
         return self.notices.start(title, partial(job, self.open.study.folder, *arguments), then)
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QInputDialog
 from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.widgets.grid import Grid
-from app.lab.widgets.parts import STRETCH, Line, button, column, label, named, row, scrolled
+from app.lab.widgets.parts import STRETCH, ElidedLabel, button, column, label, named, row, scrolled
 from app.lab.work.messages import Failed
 from app.lab.work.table_preview import TablePreview, preview_table
 from app.lab.work.worker import Worker
@@ -222,7 +222,7 @@ class _DropDownForm(QFormLayout):
         return box
 
     def add_row(self, box: _DropDown) -> None:
-        caption = Line()
+        caption = ElidedLabel()
         caption.setText(" ".join(box.accessibleName().split()))
         caption.setFixedSize(_CAPTION_WIDTH, box.sizeHint().height())
         self.addRow(caption, box)

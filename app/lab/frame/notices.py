@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from app.analysis.findings import Progress
-from app.lab.widgets.parts import Bar, Line, button, column, label, row, tooltip
+from app.lab.widgets.parts import ElidedLabel, ProgressBar, button, column, label, row, tooltip
 from app.lab.work.messages import Failed
 from app.lab.work.worker import Worker
 
@@ -37,14 +37,14 @@ class Notice(QFrame):
         self.setVisible(bool(text))
 
 
-class Task(QFrame):
+class JobStrip(QFrame):
     """A strip with the progress of a job, and the worker that runs it."""
 
-    def __init__(self, title: str, cancel: Callable[["Task"], object]) -> None:
+    def __init__(self, title: str, cancel: Callable[["JobStrip"], object]) -> None:
         super().__init__()
         self.setProperty("kind", "news")
         self.title, self.worker = title, Worker(self)
-        self._bar, self._step = Bar(), Line("muted")
+        self._bar, self._step = ProgressBar(), ElidedLabel("muted")
         stop = button("Cancel", lambda: cancel(self), "quiet")
         layout = row(
             label(title, "strong", wrap=False), self._step, self._bar, stop, margin=(12, 7)
@@ -65,7 +65,7 @@ class Notices(QWidget):
         self._stack = column(spacing=6, margin=(16, 8))
         self.setLayout(self._stack)
         self.shown: list[Notice] = []
-        self.tasks: list[Task] = []
+        self.tasks: list[JobStrip] = []
         self.hide()
 
     def tell(self, text: str, *offers: Offer) -> None:
@@ -83,9 +83,9 @@ class Notices(QWidget):
 
     def start(
         self, title: str, call: Callable[[], object], then: Callable[[Any], object] | None = None
-    ) -> Task:
+    ) -> JobStrip:
         """Run a call in a worker of its own. `then` gets its result, which by default is told."""
-        task = Task(title, self.cancel)
+        task = JobStrip(title, self.cancel)
 
         def returned(result: object) -> None:
             self._remove(task)
@@ -101,7 +101,7 @@ class Notices(QWidget):
         self.show()
         return task
 
-    def cancel(self, task: Task) -> None:
+    def cancel(self, task: JobStrip) -> None:
         self._remove(task)
         self.tell(f"{task.title}: cancelled.")
 
@@ -126,8 +126,8 @@ class Notices(QWidget):
         self.show()
         return notice
 
-    def _remove(self, strip: Notice | Task) -> None:
-        if isinstance(strip, Task):
+    def _remove(self, strip: Notice | JobStrip) -> None:
+        if isinstance(strip, JobStrip):
             strip.worker.stop()
         self.tasks = [task for task in self.tasks if task is not strip]
         self.shown = [notice for notice in self.shown if notice is not strip]

@@ -15,12 +15,12 @@ from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLE_SUFFIXES
 from app.lab.frame.kiosk_launcher import KioskRun
 from app.lab.frame.menus import add_menus
-from app.lab.frame.notices import Notice, Task
+from app.lab.frame.notices import JobStrip, Notice
 from app.lab.participants_tab.tab import ParticipantsTab
 from app.lab.study_tab.tab import StudyTab
 from app.lab.widgets import theme
 from app.lab.widgets.manual import ManualWindow
-from app.lab.widgets.parts import Line, ask, button, column, frame, label, row
+from app.lab.widgets.parts import ElidedLabel, ask, button, column, frame, label, row
 from app.lab.widgets.theme import Appearance
 from app.lab.work import crowds
 from app.lab.work.worker import end_workers
@@ -50,7 +50,7 @@ class LabWindow(QMainWindow):
         self.study_tab = StudyTab(context)
         self.participants_tab = ParticipantsTab(context)
         self.analysis_tab = AnalysisTab(context)
-        self._crowd: Task | None = None
+        self._crowd: JobStrip | None = None
         self._home: Path | None = None
         self._lay_out()
         add_menus(self)
@@ -182,7 +182,10 @@ class LabWindow(QMainWindow):
             self.tabs.addTab(name)
             pages.addWidget(tab)
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
-        self._title, self._place = Line("strong"), Line("muted", Qt.TextElideMode.ElideMiddle)
+        self._title, self._place = (
+            ElidedLabel("strong"),
+            ElidedLabel("muted", Qt.TextElideMode.ElideMiddle),
+        )
         for line in (self._title, self._place):
             line.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.badge = label("Simulated data", "badge", wrap=False)

@@ -115,11 +115,11 @@ class ParticipantsTab(QStackedWidget):
             self.counts[name].setText(f"{sum(1 for _ in filter(belongs, snapshot.visits)):,}")
 
     def _filter(self) -> None:
-        belongs, sought = _GROUPS[self.group.currentText()], _bare(self.search.text())
+        belongs, sought = _GROUPS[self.group.currentText()], _search_key(self.search.text())
 
         def matches(visit: VisitRow) -> object:
             names = (visit.id, visit.label or "", visit.code or "")
-            return belongs(visit) and any(sought in _bare(name) for name in names)
+            return belongs(visit) and any(sought in _search_key(name) for name in names)
 
         self.model.set_filter(matches if sought else belongs)
 
@@ -129,5 +129,5 @@ class ParticipantsTab(QStackedWidget):
         self._right.setCurrentWidget(self.visit if chosen else self.everyone)
 
 
-def _bare(text: str) -> str:
+def _search_key(text: str) -> str:
     return text.casefold().replace("-", "").replace(" ", "")

@@ -10,7 +10,7 @@ from app.analysis.visits import LEFT_EARLY, VisitRow, in_words
 from app.lab.frame.context import LabContext
 from app.lab.participants_tab.visits_model import name_of, notes_on, started
 from app.lab.widgets.findings_page import FindingsPage, Shown
-from app.lab.widgets.parts import STRETCH, Line, ask, button, card, column, label, row
+from app.lab.widgets.parts import STRETCH, ElidedLabel, ask, button, card, column, label, row
 from app.lab.work import jobs, watching
 
 _REASONS = ("Careless answers", "A test by the research team", "Did not understand the task")
@@ -23,7 +23,7 @@ class VisitView(QWidget):
         super().__init__()
         self._context = context
         self.visits: Sequence[VisitRow] = ()
-        self._name, self._facts = Line("heading"), label(kind="muted")
+        self._name, self._facts = ElidedLabel("heading"), label(kind="muted")
         self.exclude = button("Exclude…", self._exclude)
         self.include = button("Include again", lambda: self._set_reason(self.visits, None))
         self.delete = button("Delete…", self._delete)
@@ -39,7 +39,7 @@ class VisitView(QWidget):
         if visits == self.visits:
             return
         if [visit.id for visit in visits] != [visit.id for visit in self.visits]:
-            self.page.promise("")
+            self.page.set_placeholder("")
             self.page.keep_only()
         self.visits = visits
         self.exclude.setVisible(any(not visit.excluded_reason for visit in visits))
@@ -57,7 +57,7 @@ class VisitView(QWidget):
 
     def _draw(self, visits: Sequence[VisitRow], findings: list[Shown]) -> None:
         if visits is self.visits:
-            self.page.promise("" if findings else "This visit has no answers.")
+            self.page.set_placeholder("" if findings else "This visit has no answers.")
             for finding in findings:
                 self.page.add(finding)
 

@@ -18,7 +18,7 @@ from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.widgets.parts import (
     STRETCH,
-    Line,
+    ElidedLabel,
     ask,
     button,
     card,
@@ -101,7 +101,7 @@ class ClipsPage(QWidget):
         self._loaded: Clip | None = None
         self.table = named(ClipTable(), "Clips")
         self.player = Player()
-        self._name, self._about = Line("heading"), label(kind="muted")
+        self._name, self._about = ElidedLabel("heading"), label(kind="muted")
         self._problems = Notice("failure")
         self._problems.hide()
         self.relabel = button("Relabel…", self._relabel)

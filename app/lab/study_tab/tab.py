@@ -26,7 +26,7 @@ from app.lab.study_tab.visit.page import VisitPage
 from app.lab.study_tab.wording_page import WordingPage
 from app.lab.widgets.parts import (
     STRETCH,
-    Line,
+    ElidedLabel,
     ask,
     button,
     column,
@@ -148,7 +148,7 @@ class StudyTab(QWidget):
         self.draft.reload()
 
     def _footer(self) -> QWidget:
-        self.length, self.state = Line("strong"), label(kind="muted", wrap=False)
+        self.length, self.state = ElidedLabel("strong"), label(kind="muted", wrap=False)
         self.gaps = button("", self._show_gaps, "quiet")
         self.undo_button = button("Undo", self.undo)
         self.revert_button = button("Revert", self._ask_to_revert)

@@ -34,7 +34,7 @@ class FindingsPage(QScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._context = context
         self.simulated = False
-        self._promise = ""
+        self._placeholder = ""
         self.cards: dict[str, Card] = {}
         self.statements: dict[str, Statement] = {}
         self._blank: Card | None = None
@@ -75,9 +75,9 @@ class FindingsPage(QScrollArea):
         if not self._turn.isActive():
             self._turn.start()
 
-    def promise(self, text: str) -> None:
+    def set_placeholder(self, text: str) -> None:
         """Hold the summary's place with this text until it arrives."""
-        self._promise = text
+        self._placeholder = text
         self._write_statements()
 
     def keep_only(self, keys: Collection[str] = ()) -> None:
@@ -187,7 +187,7 @@ class FindingsPage(QScrollArea):
         self._offer_details()
         texts = {role: "\n".join(s.text for s in said if s.role is role) for role in Role}
         if not texts[Role.SHORTFALL]:
-            texts[Role.RESULT] = texts[Role.RESULT] or self._promise
+            texts[Role.RESULT] = texts[Role.RESULT] or self._placeholder
         # The summary does not shrink between updates, or every plot below it would move.
         keeps_height = self.cards and self._summary.isVisible()
         self._summary.setMinimumHeight(self._summary.height() if keeps_height else 0)

@@ -12,7 +12,7 @@ from app.analysis.findings import UNFINISHED, Finding, Progress
 from app.lab.frame.context import LabContext
 from app.lab.frame.notices import Notice
 from app.lab.widgets.findings_page import FindingsPage
-from app.lab.widgets.parts import Bar, Line, button, column, frame, row
+from app.lab.widgets.parts import ElidedLabel, ProgressBar, button, column, frame, row
 from app.lab.work import analysing
 from app.lab.work.messages import Failed
 from app.lab.work.worker import Worker
@@ -38,7 +38,7 @@ class Pane(QWidget):
         self.failure.hide()
         self.stack = column(self.failure, self.page)
         self.setLayout(self.stack)
-        self.state, self._bar = Line("muted"), Bar()
+        self.state, self._bar = ElidedLabel("muted"), ProgressBar()
         self.switch = button("Cancel", self.toggle, "quiet")
         self.status = frame(row(self.state, self._bar, self.switch))
         self.status.layout().setStretch(0, 1)  # type: ignore[union-attr]
@@ -79,7 +79,7 @@ class Pane(QWidget):
 
     def _show_state(self, text: str, action: str | None) -> None:
         self.state.setText(text)
-        self.page.promise("Working…" if self.worker.busy else "")
+        self.page.set_placeholder("Working…" if self.worker.busy else "")
         self._bar.setVisible(self.worker.busy)
         self.switch.setText(action or "")
         self.switch.setVisible(action is not None)

@@ -110,7 +110,7 @@ def ask(parent: QWidget, title: str, text: str, *choices: str) -> str | None:
     return next((c for pressed, c in buttons.items() if pressed is box.clickedButton()), None)
 
 
-class Line(QLabel):
+class ElidedLabel(QLabel):
     """A one-line label, which ends in an ellipsis where it has too little room."""
 
     def __init__(
@@ -130,7 +130,7 @@ class Line(QLabel):
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
-class Bar(QProgressBar):
+class ProgressBar(QProgressBar):
     """A slim progress bar."""
 
     def __init__(self) -> None:

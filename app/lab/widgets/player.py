@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QSizePolicy, QSlider, QWidget
 
-from app.lab.widgets.parts import Line, button, column, label, named, row
+from app.lab.widgets.parts import ElidedLabel, button, column, label, named, row
 from app.video import VideoView
 from study.clips.clip import Clip, Segment
 
@@ -79,7 +79,7 @@ class ClipWindow(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Clip")
         self.player = Player()
-        self._name, self._about = Line("heading"), label(kind="muted")
+        self._name, self._about = ElidedLabel("heading"), label(kind="muted")
         self.setLayout(column(self._name, self._about, self.player, margin=14))
         self.resize(600, 560)
         self.finished.connect(self.player.video.clear)

@@ -12,7 +12,7 @@ from study.selection import Selection
 Changes = Generator[Finding, None, list[str]]
 
 
-class Sent:
+class SentFindings:
     """What the window shows of one stream of findings."""
 
     def __init__(self) -> None:
@@ -69,8 +69,10 @@ def _size(finding: Figure | Table | Statement) -> int:
 
 
 @lru_cache(maxsize=1)
-def _living(name: str, folder: Path, selection: Selection) -> tuple[Analysis, Sent]:
-    return pkgutil.resolve_name(name)(folder, selection), Sent()
+def _cached_analysis(
+    name: str, folder: Path, selection: Selection
+) -> tuple[Analysis, SentFindings]:
+    return pkgutil.resolve_name(name)(folder, selection), SentFindings()
 
 
 def update(
@@ -88,8 +90,8 @@ def update(
     if it is empty.
     """
     if afresh:
-        _living.cache_clear()
-    analysis, sent = _living(name, folder, selection)
+        _cached_analysis.cache_clear()
+    analysis, sent = _cached_analysis(name, folder, selection)
     if clip:
         analysis.follow(clip)  # type: ignore[attr-defined]
     if person is not None:
@@ -99,7 +101,7 @@ def update(
 
 def once(name: str, *arguments: object, **options: object) -> Changes:
     """Run a generator function of findings, named as `module:function`."""
-    return (yield from Sent().changes(pkgutil.resolve_name(name)(*arguments, **options)))
+    return (yield from SentFindings().changes(pkgutil.resolve_name(name)(*arguments, **options)))
 
 
 def call(name: str, *arguments: object) -> object:

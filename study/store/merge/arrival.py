@@ -18,7 +18,7 @@ from study.store.imports.rows import (
     retract,
     retraction,
 )
-from study.store.merge.holdings import Holdings
+from study.store.merge.holdings import MergeSide
 from study.store.merge.matching import Matching
 from study.trials import TRIAL_KINDS
 
@@ -26,7 +26,7 @@ _VISIT_COLUMNS = {kind: columns_naming(kind, Visit.table) for kind in schema.TAB
 
 
 @dataclass
-class Tally:
+class MergeCounts:
     """What a merge has done so far. `added` counts rows by table; see `Merged` for the rest."""
 
     added: Counter[str] = field(default_factory=Counter)
@@ -38,7 +38,12 @@ class Tally:
 
 
 def bring_rows(
-    source: Store, store: Store, here: Holdings, there: Holdings, matching: Matching, tally: Tally
+    source: Store,
+    store: Store,
+    here: MergeSide,
+    there: MergeSide,
+    matching: Matching,
+    tally: MergeCounts,
 ) -> None:
     """Undo what the other side undid, and add what it has more."""
     here.roster.save(store)
@@ -53,7 +58,7 @@ def bring_rows(
     undone = retract(store, here.roster, _new_retractions(here, there, matching))
     tally.undone += sum(undone.values())
     repeated, superseded = _keep_each_file_once(store, matching)
-    translation = _Translation(source, store, ids, repeated)
+    translation = _RowTranslator(source, store, ids, repeated)
     added = copy_rows(source, store, translation, translation.unchanged)
     for clip, steps in source.rows(StoredClip, ["id", "steps"], driver=IMPORTED_ITEM):
         lengthen_clip(store, clip, steps)
@@ -64,7 +69,7 @@ def bring_rows(
     tally.contradicted += translation.contradicted(store)
 
 
-def _new_retractions(here: Holdings, there: Holdings, matching: Matching) -> list[Retraction]:
+def _new_retractions(here: MergeSide, there: MergeSide, matching: Matching) -> list[Retraction]:
     known = {each.id for each in here.retractions}
     translated = (
         retraction(each.kind, each.mark, each.person and matching.partners[each.person].digest)
@@ -89,7 +94,7 @@ def _keep_each_file_once(store: Store, matching: Matching) -> tuple[set[str], Co
     return repeated, superseded
 
 
-class _Translation:
+class _RowTranslator:
     """An edit of each of the other side's rows for this study. It gives None to keep one out."""
 
     def __init__(

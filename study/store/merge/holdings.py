@@ -38,7 +38,7 @@ class ImportedFile:
         return {part.file_digest for parts in self.parts.values() for part in parts}
 
 
-class Holdings:
+class MergeSide:
     """One side of a merge: its people, and their imported answers."""
 
     def __init__(self, store: Store) -> None:
@@ -59,7 +59,7 @@ class Holdings:
         people = self.roster.people.values()
         return {person.handle for person in people if person.deletion}
 
-    def files_unknown_to(self, other: "Holdings") -> list[ImportedFile]:
+    def files_unknown_to(self, other: "MergeSide") -> list[ImportedFile]:
         known = other.part_ids | {each.mark for each in other.retractions}
         files = []
         for series in self._series:
@@ -70,7 +70,7 @@ class Holdings:
                 files.append(ImportedFile(series[0].record.series, series[0].record.kind, parts))
         return files
 
-    def has_the_version_1_rows_of(self, own: Person, other: "Holdings", person: Person) -> bool:
+    def has_the_version_1_rows_of(self, own: Person, other: "MergeSide", person: Person) -> bool:
         """Whether, of each kind that both people have, one's rows are all among the other's."""
         ours, theirs = self.version_1.get(own.digest, {}), other.version_1.get(person.digest, {})
         kinds = ours.keys() & theirs.keys()
@@ -91,7 +91,7 @@ class SameFile:
 
 
 def same_files(
-    ours: list[ImportedFile], theirs: list[ImportedFile], here: Holdings, there: Holdings
+    ours: list[ImportedFile], theirs: list[ImportedFile], here: MergeSide, there: MergeSide
 ) -> Iterator[SameFile]:
     """Pairs with the same rows, or with one file name and one's rows all among the other's."""
     unpaired = list(ours)

@@ -13,10 +13,10 @@ from study.store.erasure import scrub
 from study.store.imports.roster import Roster
 from study.store.imports.rows import ANSWER_KINDS, keep_planted_truth
 from study.store.locks import room_to_write
-from study.store.merge.arrival import Tally, bring_rows
+from study.store.merge.arrival import MergeCounts, bring_rows
 from study.store.merge.clashes import find_clashes
 from study.store.merge.deletions import described, has_withdrawn, take_deletions
-from study.store.merge.holdings import Holdings
+from study.store.merge.holdings import MergeSide
 from study.store.merge.matching import Matching
 from study.store.merge.questions import Deletions, MergeQuestionError, Namesakes, Questions
 from study.store.pseudonyms import adopt_keys
@@ -70,7 +70,7 @@ def merge(
     Raises `MergeQuestionError`, having changed nothing, where a reading is needed and not given.
     """
     rows = sum(map(_sound_rows, others))
-    tally, questions, clashes = Tally(), Questions(), []
+    tally, questions, clashes = MergeCounts(), Questions(), []
     with study.open_store() as store, room_to_write(study, rows):
         back_up(study)
         with store.transaction():
@@ -104,23 +104,27 @@ def _sound_rows(other: Study) -> int:
 
 
 def _join(
-    source: Store, store: Store, namesakes: Namesakes | None, questions: Questions, tally: Tally
+    source: Store,
+    store: Store,
+    namesakes: Namesakes | None,
+    questions: Questions,
+    tally: MergeCounts,
 ) -> Roster:
     """Take one source's withdrawals and rows, and give its people."""
-    there = Holdings(source)
+    there = MergeSide(source)
     if source.count(Visit):
         store.require_kind(simulated=source.is_simulated())
         keep_planted_truth(store, source.note(PLANTED_TRUTH))
     adopt_keys(store, source)
     withdrawn = list(filter(has_withdrawn, there.roster.people.values()))
     tally.deleted += take_deletions(store, there.roster, withdrawn, {})[0]
-    here = Holdings(store)
+    here = MergeSide(store)
     bring_rows(source, store, here, there, Matching(here, there, namesakes, questions), tally)
     return there.roster
 
 
 def _take_other_deletions(
-    study: Study, store: Store, rosters: list[Roster], reading: Deletions | None, tally: Tally
+    study: Study, store: Store, rosters: list[Roster], reading: Deletions | None, tally: MergeCounts
 ) -> list[Visit]:
     """Returns the visits that were spared."""
     ours = store.deletions()

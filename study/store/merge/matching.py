@@ -8,7 +8,7 @@ from study.plurals import counted
 from study.records import Visit
 from study.store.imports.records import ImportPart
 from study.store.imports.roster import NAMELESS, Person
-from study.store.merge.holdings import Holdings, ImportedFile, SameFile, same_files
+from study.store.merge.holdings import ImportedFile, MergeSide, SameFile, same_files
 from study.store.merge.questions import Namesakes, Questions
 
 Shares = dict[str, dict[str, list[ImportPart]]]  # By a person's digest, and then by kind.
@@ -23,7 +23,7 @@ class Matching:
     """
 
     def __init__(
-        self, here: Holdings, there: Holdings, namesakes: Namesakes | None, questions: Questions
+        self, here: MergeSide, there: MergeSide, namesakes: Namesakes | None, questions: Questions
     ) -> None:
         self._here, self._there = here, there
         self._namesakes, self._questions = namesakes, questions
@@ -135,7 +135,7 @@ class Matching:
                 return True
         return False
 
-    def _rows(self, person: Person, side: Holdings) -> int:
+    def _rows(self, person: Person, side: MergeSide) -> int:
         """How many of the person's imported answers the other side may lack."""
         shares = (self._ours if side is self._here else self._theirs).get(person.digest, {})
         old = sum(map(len, side.version_1.get(person.digest, {}).values()))
@@ -152,7 +152,7 @@ def visit_name(visit: Visit) -> str:
     return visit.label or visit.id
 
 
-def _shares(side: Holdings, files: list[ImportedFile]) -> Shares:
+def _shares(side: MergeSide, files: list[ImportedFile]) -> Shares:
     shares: Shares = defaultdict(lambda: defaultdict(list))
     for file in files:
         for parts in file.parts.values():

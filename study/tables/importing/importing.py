@@ -21,13 +21,13 @@ from study.tables.importing.checked import CheckedTable
 from study.tables.importing.checking import check, read
 from study.tables.importing.storing.exports import check_export, plan_export
 from study.tables.importing.storing.overlap import UNSAID, OverlapError, Relation
-from study.tables.importing.storing.plan import Plan, answer_counts, plain_rows
+from study.tables.importing.storing.plan import ImportPlan, answer_counts, plain_rows
 from study.tables.importing.storing.tables import plan_table
 from study.tables.importing.trials import is_export
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 PREVIEW_ROWS = 20
-Planner = Callable[[Store], Plan]
+Planner = Callable[[Store], ImportPlan]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def import_table(
     """
     table = read(kind, file, options)
     with _target(Path(study_folder), dry_run) as study:
-        planner: Callable[..., Plan]
+        planner: Callable[..., ImportPlan]
         if is_export(table):
             exported = check_export(kind, table, study)
             checked, planner = exported.checked, partial(plan_export, exported)
@@ -104,7 +104,7 @@ def _target(folder: Path, dry_run: bool) -> Iterator[Study]:
             yield study
 
 
-def _store(study: Study, planner: Planner) -> Plan:
+def _store(study: Study, planner: Planner) -> ImportPlan:
     with study.open_store() as store:
         # Planned on a snapshot, so that a running kiosk waits only while the rows are written.
         with store.transaction(write=False):
@@ -121,17 +121,17 @@ def _store(study: Study, planner: Planner) -> Plan:
 
 
 def _preview(
-    study: Study, checked: CheckedTable, planner: Callable[..., Plan], relation: Relation
+    study: Study, checked: CheckedTable, planner: Callable[..., ImportPlan], relation: Relation
 ) -> Imported:
     with study.read_store() as store, store.transaction(write=False):
         try:
             return _outcome(checked, planner(store, relation), dry_run=True)
         except OverlapError as overlap:
-            plan = Plan(checked.kind, Roster(store), offered=checked.rows.assign(new=None))
+            plan = ImportPlan(checked.kind, Roster(store), offered=checked.rows.assign(new=None))
             return replace(_outcome(checked, plan, dry_run=True), already_there=0, overlap=overlap)
 
 
-def _outcome(checked: CheckedTable, plan: Plan, *, dry_run: bool) -> Imported:
+def _outcome(checked: CheckedTable, plan: ImportPlan, *, dry_run: bool) -> Imported:
     added, offered = (int(answer_counts(rows).sum()) for rows in (plan.rows, plan.offered))
     notes = tuple(filter(None, dict.fromkeys([plan.remark, *checked.table.notes])))
     counts = added, offered - added, plan.replaced, len(plan.visits)

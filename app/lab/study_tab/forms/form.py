@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from app.lab.study_tab.forms.editors import Editor, Number, OneOf, Switch
-from app.lab.widgets.parts import STRETCH, Line, column, frame, label, row
+from app.lab.widgets.parts import STRETCH, ElidedLabel, column, frame, label, row
 
 _LABEL_WIDTH = 128
 
@@ -36,7 +36,7 @@ class Form(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self.rows: dict[str, FormRow] = {}
-        self.heading = Line("heading")
+        self.heading = ElidedLabel("heading")
         self.heading.setText(heading)
         self._typing: str | None = None
         self._grid = QGridLayout(self)
@@ -71,7 +71,7 @@ class Form(QFrame):
 
     def add_note(self, title: str, text: str, *tools: QWidget) -> None:
         """A row with nothing to edit."""
-        name, note, line = label(title), Line(), self._grid.rowCount()
+        name, note, line = label(title), ElidedLabel(), self._grid.rowCount()
         note.setText(text)
         self._grid.addWidget(name, line, 0)
         self._grid.addLayout(cell := row(note, *tools), line, 1)

@@ -30,7 +30,7 @@ from study.tables.importing.storing.export_folder import (
     times,
 )
 from study.tables.importing.storing.overlap import Overlap, OverlapError, Relation
-from study.tables.importing.storing.plan import Plan, plain_rows
+from study.tables.importing.storing.plan import ImportPlan, plain_rows
 from study.tables.importing.storing.responses import new_responses, plan_questionnaire
 from study.tables.reading.table import Table
 from study.trials import TRIAL_KINDS, TrialKind
@@ -81,9 +81,9 @@ def check_export(kind: str, table: Table, study: Study) -> ExportedTable:
     return ExportedTable(replace(checked, rows=rows, clips=needed), export)
 
 
-def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> Plan:
+def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> ImportPlan:
     checked, export = exported.checked, exported.export
-    plan, table = Plan(checked.kind, Roster(store), clips=dict(checked.clips)), checked.table
+    plan, table = ImportPlan(checked.kind, Roster(store), clips=dict(checked.clips)), checked.table
     rows = checked.rows.assign(visit=checked.rows["participant"])
     visits = export.visits if export else people.described_visits(table, rows, None)
     for source in {visit.source for visit in visits}:
@@ -171,7 +171,7 @@ def _own_pseudonyms(store: Store, roster: Roster) -> dict[str, Person]:
 
 
 def _identify(
-    visits: list[Visit], rows: pd.DataFrame, export: Export | None, store: Store, plan: Plan
+    visits: list[Visit], rows: pd.DataFrame, export: Export | None, store: Store, plan: ImportPlan
 ) -> dict[str, Person]:
     """Our person for each visit's id. Those who are new are added to the plan's roster."""
     roster = plan.roster
@@ -200,7 +200,7 @@ def _identify(
 
 
 def _by_version_1_rows(
-    visits: list[Visit], rows: pd.DataFrame, store: Store, plan: Plan
+    visits: list[Visit], rows: pd.DataFrame, store: Store, plan: ImportPlan
 ) -> dict[str, list[Person]]:
     """For an export that does not say which study named its people: who has their name and rows."""
     roster = plan.roster
@@ -252,7 +252,7 @@ def _refuse_second_imports(
         raise OverlapError(str(table.path), (overlap,))
 
 
-def _take_questionnaires(plan: Plan, store: Store, visits: Iterable[Visit]) -> None:
+def _take_questionnaires(plan: ImportPlan, store: Store, visits: Iterable[Visit]) -> None:
     """A visit that came from a table away from its export has no questionnaire yet."""
     known = store.configurations()
     for visit in visits:

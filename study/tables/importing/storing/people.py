@@ -9,7 +9,7 @@ import pandas as pd
 from study.records import Source, Visit, VisitStatus, deletion_digest, derived_id
 from study.store.imports.roster import Name, Person, Roster
 from study.tables.importing.names import distinct_names, name_key
-from study.tables.importing.storing.plan import Plan, plain_rows
+from study.tables.importing.storing.plan import ImportPlan, plain_rows
 from study.tables.reading.columns import listing
 from study.tables.reading.table import Table
 
@@ -115,7 +115,12 @@ def described_visits(table: Table, rows: pd.DataFrame, column: str | None) -> li
 
 
 def plan_visits(
-    plan: Plan, visits: list[Visit], notes: list[str], *, has_status: bool, corrected: set[str]
+    plan: ImportPlan,
+    visits: list[Visit],
+    notes: list[str],
+    *,
+    has_status: bool,
+    corrected: set[str],
 ) -> None:
     """Add the visits that the study lacks, and fill in what the table knows more of the others.
 

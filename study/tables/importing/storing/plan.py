@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 20_000
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     """The writes of one import. `rows` has the fields of `kind`, for each answer that is new.
 
     `visits` are the new ones, `changes` sets fields of stored ones, and each clip comes with its

@@ -10,7 +10,7 @@ from study.design.questionnaire import Questionnaire
 from study.records import Response
 from study.store import Store
 from study.store.imports.rows import is_retracted
-from study.tables.importing.storing.plan import Plan, plain_rows
+from study.tables.importing.storing.plan import ImportPlan, plain_rows
 from study.tables.reading.table import Table
 
 # What a visit has one answer to.
@@ -19,7 +19,7 @@ _SAID = ("value", "chosen", "text", "declined")
 
 
 def plan_questionnaire(
-    plan: Plan, store: Store, table: Table, rows: pd.DataFrame, asked: Questionnaire
+    plan: ImportPlan, store: Store, table: Table, rows: pd.DataFrame, asked: Questionnaire
 ) -> None:
     """Give each visit's questionnaire the items that it lacks. One worded otherwise is refused."""
     known: dict[str, Any] = {**store.configurations(), **plan.configurations}
@@ -44,7 +44,9 @@ def plan_questionnaire(
             plan.change(visit, configuration=f"{key} extended")
 
 
-def new_responses(plan: Plan, store: Store, table: Table, rows: pd.DataFrame) -> NDArray[np.bool_]:
+def new_responses(
+    plan: ImportPlan, store: Store, table: Table, rows: pd.DataFrame
+) -> NDArray[np.bool_]:
     """Which rows the study lacks. One that contradicts an answer that stays is refused."""
     going = {(each.person, each.mark) for each in plan.retractions}
     held = {

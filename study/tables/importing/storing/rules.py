@@ -46,7 +46,7 @@ Series = list[HeldImport]
 
 
 @dataclass(frozen=True)
-class Offered:
+class OfferedRows:
     """A checked table's rows, less deleted people's, each with its `visit`.
 
     The visit is just `NAMELESS` if the table names nobody. `content` is the table's, with sessions.
@@ -81,7 +81,7 @@ class Offered:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ImportDecision:
     """What to do with a table. Its first `held` rows are those of the imports `known`.
 
     The imports `replaced` go, and so do the rows that version 1 imported for the `old_visits`.
@@ -97,10 +97,10 @@ class Verdict:
         return bool(self.replaced or self.old_visits)
 
 
-def judge(offered: Offered, store: Store, relation: Relation) -> Verdict:
+def decide_import(offered: OfferedRows, store: Store, relation: Relation) -> ImportDecision:
     """Raises `OverlapError` under rule 4, unless the `relation` settles it."""
     if relation.append:
-        return Verdict()
+        return ImportDecision()
     kind, number = offered.checked.kind.table, relation.replace_import
     files = by_series(held for held in held_imports(store) if held.record.kind == kind)
     if number is None and (verdict := _repeated(offered, files) or _grown(offered, files)):
@@ -111,7 +111,7 @@ def judge(offered: Offered, store: Store, relation: Relation) -> Verdict:
     if number is not None:
         return _chosen(number, files, found, offered)
     if not found:
-        return Verdict()
+        return ImportDecision()
     if relation.replace and len(error.replaceable) == 1:
         return next(verdict for _, verdict in found if verdict.replaces)
     raise error
@@ -132,24 +132,24 @@ def title(series: Sequence[HeldImport]) -> str:
     return summary(series[0]).title + (f", continued by import {later}" if later else "")
 
 
-def _repeated(offered: Offered, files: list[Series]) -> Verdict | None:
+def _repeated(offered: OfferedRows, files: list[Series]) -> ImportDecision | None:
     for series in files:
         stages = (series[:end] for end in range(2, len(series) + 1))
         for imports in (*([held] for held in series), *stages):
             if _begins_with(offered, imports) == len(offered.rows):
-                return Verdict(len(offered.rows), imports)
+                return ImportDecision(len(offered.rows), imports)
     return None
 
 
-def _grown(offered: Offered, files: list[Series]) -> Verdict | None:
+def _grown(offered: OfferedRows, files: list[Series]) -> ImportDecision | None:
     named_alike = (s for s in files if any(p.file_digest == offered.file_digest for p in _parts(s)))
     verdicts = [
-        Verdict(n, series) for series in named_alike if (n := _begins_with(offered, series))
+        ImportDecision(n, series) for series in named_alike if (n := _begins_with(offered, series))
     ]
     return max(verdicts, key=lambda verdict: verdict.held, default=None)
 
 
-def _begins_with(offered: Offered, imports: Sequence[HeldImport]) -> int:
+def _begins_with(offered: OfferedRows, imports: Sequence[HeldImport]) -> int:
     """How many rows the imports have, if they are the table's first, in any order. Otherwise 0."""
     parts = _parts(imports)
     if any(_whose(part.visit) not in offered.sessions for part in parts):
@@ -158,14 +158,16 @@ def _begins_with(offered: Offered, imports: Sequence[HeldImport]) -> int:
     return len(held) * np.array_equal(np.sort(held), np.sort(offered.signed[: len(held)]))
 
 
-def _overlaps(offered: Offered, files: list[Series], store: Store) -> list[tuple[Overlap, Verdict]]:
+def _overlaps(
+    offered: OfferedRows, files: list[Series], store: Store
+) -> list[tuple[Overlap, ImportDecision]]:
     """Each overlap, with what replacing it would mean."""
     found = []
     for series in files:
         if how := _how_it_overlaps(offered, _parts(series)):
             answers = sum(part.answers for part in _parts(series))
             overlap = Overlap(series[0].number, title(series), answers, how)
-            found.append((overlap, Verdict(replaced=series)))
+            found.append((overlap, ImportDecision(replaced=series)))
     recorded = {part.id for series in files for part in _parts(series)}
     old: Counter[str] = Counter()
     others: Counter[str] = Counter()
@@ -174,14 +176,16 @@ def _overlaps(offered: Offered, files: list[Series], store: Store) -> list[tuple
             (old if is_of_version_1(visit, origin) else others)[visit] += count
     if old:
         overlap = Overlap(VERSION_1, VERSION_1_TITLE, old.total(), _in_common(list(old)))
-        found.append((overlap, Verdict(old_visits=old)))
+        found.append((overlap, ImportDecision(old_visits=old)))
     if others:
         source = "what came from a kiosk, an export or the CHARM study"
-        found.append((Overlap(None, source, others.total(), _in_common(list(others))), Verdict()))
+        found.append(
+            (Overlap(None, source, others.total(), _in_common(list(others))), ImportDecision())
+        )
     return found
 
 
-def _how_it_overlaps(offered: Offered, parts: list[ImportPart]) -> str | None:
+def _how_it_overlaps(offered: OfferedRows, parts: list[ImportPart]) -> str | None:
     nameless = NAMELESS in offered.sessions or _whose(parts[0].visit) == NAMELESS
     if met := [part.visit for part in parts if _meets(offered, part)]:
         equal = int(np.isin(offered.signed, _signed(parts)).sum())
@@ -193,7 +197,7 @@ def _how_it_overlaps(offered: Offered, parts: list[ImportPart]) -> str | None:
     return None
 
 
-def _meets(offered: Offered, part: ImportPart) -> bool:
+def _meets(offered: OfferedRows, part: ImportPart) -> bool:
     """Whether the table has the part's person, in what may be the same sitting."""
     who = _whose(part.visit)
     if who not in offered.sessions:
@@ -203,11 +207,14 @@ def _meets(offered: Offered, part: ImportPart) -> bool:
 
 
 def _chosen(
-    number: int, files: list[Series], found: list[tuple[Overlap, Verdict]], offered: Offered
-) -> Verdict:
+    number: int,
+    files: list[Series],
+    found: list[tuple[Overlap, ImportDecision]],
+    offered: OfferedRows,
+) -> ImportDecision:
     for series in files:
         if any(held.number == number for held in series):
-            return Verdict(replaced=series)
+            return ImportDecision(replaced=series)
     for overlap, verdict in found:
         if overlap.number == number:
             return verdict

@@ -20,14 +20,20 @@ from study.tables.importing.checked import CheckedTable
 from study.tables.importing.storing import people
 from study.tables.importing.storing.digests import STORED, Digests, cell_digests, nameless_id
 from study.tables.importing.storing.overlap import Relation
-from study.tables.importing.storing.plan import Plan, answer_counts
+from study.tables.importing.storing.plan import ImportPlan, answer_counts
 from study.tables.importing.storing.responses import new_responses, plan_questionnaire
-from study.tables.importing.storing.rules import Offered, Verdict, judge, sessions_by_visit, title
+from study.tables.importing.storing.rules import (
+    ImportDecision,
+    OfferedRows,
+    decide_import,
+    sessions_by_visit,
+    title,
+)
 
 
-def plan_table(checked: CheckedTable, store: Store, relation: Relation) -> Plan:
+def plan_table(checked: CheckedTable, store: Store, relation: Relation) -> ImportPlan:
     """Raises `OverlapError` if the table may be more answers or a correction."""
-    plan, notes = Plan(checked.kind, Roster(store)), checked.table.notes
+    plan, notes = ImportPlan(checked.kind, Roster(store)), checked.table.notes
     if len(checked.rows):
         store.require_kind(simulated=bool(checked.rows["simulated"].any()))
     content = checked.content.assign(session=checked.rows["session"].to_numpy())
@@ -37,7 +43,7 @@ def plan_table(checked: CheckedTable, store: Store, relation: Relation) -> Plan:
     if rows.empty:
         plan.offered = rows.assign(new=False)
         return plan
-    verdict = judge(offered, store, relation)
+    verdict = decide_import(offered, store, relation)
     if table_id:
         notes.append("No column is named participant, so the table counts as one person.")
         person = people.nameless_person(plan.roster, table_id, _nameless_of(verdict))
@@ -66,7 +72,7 @@ def plan_table(checked: CheckedTable, store: Store, relation: Relation) -> Plan:
 
 def _without_the_deleted(
     checked: CheckedTable, content: pd.DataFrame, roster: Roster, table_id: str | None
-) -> Offered:
+) -> OfferedRows:
     names = checked.rows["participant"]
     if table_id:
         visits = pd.Series(NAMELESS, index=names.index, dtype=object)
@@ -77,20 +83,20 @@ def _without_the_deleted(
         kept = visits.notna().to_numpy()
     people.note_deleted(checked.table.notes, int((~kept).sum()))
     rows = checked.rows.assign(visit=visits.astype(object).array)
-    return Offered(checked, *((rows, content) if kept.all() else (rows[kept], content[kept])))
+    return OfferedRows(checked, *((rows, content) if kept.all() else (rows[kept], content[kept])))
 
 
-def _earlier_visits(verdict: Verdict) -> set[str]:
+def _earlier_visits(verdict: ImportDecision) -> set[str]:
     imports = (*verdict.known, *verdict.replaced)
     return {part.visit for held in imports for part in held.parts} | verdict.old_visits.keys()
 
 
-def _nameless_of(verdict: Verdict) -> str | None:
+def _nameless_of(verdict: ImportDecision) -> str | None:
     """The person of the nameless table that this one repeats, continues or corrects."""
     return min((v for v in _earlier_visits(verdict) if v.startswith(NAMELESS)), default=None)
 
 
-def _plan_verdict(plan: Plan, store: Store, verdict: Verdict) -> None:
+def _plan_verdict(plan: ImportPlan, store: Store, verdict: ImportDecision) -> None:
     if verdict.known:
         plan.number = verdict.known[-1].number
         whole = verdict.held == len(plan.offered)
@@ -108,7 +114,11 @@ def _plan_verdict(plan: Plan, store: Store, verdict: Verdict) -> None:
 
 
 def _recorded(
-    plan: Plan, offered: Offered, rows: pd.DataFrame, digests: Digests, verdict: Verdict
+    plan: ImportPlan,
+    offered: OfferedRows,
+    rows: pd.DataFrame,
+    digests: Digests,
+    verdict: ImportDecision,
 ) -> pd.DataFrame:
     """Plan the record of an import of these rows, and give them their ids."""
     key, table = random_id(), offered.checked.table
@@ -147,7 +157,7 @@ def _row_ids(parts: Sequence[str], codes: Sequence[int]) -> list[str]:
     return [f"{parts[code]}-{row}" for row, code in enumerate(codes)]
 
 
-def _going(plan: Plan, verdict: Verdict) -> set[tuple[str, str]]:
+def _going(plan: ImportPlan, verdict: ImportDecision) -> set[tuple[str, str]]:
     parts = (part.id for held in verdict.replaced for part in held.parts)
     return {(plan.kind.table, origin) for origin in (*parts, *verdict.old_visits)}
 
