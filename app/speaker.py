@@ -101,14 +101,3 @@ def _started_stream(callback: object) -> Any:
     except sounddevice.PortAudioError as error:
         raise OSError(f"PortAudio says: {error}") from error
     return stream
-
-
-def has_output() -> bool:
-    """Whether sound can be played. Nothing can tell whether it is turned up."""
-    speaker = Speaker()
-    try:
-        speaker.open()
-    except NoOutputError:
-        return False
-    speaker.close()
-    return True

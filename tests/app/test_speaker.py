@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from app import speaker as speaker_module
-from app.speaker import NoOutputError, Speaker, has_output
+from app.speaker import NoOutputError, Speaker
 from study.clips.clip import SOUND_FILE, Clip
 
 
@@ -59,7 +59,8 @@ def test_a_missing_output_is_reported(monkeypatch, clip):
         raise OSError("no device")
 
     monkeypatch.setattr(speaker_module, "_started_stream", refuse)
-    assert not has_output()
+    with pytest.raises(NoOutputError, match="no device"):
+        Speaker().open()
     with pytest.raises(NoOutputError, match="no device"):
         Speaker().follow(clip, 0)
 

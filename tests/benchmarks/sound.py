@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.kiosk.controller import KioskController
 from app.kiosk.window import KioskWindow
-from app.speaker import has_output
+from app.speaker import Speaker
 from app.video import VideoView
 from study.folder import Study
 from study.protocol import Button, Device
@@ -122,7 +122,9 @@ def main():
     VideoView.paintEvent = timed_paint
     with tempfile.TemporaryDirectory() as scratch, null_sink(Path(scratch)):
         started_s, before_mb = time.process_time(), resident_mb()
-        assert has_output()
+        speaker = Speaker()
+        speaker.open()
+        speaker.close()
         print(
             f"Loading and opening PortAudio: {time.process_time() - started_s:.3f} s of CPU, "
             f"{resident_mb() - before_mb:.0f} MB"

@@ -12,6 +12,7 @@ from modeling.charm.evaluation.cross_validation import ModelName
 from modeling.charm.evaluation.scores import RESAMPLES
 from modeling.charm.evaluation.splits import Split, clips_repeat
 from modeling.charm.ratings import Ratings
+from study.plurals import counted
 
 FEWEST_RATINGS = 20
 FEWEST_PEOPLE = 3
@@ -33,7 +34,7 @@ def raters(ratings: Ratings) -> int:
 def too_few(ratings: Ratings) -> Statement | None:
     count, people = int(ratings.rated.sum()), raters(ratings)
     needs = [
-        f"{lacking} more {noun}{'s' * (lacking > 1)}"
+        counted(lacking, f"more {noun}")
         for lacking, noun in (
             (FEWEST_RATINGS - count, "rating"),
             (FEWEST_PEOPLE - people, "participant"),

@@ -158,8 +158,3 @@ def keep_planted_truth(store: Store, truth: object) -> None:
     agreed = truth if not store.is_simulated() or truth == held else None
     if agreed != held:
         store.set_note(PLANTED_TRUTH, agreed)
-
-
-def make_room_in_memory(store: Store) -> None:
-    """For a large write: spilling to the log midway would write pages twice."""
-    store.query("PRAGMA cache_size = -65536")

@@ -10,18 +10,14 @@ from study.design.questionnaire import Questionnaire
 from study.records import Answer
 from study.tables.reading.table import Table
 
-# The columns of `CheckedTable.rows` that are about who answered. Each may be missing, but
-# `simulated`. `participant` is the name as the file gives it, and `visit_status` a `VisitStatus`.
-PERSON_COLUMNS = ("participant", "session", "condition", "simulated", "left_out", "visit_status")
-
 
 @dataclass(frozen=True)
 class CheckedTable:
     """A table's answers as records in waiting, made with no knowledge of the study's people.
 
     `rows` has a row for each answer, in the file's order and under the file's row numbers, which
-    repeat where one row gives several answers. Its columns are `PERSON_COLUMNS` and the fields of
-    `kind`, but for `id` and `visit`; `position` is the file's own, or missing.
+    repeat where one row gives several answers. Its columns are those of `read_people` and the
+    fields of `kind`, but for `id` and `visit`; `position` is the file's own, or missing.
 
     `content` has the same rows, and says what each answer is, as the file gives it: items by name,
     and features, before they are matched to clips. Two tables with the same content, names and

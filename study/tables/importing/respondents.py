@@ -36,7 +36,10 @@ def participant_column(table: Table, *, required: bool) -> str | None:
 
 
 def read_people(table: Table, column: str | None) -> pd.DataFrame:
-    """A row for each of the table's, with `checked.PERSON_COLUMNS`."""
+    """Who gave each of the table's rows. Each column may be missing, but `simulated`.
+
+    `participant` is the name as the file gives it, and `visit_status` a `VisitStatus`.
+    """
     own_fallback = table.qualtrics and "response_id" in table
     people = pd.DataFrame(
         {

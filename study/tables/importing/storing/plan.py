@@ -15,12 +15,12 @@ from study.store.imports.roster import Roster
 from study.store.imports.rows import (
     keep_planted_truth,
     lengthen_clip,
-    make_room_in_memory,
     remove_leftovers,
     retract,
 )
 
 _ROWS_AT_ONCE = 20_000
+_CACHE_KIB = 65_536  # Spilling to the log in mid-write would write pages twice.
 
 
 @dataclass
@@ -92,7 +92,7 @@ class ImportPlan:
         rows = rows.astype(dict.fromkeys(rows.select_dtypes("bool"), "int8"))
         if issubclass(self.kind, Trial):  # They have positions, so may go in their index's order.
             rows = rows.take(pd.factorize(rows["visit"], sort=True)[0].argsort(kind="stable"))
-        make_room_in_memory(store)
+        store.enlarge_cache(_CACHE_KIB)
         store.add_rows(self.kind, list(rows.columns), plain_rows(rows))
 
 
