@@ -31,7 +31,7 @@ from study.clips.writing import checked_label, folder_name, new_clip_folder, wri
 from study.design.tomlfiles import read_toml
 from study.errors import StudyError
 from study.folder import Study
-from study.tables.reading.columns import listing
+from study.plurals import listing
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 # The hash of the file that a clip was made from, whose encoding depends on the table given with it.

@@ -10,9 +10,8 @@ from study.clips.goals import carry_wording
 from study.clips.writing import checked_label
 from study.errors import StudyError
 from study.folder import Study
-from study.plurals import counted
+from study.plurals import counted, listing
 from study.store.relabellings import add_relabelling
-from study.tables.reading.columns import listing
 from study.trials import TRIAL_KINDS
 
 

@@ -22,7 +22,7 @@ from study.clips.videos.decoding import TimedFrame, opened
 from study.clips.writing import folder_name
 from study.errors import StudyError
 from study.folder import Study
-from study.tables.reading.columns import listing
+from study.plurals import listing
 
 INFO_FILE = "meta/info.json"
 _VERSIONS = ("v2.0", "v2.1", "v3.0")

@@ -15,7 +15,7 @@ from modeling.reward.steps import StepBasis, Steps, has_inputs
 from study.clips.clip import Clip
 from study.clips.steps import StepData
 from study.errors import StudyError
-from study.tables.reading.columns import listing
+from study.plurals import listing
 
 # Someone's verdict on a step, and nothing that a person saw in it.
 _NEVER_FEATURES = ("reward", "sparse_reward")

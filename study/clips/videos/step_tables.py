@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from study.errors import StudyError
-from study.tables.reading.columns import listing
+from study.plurals import listing
 from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table

@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 from study.design.questions import Check
-from study.plurals import counted
+from study.plurals import counted, listing
 from study.records import deletion_digest
 from study.store.pseudonyms import pseudonym
 from study.tables.export.codebook import column_meaning
-from study.tables.reading.columns import listing
 from study.trials import TRIAL_KINDS
 
 # Times, places and numbers that single a visit out, and free text, which may say anything.

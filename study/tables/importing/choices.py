@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from study.design.questionnaire import Questionnaire
 from study.design.questions import DECLINED, Control
+from study.plurals import listing
 from study.records import TrialStatus
-from study.tables.reading.columns import listing
 from study.tables.reading.table import Table
 from study.trials.comparisons import Outcome
 from study.trials.ratings import RATING_LABELS

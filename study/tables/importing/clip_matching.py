@@ -12,11 +12,11 @@ import pandas as pd
 from study.clips.clip import IMPORTED_ITEM, Clip
 from study.clips.steps import StepData
 from study.clips.writing import folder_name
+from study.plurals import listing
 from study.records import derived_id
 from study.tables.importing.comparisons import PACKED, feature_names
 from study.tables.importing.names import distinct_names, name_key
 from study.tables.importing.trials import MAX_STEPS
-from study.tables.reading.columns import listing
 from study.tables.reading.table import Table
 from study.tables.sides import SIDES
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from study.errors import StudyError
+from study.plurals import listing
 from study.records import TrialStatus
 from study.tables.importing.mapping import (
     SIDE_NAMES,
@@ -23,7 +24,7 @@ from study.tables.importing.trials import (
     require_rows,
     seconds,
 )
-from study.tables.reading.columns import column_key, listing
+from study.tables.reading.columns import column_key
 from study.tables.reading.numbers import readings
 from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
 from study.tables.reading.reader import read_table

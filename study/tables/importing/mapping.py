@@ -8,7 +8,8 @@ from collections import Counter
 import pandas as pd
 
 from study.errors import StudyError
-from study.tables.reading.columns import column_key, listing
+from study.plurals import listing
+from study.tables.reading.columns import column_key
 from study.tables.reading.labels import MISSING
 from study.tables.reading.options import flag
 from study.tables.reading.table import Table

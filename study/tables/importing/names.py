@@ -4,7 +4,7 @@ import unicodedata
 
 import pandas as pd
 
-from study.tables.reading.columns import listing
+from study.plurals import listing
 from study.tables.reading.table import Table
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
+from study.plurals import listing
 from study.records import TrialStatus
 from study.tables.importing.names import one_spelling
 from study.tables.importing.respondents import read_people
-from study.tables.reading.columns import listing
 from study.tables.reading.labels import label_key
 from study.tables.reading.options import flag
 from study.tables.reading.table import Table

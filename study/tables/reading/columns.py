@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from study.errors import StudyError
+from study.plurals import listing
 
 _MOST_HEADINGS = 20
 
@@ -36,12 +37,6 @@ def column_key(name: str) -> str:
 def run_together(key: str) -> str:
     """`timedout` is `timed_out`, but Qualtrics' `q1_1` is not `q11`."""
     return re.sub(r"(?<![0-9])_|_(?![0-9])", "", key)
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    names = list(names)
-    shown = ", ".join(repr(n if len(n) <= 44 else f"{n[:16]}…{n[-27:]}") for n in names[:most])
-    return shown + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def matching(name: str, columns: Sequence[Column]) -> list[int]:

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
-from study.plurals import counted
+from study.plurals import counted, listing
 from study.tables.reading import qualtrics
-from study.tables.reading.columns import Column, column_key, keyed_columns, listing
+from study.tables.reading.columns import Column, column_key, keyed_columns
 from study.tables.reading.numbers import readings
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 from study.tables.reading.sheets import ABSENT, Sheet, open_sheets

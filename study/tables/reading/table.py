@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from study.errors import StudyError
-from study.plurals import counted
+from study.plurals import counted, listing
 from study.tables.reading.columns import (
     Column,
     column_key,
-    listing,
     matching,
     no_such_column,
     run_together,

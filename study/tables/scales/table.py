@@ -4,7 +4,7 @@ from pathlib import Path
 
 from study.design.questions import MOST_POINTS
 from study.errors import StudyError
-from study.tables.reading.columns import listing
+from study.plurals import listing
 from study.tables.reading.labels import label_key
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table

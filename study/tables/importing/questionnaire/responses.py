@@ -7,6 +7,7 @@ import pandas as pd
 from study.design.questionnaire import Questionnaire, When
 from study.design.questions import Item, Reply
 from study.errors import StudyError
+from study.plurals import listing
 from study.records import Response
 from study.tables.importing.answer_cells import ask_for_labels
 from study.tables.importing.clip_matching import ClipMatcher
@@ -15,7 +16,7 @@ from study.tables.importing.questionnaire.item_columns import item_columns
 from study.tables.importing.questionnaire.replies import expected_of, reply_reader
 from study.tables.importing.respondents import PANEL_IDS, PARTICIPANT_NAMES, read_people
 from study.tables.importing.trials import require_rows
-from study.tables.reading.columns import column_key, listing
+from study.tables.reading.columns import column_key
 from study.tables.reading.table import Table
 
 COLUMNS = "|".join((*PARTICIPANT_NAMES, *PANEL_IDS, r"item|value|q_?\d+|response_id"))

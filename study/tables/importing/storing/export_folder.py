@@ -19,10 +19,10 @@ from study.declarations import Column, Record, declared_columns
 from study.design.questionnaire import Questionnaire
 from study.design.settings import Settings
 from study.errors import StudyError
+from study.plurals import listing
 from study.records import Source, Visit, VisitStatus
 from study.tables.export import layout
 from study.tables.importing.storing.plan import plain_rows
-from study.tables.reading.columns import listing
 from study.tables.reading.labels import MISSING
 from study.tables.reading.reader import read_table
 from study.tables.reading.sheets import MAX_BYTES

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 import pandas as pd
 
+from study.plurals import listing
 from study.records import Source, Visit, VisitStatus, deletion_digest, derived_id
 from study.store.imports.roster import Name, Person, Roster
 from study.tables.importing.names import distinct_names, name_key
 from study.tables.importing.storing.plan import ImportPlan, plain_rows
-from study.tables.reading.columns import listing
 from study.tables.reading.table import Table
 
 _EXCLUDED = "excluded in the imported table"
