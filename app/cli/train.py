@@ -42,7 +42,7 @@ def train(
     """
     request = TrainingRequest(environment, teacher, labels, steps, seed, objectives, goal)
     if teacher == PEOPLE and hasattr(os, "nice"):
-        os.nice(19)  # The kiosk comes first.
+        os.nice(10)  # The kiosk comes first.
 
     from app.cli import terminal
     from app.training import run

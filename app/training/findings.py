@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from app.analysis.findings import Axis, Figure, Mark, Role, Series, Statement, Table
 from app.training.history import History
+from study.clips.clip import Segment
 from study.plurals import counted
 
 
@@ -56,6 +57,31 @@ def return_figures(history: History, policy: int) -> list[Figure]:
         x = Axis("Simulated answers" if history.plan.simulated else "Answers")
         figures.append(Figure(key, title, reading, x, Axis("Mean return of an episode"), series))
     return figures
+
+
+def front_figures(history: History, videos: Sequence[Segment]) -> list[Figure]:
+    """The latest policies in the first learned objective and each other. Each point has a video."""
+    learned = [score.learned for score in history.checkpoints[-1].scores]
+    return [
+        Figure(
+            f"front-{other + 1}",
+            "The Pareto front",
+            "Each point is a policy. Up and to the right is better.",
+            Axis("Learned return in objective 1"),
+            Axis(f"Learned return in objective {other + 1}"),
+            [
+                Series(
+                    "Policies",
+                    Mark.POINTS,
+                    [each[0] for each in learned],
+                    [each[other] for each in learned],
+                    segments=videos,
+                )
+            ],
+            hint="Click one to watch it." if videos else "",
+        )
+        for other in range(1, len(learned[0]))
+    ]
 
 
 def _worded(values: Sequence[float]) -> str:

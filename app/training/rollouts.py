@@ -162,8 +162,12 @@ class Rollouts:
             steps = islice(episode(env, policy, seed, explore=False), _VIDEO_STEPS)
             frames = video_frames(self.task, (np.asarray(env.render()) for _ in steps))
             length = write_video(folder / VIDEO_FILE, frames, _fps(env))
-        agent = f"ppo-{policy.steps}"
-        write_description(folder, Clip(folder.name, self.task, agent, length, _fps(env)))
+        driver = f"PPO, after {policy.steps:,} steps"
+        if len(policy.weights) > 1:
+            driver += (
+                f" on the objectives in the shares {', '.join(f'{w:.2g}' for w in policy.weights)}"
+            )
+        write_description(folder, Clip(folder.name, self.task, "ppo", length, _fps(env), driver))
 
 
 def _fps(env: gymnasium.Env) -> float:

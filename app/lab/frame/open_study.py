@@ -32,6 +32,7 @@ class OpenStudy(QObject):
         super().__init__(parent)
         self.study = study
         self.snapshot = Snapshot()
+        self.other_videos: dict[str, Clip] = {}  # Playable, though no clips of the study.
         self.loaded = False
         self._worker = Worker(self, niceness=5)
         self._poll = QTimer(self, singleShot=True)
@@ -63,7 +64,7 @@ class OpenStudy(QObject):
 
     def video_of(self, clip: str) -> Clip | None:
         videos = {found.id: found for found in self.snapshot.clips} | dict(self.snapshot.replays)
-        return videos.get(clip)
+        return videos.get(clip) or self.other_videos.get(clip)
 
     def _look(self) -> None:
         self._asked_at = time.monotonic()

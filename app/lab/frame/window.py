@@ -18,6 +18,7 @@ from app.lab.frame.menus import add_menus
 from app.lab.frame.notices import JobStrip, Notice
 from app.lab.participants_tab.tab import ParticipantsTab
 from app.lab.study_tab.tab import StudyTab
+from app.lab.training_tab.tab import TrainingTab
 from app.lab.widgets import theme
 from app.lab.widgets.manual import ManualWindow
 from app.lab.widgets.parts import ElidedLabel, ask, button, column, frame, label, row
@@ -27,14 +28,14 @@ from app.lab.work.worker import end_workers
 from study.errors import StudyError
 from study.folder import Study
 
-STUDY, PARTICIPANTS, ANALYSIS = range(3)
+STUDY, PARTICIPANTS, ANALYSIS, TRAINING = range(4)
 CROWD = 120
 _MOST_RECENT = 10
 _SIZE = QSize(1400, 900)
 
 
 class LabWindow(QMainWindow):
-    """The researcher window: its header, its three tabs and its notices."""
+    """The researcher window: its header, its tabs and its notices."""
 
     def __init__(self, study: Study, memory: QSettings) -> None:
         super().__init__()
@@ -50,6 +51,7 @@ class LabWindow(QMainWindow):
         self.study_tab = StudyTab(context)
         self.participants_tab = ParticipantsTab(context)
         self.analysis_tab = AnalysisTab(context)
+        self.training_tab = TrainingTab(context, self.open_study)
         self._crowd: JobStrip | None = None
         self._home: Path | None = None
         self._lay_out()
@@ -166,6 +168,7 @@ class LabWindow(QMainWindow):
         self.memory.setValue("geometry", self.saveGeometry())
         self.memory.setValue("splitter", self.participants_tab.splitter.saveState())
         self.memory.setValue("tab", self.tabs.currentIndex())
+        self.training_tab.trainer.stop()
         self.context.open.close()
         end_workers(self)
 
@@ -177,6 +180,7 @@ class LabWindow(QMainWindow):
             "Study": self.study_tab,
             "Participants": self.participants_tab,
             "Analysis": self.analysis_tab,
+            "Training": self.training_tab,
         }
         for name, tab in tabs.items():
             self.tabs.addTab(name)

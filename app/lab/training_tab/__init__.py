@@ -1,0 +1,1 @@
+"""The Training tab: starting a run, and watching it."""
