@@ -141,8 +141,10 @@ class ConditionsPage(QWidget):
                 item.setData(Qt.ItemDataRole.UserRole, text.key)
 
         def narrow(words: str) -> None:
-            for item in map(found.item, range(found.count())):
+            items = [found.item(index) for index in range(found.count())]
+            for item in items:
                 item.setHidden(words.casefold() not in item.text().casefold())
+            found.setCurrentRow(next((i for i, x in enumerate(items) if not x.isHidden()), -1))
 
         def change() -> None:
             if not found.selectedItems():
@@ -233,7 +235,8 @@ class ConditionsPage(QWidget):
             except StudyError as error:
                 form.complain("name", f"{error} It is still called {name}.")
 
-        form.add("name", "Name", "", Name())
+        about = "Visits already made keep the old name, and count as another group."
+        form.add("name", "Name", about * bool(self._context.open.snapshot.visits), Name())
         form.display("name", name)
         form.edited.connect(edit)
 

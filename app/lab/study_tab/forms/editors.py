@@ -88,11 +88,14 @@ class Text(Editor):
 
     def show_value(self, value: Any) -> None:
         if self.value() != value:
-            self.control.setText("" if value is None else str(value))
+            self.control.setText(self._written(value))
             self.control.setCursorPosition(0)
 
     def value(self) -> object:
         return self.control.text()
+
+    def _written(self, value: Any) -> str:
+        return "" if value is None else str(value)
 
 
 class Name(Text):
@@ -128,6 +131,10 @@ class Number(Text):
             except ValueError:
                 continue
         return text
+
+    def _written(self, value: Any) -> str:
+        # A double click on 5.0 would choose the 0 alone, and typing 20 would make it 5.20.
+        return super()._written(value).removesuffix(".0")
 
 
 class Range(Editor):

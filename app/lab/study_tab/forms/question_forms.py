@@ -66,6 +66,8 @@ class ItemForm(Form):
         items = [known[id_] for id_ in ids]
         shown = set.intersection(*map(fields_of, items)) - set(_ITS_OWN if ids[1:] else ())
         fixes = {} if ids[1:] else self._draft.problems_in(Part.ITEM, ids[0])
+        if "right" in fixes and "right" not in shown:
+            fixes["right_range"] = fixes.pop("right")
         options = _shared(items, "options", Item) or []
         self.heading.setText(f"All {len(ids)} questions" if ids[1:] else "Question")
         self.rows["right"].editor.offer(filter(None, options))

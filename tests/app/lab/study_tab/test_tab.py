@@ -138,6 +138,21 @@ def test_empty_lines_between_two_answers_are_points_and_no_answers_is_said_plain
     assert study.questionnaire().items[0].options == ("Machinelike", "", "", "", "Humanlike")
 
 
+def test_a_number_with_a_right_range_tests_eligibility(study, window, type_in):
+    page = visit_page(window.study_tab, When.BEFORE)
+    page.add_question("number")
+    rows = page.forms.item_form.rows
+    type_in(rows["text"], "How old are you?")
+    for name, value in (("check", "eligibility"), ("if_wrong", "end")):
+        rows[name].editor.edited.emit(value)
+    assert rows["right_range"].mistake.isVisible() and not rows["right"].cell.isVisible()
+    for side, end in zip(rows["right_range"].editor.sides, (18, 99), strict=True):
+        side.control.insert(str(end))
+    assert window.study_tab.save()
+    item = study.questionnaire().items[-1]
+    assert (item.kind, item.right_range, item.if_wrong) == ("number", (18, 99), "end")
+
+
 def test_a_pasted_scale_is_added_where_chosen_and_its_questions_are_edited_together(
     study, window, type_in, monkeypatch
 ):
