@@ -8,6 +8,7 @@ from math import comb
 from study.clips.clip import Clip, Segment
 from study.design.settings import ComparisonSettings, Settings
 from study.errors import StudyError
+from study.trials import TRIAL_KINDS
 
 SegmentPair = tuple[Segment, Segment]
 
@@ -124,8 +125,9 @@ def require_enough(clips: Sequence[Clip], settings: Settings, source: object) ->
 
 
 def _shortfall(clips: Sequence[Clip], settings: Settings) -> str | None:
-    if not (settings.ratings.rollouts or settings.comparisons.count):
-        return "ratings.rollouts and comparisons.count are both 0."
+    if not any(kind.is_asked(settings) for kind in TRIAL_KINDS):
+        *first, last = (str(kind.setting) for kind in TRIAL_KINDS)
+        return f"{', '.join(first)} and {last} are {'both' if len(first) == 1 else 'all'} 0."
     if not clips:
         return "the study has no clips. `atrium clips add` adds videos."
     shown = shown_clips(clips, settings)

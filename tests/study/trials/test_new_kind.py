@@ -109,7 +109,7 @@ def go_through_a_study(folder):
             return store.rows(Oddity) + store.rows(study.trials.TRIAL_KINDS[-1].record)
 
     own = Study.create(folder / "own")
-    settings = "[visit]\nquestionnaire = false\n[ratings]\nrollouts = 0\n[comparisons]\ncount = 1"
+    settings = "[visit]\nquestionnaire = false\n[ratings]\nrollouts = 0\n[comparisons]\ncount = 0"
     own.settings_file.write_text(settings, encoding="utf-8")
     list(simulate(own, 3))
     seen = {"stored": rows("own"), "checked": str(check(own))}
