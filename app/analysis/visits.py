@@ -168,6 +168,11 @@ def _flags(tallies: list[Tally]) -> tuple[Carelessness, ...]:
     return tuple(flags)
 
 
+def short_name(visit: str, label: str | None) -> str:
+    """What the window calls the participant of the visit with this id."""
+    return label or visit[:7]
+
+
 def in_words(name: str | None) -> str:
     """A stored name, such as `in_progress`, for reading."""
     return (name or "").replace("_", " ").capitalize()

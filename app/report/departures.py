@@ -43,7 +43,7 @@ def mobt_departures(procedure: Procedure) -> Iterator[str]:
     judges = "simulated participants" if procedure.simulated else "people"
     yield (
         "The paper's answers came from a synthetic expert in GridWorld, LQR and MO-Hopper. Here "
-        f"{judges} judged clips of {listed(block.clips['task'])}, and one model pools them."
+        f"{judges} judged clips of {listed(block.clips['task'])}."
     )
     shown = varying(versions, lambda version: version.pair_shows)
     yield f"The paper draws pairs of trajectories from a pool. Here a pair showed {shown}."

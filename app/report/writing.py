@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from app.analysis.charm import CharmAnalysis
 from app.analysis.findings import Analysis, Figure, Progress, Role, Shown, Statement, Table
-from app.analysis.mobt import MobtAnalysis
+from app.analysis.live_reward.analysis import RewardAnalysis
 from app.analysis.participants import ParticipantsAnalysis
 from app.analysis.results import ResultsAnalysis
 from app.plots.export import svg
@@ -66,14 +66,14 @@ _PARTS = (
     ),
     _Part(
         "mobt",
-        "Comparisons (MOBT)",
-        MobtAnalysis,
+        "Reward (MOBT)",
+        partial(RewardAnalysis, live=False),
         0.35,
         "Generalizing Preference-based Reinforcement Learning: a Rationality Model for "
         "Incomparability",
         mobt_departures,
-        "One reward is fitted to everybody's answers, so it need not be any one person's. It is "
-        "known only for differences like those between the things that were compared.",
+        "The reward is the average participant's, so it need not be any one person's. It is known "
+        "only for differences like those between the things that were rated or compared.",
     ),
 )
 

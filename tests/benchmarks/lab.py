@@ -125,9 +125,11 @@ def tour(folder):
         each(window.tabs.setCurrentIndex, [ANALYSIS]),
         lambda: analysis.results.up_to_date,
     )
-    analysis.show_pane(analysis.mobt)
-    step("MOBT", each(window.tabs.setCurrentIndex, [ANALYSIS]), lambda: analysis.mobt.up_to_date)
-    step("scroll MOBT", scroll(analysis.mobt))
+    analysis.show_pane(analysis.reward)
+    step(
+        "reward", each(window.tabs.setCurrentIndex, [ANALYSIS]), lambda: analysis.reward.up_to_date
+    )
+    step("scroll reward", scroll(analysis.reward))
     crowd = [lambda: context.start("Crowd", crowds.fill, 6), *[lambda: None] * 15]
     crowd += each(window.tabs.setCurrentIndex, [PARTICIPANTS])
     step("follow arriving visits", crowd, lambda: not context.notices.tasks)
@@ -164,7 +166,7 @@ def crowd():
 
         window = open_window(default_study())
         window.start_crowd()
-        pane, study = window.analysis_tab.mobt, window.context.open
+        pane, study = window.analysis_tab.reward, window.context.open
         for name, done in (
             ("the first reward is drawn", lambda: pane.page.cards),
             ("half the crowd has answered", lambda: len(study.snapshot.visits) >= CROWD / 2),

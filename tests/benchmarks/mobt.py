@@ -5,7 +5,6 @@ and the Davidson race needs `leaderbot` to be importable; each is skipped otherw
 """
 
 import os
-import tempfile
 import time
 import tracemalloc
 from contextlib import suppress
@@ -16,9 +15,6 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from app.analysis.findings import Figure
-from app.analysis.mobt import MobtAnalysis
-from app.simulation import simulate
 from modeling.mobt import Comparisons, Learner, fit, fit_as_published
 from modeling.mobt.baselines import Baseline, Family
 from modeling.mobt.design import Design
@@ -26,7 +22,6 @@ from modeling.mobt.likelihood import loss_and_gradient
 from modeling.threads import one_thread
 from modeling.worlds.synthetic import correlated_world
 from modeling.worlds.teachers import EXPERT
-from study.folder import Study
 
 DATA = Path(os.environ.get("ATRIUM_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
@@ -71,25 +66,6 @@ def simulated():
         print(f"  peak memory of its first stage, {rows:,} rows: ", end="")
         print(f"{tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")
         tracemalloc.stop()
-
-
-def live():
-    with tempfile.TemporaryDirectory() as scratch:
-        study = Study.create(Path(scratch) / "study")
-        study.change_settings({"ratings.rollouts": 0, "visit.questionnaire": False})
-        list(simulate(study, 134))
-        analysis = MobtAnalysis(study.folder)
-
-        def first_figure(findings):
-            return next(finding for finding in findings if isinstance(finding, Figure))
-
-        findings = analysis.update()
-        show("Analysis of 2,000 answers: first figure", timed(first_figure, findings)[1])
-        show("  the rest, with the baselines", timed(list, findings)[1])
-        list(simulate(study, 1))
-        findings = analysis.update()
-        show("  after a new visit: first figure", timed(first_figure, findings)[1])
-        show("  the rest", timed(list, findings)[1])
 
 
 @one_thread()  # Several would only wait for each other, and flatter our fit.
@@ -150,7 +126,6 @@ def leaderbot_davidson(table):
 
 if __name__ == "__main__":
     simulated()
-    live()
     if (DATA / "arena.csv").exists():
         arena()
     else:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analysis.mobt.feature_cache import SEGMENT, CachedClip, FeatureCache
+from app.analysis.mobt.feature_cache import SEGMENT, FeatureCache
 from modeling.mobt import Comparisons, Model
 from modeling.mobt.terms import SIDES, Terms, feature_columns, item_names, side_of
 from study.clips.clip import Clip
@@ -27,8 +27,8 @@ class Answers:
     """Comparisons to fit, and what is known of where they came from.
 
     `rollouts` (rows, 2) numbers what each side showed, and `at_random` marks unsuggested pairs.
-    `ids` tells whether a later reading still holds these answers. `notes` are for the user, and
-    `lacking` says which features were lost because some clip lacks them.
+    `notes` are for the user, and `lacking` says which features were lost because some clip lacks
+    them.
     """
 
     comparisons: Comparisons
@@ -38,8 +38,6 @@ class Answers:
     left_out: int
     notes: tuple[str, ...] = ()
     lacking: str = ""
-    ids: frozenset[str] = frozenset()
-    clips: Sequence[CachedClip] = ()
     truth: Model | None = None
 
     @property
@@ -108,16 +106,13 @@ class StudyReader:
                 self.feature_cache.shown(unseen, ()),
             ]
             terms = replace(terms, items=item_names(shown))
-        names = {*table["left"], *table["right"], *(self.feature_cache[c.id].name for c in also)}
         lacking = [c.name for c in clips if not c.features.keys() >= set(partial)]
         answers = _answers(table, terms, partial, listing(lacking))
         return replace(
             answers,
             simulated=simulated,
             left_out=int(trials["count"].sum() - rows["count"].sum()),
-            ids=frozenset(rows["id"].tolist()),
-            clips=[cached for cached in clips if cached.name in names],
-            truth=_truth(planted, terms),
+            truth=planted_model(planted, terms),
         )
 
 
@@ -163,7 +158,8 @@ def not_fitted(features: Sequence[str], lacking: str) -> str:
     return f"Not fitted, since they are missing for {lacking}: {listing(features)}."
 
 
-def _truth(planted: dict | None, terms: Terms) -> Model | None:
+def planted_model(planted: dict | None, terms: Terms) -> Model | None:
+    """A store's note of the reward behind simulated answers, if these terms can express it."""
     if not planted or terms.items or set(planted["features"]) - set(terms.features):
         return None
     values = (planted[key] for key in ("weights", "alpha", "beta", "features"))

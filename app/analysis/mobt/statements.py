@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from app.analysis.findings import Role, Statement
 from app.analysis.mobt.fitted import Fitted
 from app.analysis.mobt.preferences import what_people_preferred
@@ -13,19 +11,9 @@ from modeling.mobt.evaluation.diagnosis import answers_needed, diagnose
 from modeling.mobt.evaluation.held_out import FOLDS
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.mobt.likelihood import Outcome
-from modeling.mobt.terms import Terms
 from study.plurals import counted
 
 FEWEST_ANSWERS = 10
-
-
-def too_few(answers: int) -> Statement:
-    return Statement(
-        "mobt.shortfall",
-        Role.SHORTFALL,
-        f"MOBT starts at {FEWEST_ANSWERS} answered comparisons, and needs "
-        f"{FEWEST_ANSWERS - answers} more. A reward worth reporting takes a few hundred.",
-    )
 
 
 def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement]:
@@ -40,12 +28,9 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
         text += " (simulated)"
     if answers.left_out:
         text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
-    yield Statement("mobt.found", Role.RESULT, what_people_preferred(fitted))
-    yield Statement(
-        "mobt.result",
-        Role.RESULT,
-        f"{answers.lacking} {text}. {settling(fitted.model, choice)}".strip(),
-    )
+    found = f"{answers.lacking} {what_people_preferred(fitted)}".strip()
+    yield Statement("mobt.found", Role.RESULT, found)
+    yield Statement("mobt.result", Role.RESULT, f"{text}. {settling(fitted.model, choice)}".strip())
     yield from unconverged(fitted.model)
     needed = answers_needed(objectives, len(comparisons.terms))
     if comparisons.answers < needed:
@@ -127,52 +112,6 @@ def limits(fitted: Fitted) -> Iterator[Statement]:
         )
     for key, text in texts.items():
         yield Statement(f"mobt.limit.{key}", Role.LIMIT, text)
-
-
-def utility_in_words(terms: Terms) -> str:
-    parts = ["a utility for each clip"] * bool(terms.items)
-    if linear := terms.features + terms.extras:
-        parts.append(f"utilities linear in {_listed(linear)}, summed over the steps shown")
-    return ", and ".join(parts)
-
-
-def method(fitted: Fitted, is_chosen: bool, learn_mistakes: bool) -> Iterator[Statement]:
-    answers, found = fitted.answers, fitted.model.convergence
-    comparisons = answers.comparisons
-    utility = utility_in_words(comparisons.terms)
-    checked = (
-        f"The highest R-hat was {found.r_hat:.3f}, with at least {found.effective_draws:,.0f} "
-        "effective draws."
-        if found
-        else "This is a live update, whose convergence was not checked."
-    )
-    unit = "participant" if answers.participants >= FOLDS else "answer"
-    yield Statement(
-        "mobt.method",
-        Role.METHOD,
-        f"Comparisons were fitted with the multi-objective Bradley-Terry model, with {utility}. "
-        "Estimates are posterior means, and 95% intervals are posterior quantiles, widened where "
-        f"a participant's answers go together. Held-out losses come from folds split by {unit}. "
-        + checked,
-    )
-    departures = {
-        "fit": "MOBT's paper takes one unpenalised estimate, found by Adam. Here predictions are "
-        "averaged over a posterior, drawn by Hamiltonian Monte Carlo under a Student's t prior "
-        "whose scale and tails are learned."
-    }
-    if is_chosen:
-        departures["objectives"] = (
-            "MOBT's paper takes the number of objectives as known. Here held-out answers chose it."
-        )
-    if learn_mistakes:
-        departures["mistakes"] = "A learned share of the comparisons was taken to be random."
-    if active := round(float(np.sum(comparisons.counts * ~answers.at_random))):
-        departures["active"] = (
-            f"MOBT's paper draws pairs at random. Here {active:,} of the {comparisons.answers:,} "
-            "were chosen for what the model expected to learn from them."
-        )
-    for key, text in departures.items():
-        yield Statement(f"mobt.departure.{key}", Role.DEPARTURE, text)
 
 
 def _listed(names: Sequence[str], most: int = 12) -> str:

@@ -10,8 +10,7 @@ from app.analysis.findings import Finding, Role, Statement
 from app.analysis.mobt import statements
 from app.analysis.mobt.answers import read_source
 from app.analysis.mobt.fitted import Fitted
-from app.analysis.mobt.outcome_figures import shares_table
-from app.analysis.mobt.reward_figures import parameters_table, weights_table
+from app.analysis.mobt.tables import parameters_table, shares_table, weights_table
 from app.analysis.mobt.validation import validate
 from modeling.errors import ModelError
 from modeling.mobt import OUTCOMES, Comparisons, Model, choose_objectives, fit, fit_as_published
@@ -79,7 +78,7 @@ class Summary:
         yield Statement("mobt.training_loss", Role.RESULT, loss)
         yield weights_table(self.fitted)
         yield parameters_table(self.fitted)
-        yield shares_table(answers)
+        yield shares_table(answers.comparisons, answers.at_random)
         if not self.as_published:
             yield from validate(
                 answers, model.objectives, model.mistake_rate > 0, self.choice, self.seed

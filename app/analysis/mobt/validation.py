@@ -6,7 +6,7 @@ import numpy as np
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress, Series, Table
 from app.analysis.mobt.answers import Answers
-from app.analysis.mobt.reward_figures import signed
+from app.analysis.mobt.tables import signed
 from modeling.mobt.evaluation.held_out import Folds, View
 from modeling.mobt.evaluation.model_comparison import HeldOutPredictions, compare_models
 from modeling.mobt.evaluation.objectives import ObjectiveChoice, choose_in_each_fold
@@ -60,10 +60,10 @@ def validate(
         return
     yield Progress(0.7, "Fitting the baselines")
     entries = entries_on(folds, choice.predicted if choice else ())
-    yield _figure(folds, entries)
+    yield excess_figure(folds, entries, "mobt.held_out")
     yield losses_table(folds, entries, "mobt.held_out_table", is_nested)
     if choice and len(choice.predicted) > 1:
-        yield _objectives_table(choice)
+        yield objectives_table(choice)
     shown = answers.rollouts.max() + 1
     if not comparisons.terms.items and answers.rollouts.size >= _REPEATS * shown:
         yield Progress(0.85, "Holding out rollouts")
@@ -73,7 +73,8 @@ def validate(
             yield losses_table(by_rollout, entries, "mobt.held_out_rollouts", is_nested)
 
 
-def _figure(folds: Folds, entries: list[HeldOutPredictions]) -> Figure:
+def excess_figure(folds: Folds, entries: list[HeldOutPredictions], key: str) -> Figure:
+    """Each of the other entries' loss above the first's."""
     ours, *others = entries
     series = [Series("", Mark.DASHED, [-0.5, len(others) - 0.5], [0.0, 0.0], colour=NEUTRAL)]
     for colour, (view, name) in enumerate(VIEW_NAMES.items()):
@@ -88,12 +89,13 @@ def _figure(folds: Folds, entries: list[HeldOutPredictions]) -> Figure:
             low, high = zip(*(score.interval for score in excess.values()), strict=True)
             series.append(Series(name, Mark.POINTS, list(excess), means, low, high, colour))
     return Figure(
-        "mobt.held_out",
+        key,
         "Held-out loss beside the baselines",
-        f"Above 0, MOBT predicts held-out {folds.unit} better than that model does, on the "
-        f"outcomes that the colour names. 95% intervals; {folds.test.sum():,.0f} answers.",
+        f"Above 0, {ours.short_name} predicts held-out {folds.unit} better than that model does, "
+        f"on the outcomes that the colour names. 95% intervals; "
+        f"{folds.test.sum():,.0f} answers.",
         Axis("Model", [entry.short_name for entry in others]),
-        Axis("Loss above MOBT's (nats)"),
+        Axis(f"Loss above {ours.short_name}'s (nats)"),
         series,
         detail=True,
     )
@@ -124,7 +126,7 @@ def losses_table(
     )
 
 
-def _objectives_table(choice: ObjectiveChoice) -> Table:
+def objectives_table(choice: ObjectiveChoice) -> Table:
     rows = []
     for objectives, predicted in enumerate(choice.predicted, start=1):
         loss = choice.folds.score(predicted)

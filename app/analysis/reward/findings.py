@@ -7,7 +7,7 @@ import numpy as np
 from app.analysis.findings import Role, Statement, Table
 from app.analysis.mobt import statements as mobt
 from app.analysis.mobt.fitted import SHOWN_LEVEL
-from app.analysis.mobt.reward_figures import EXTRA_LABELS, signed, with_interval
+from app.analysis.mobt.tables import EXTRA_LABELS, signed, with_interval
 from app.analysis.reward.reading import Reading
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.reward import Reward
@@ -28,7 +28,10 @@ def interval(draws: np.ndarray, level: float = SHOWN_LEVEL) -> np.ndarray:
     )
 
 
-def result(reward: Reward, reading: Reading, choice: ObjectiveChoice | None) -> Iterator[Statement]:
+def result(
+    reward: Reward, reading: Reading, choice: ObjectiveChoice | None, *, names: bool = False
+) -> Iterator[Statement]:
+    """Only with `names` does it name anybody, which a report must not."""
     answers = reading.answers
     given = [counted(answers.comparisons.answers, "comparison")] if answers.comparisons else []
     given += [counted(len(answers.ratings), "rating")] if answers.ratings else []
@@ -42,7 +45,8 @@ def result(reward: Reward, reading: Reading, choice: ObjectiveChoice | None) -> 
     elif reading.simulated:
         text += " (simulated)"
     if reading.left_out:
-        text += f", leaving out {reading.left_out:,} (practice, unanswered, excluded or filtered)"
+        text += f", leaving out {counted(reading.left_out, 'trial')}"
+        text += " (practice, unanswered, excluded or filtered)"
     settling = mobt.settling(reward, choice)
     yield Statement("reward.result", Role.RESULT, f"{reading.lacking} {text}. {settling}".strip())
     yield from mobt.unconverged(reward)
@@ -52,12 +56,13 @@ def result(reward: Reward, reading: Reading, choice: ObjectiveChoice | None) -> 
     if reward.agreement_draws is not None:
         yield _agreement(reward.agreement_draws)
     if reward.people and (flagged := reward.people.flagged).any():
-        names = reading.people["label"].fillna(reading.people.index.to_series())[flagged]
+        labels = reading.people["label"].fillna(reading.people.index.to_series())[flagged]
         yield Statement(
             "reward.random",
             Role.RESULT,
-            f"{counted(len(names), 'participant')} seem{'s' * (len(names) == 1)} to have answered "
-            f"at random: {listing(names)}. Nobody is excluded, but those answers count for little.",
+            f"{counted(len(labels), 'participant')} seem{'s' * (len(labels) == 1)} to have "
+            f"answered at random{f': {listing(labels)}' * names}. Nobody is excluded, but those "
+            "answers count for little.",
         )
 
 

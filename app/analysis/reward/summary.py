@@ -105,5 +105,5 @@ class RewardSummary:
         yield from findings.limits(self.reward, self.reading)
 
     def _results(self) -> Iterator[Statement]:
-        yield from findings.result(self.reward, self.reading, self.choice)
+        yield from findings.result(self.reward, self.reading, self.choice, names=True)
         yield from traits.statements(self.verdicts)

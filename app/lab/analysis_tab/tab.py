@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 from app.analysis.visits import in_words, who_is_left_out
 from app.lab.analysis_tab.experiments import ExperimentsPane
 from app.lab.analysis_tab.results import ResultsPane
+from app.lab.analysis_tab.reward import RewardPane
 from app.lab.frame.context import LabContext
 from app.lab.widgets.empty import invitation
 from app.lab.widgets.panes import LivePane, Pane
 from app.lab.widgets.parts import column, frame, label, named, row
 from study.selection import Selection
 
-_ABOUT_REPEATS = " To fit people who said that they had taken part before, see Study > Fitting."
+_ABOUT_REPEATS = " To fit people who said that they had taken part before, see Study > Analysis."
 
 
 class AnalysisTab(QWidget):
@@ -24,13 +25,12 @@ class AnalysisTab(QWidget):
         super().__init__()
         self._open = context.open
         self.results = ResultsPane(context)
-        self.mobt = LivePane(context, "app.analysis.mobt:MobtAnalysis")
-        self.mobt.page.segment_clicked.connect(self.mobt.follow)
+        self.reward = RewardPane(context)
         self.charm = LivePane(context, "app.analysis.charm:CharmAnalysis", niceness=15)
         self.experiments = ExperimentsPane(context)
         panes: dict[str, Pane] = {
             "Results": self.results,
-            "Comparisons (MOBT)": self.mobt,
+            "Reward (MOBT)": self.reward,
             "Ratings (CHARM)": self.charm,
             "The papers' experiments": self.experiments,
         }
@@ -71,7 +71,7 @@ class AnalysisTab(QWidget):
     def expect_answers(self, pane: Pane | None = None) -> None:
         """A crowd is on its way: invite no answers, and turn to `pane` or else the live reward."""
         self._expecting = True
-        self.show_pane(pane or self.mobt)
+        self.show_pane(pane or self.reward)
 
     def _turn(self) -> None:
         pane = self._panes[self.pages.currentIndex()]

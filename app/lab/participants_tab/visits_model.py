@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor
 
-from app.analysis.visits import VisitRow, in_words
+from app.analysis.visits import VisitRow, in_words, short_name
 from app.lab.widgets import theme
 from app.lab.widgets.grid import Index
 from app.lab.widgets.parts import tooltip
@@ -19,7 +19,7 @@ _ROLE = Qt.ItemDataRole
 
 
 def name_of(visit: VisitRow) -> str:
-    return visit.label or visit.id[:7]
+    return short_name(visit.id, visit.label)
 
 
 def started(visit: VisitRow) -> str:

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from app.analysis.charm import CharmAnalysis
-from app.analysis.mobt import MobtAnalysis
+from app.analysis.live_reward.analysis import RewardAnalysis
 from app.analysis.results.analysis import request_tests
 from app.report import write_report, writing
 from app.simulation import simulate
@@ -80,7 +80,7 @@ def test_a_model_that_fails_is_named_and_the_rest_is_written(page, monkeypatch):
     def fail(_):
         raise ModelError("no convergence.")
 
-    monkeypatch.setattr(MobtAnalysis, "update", fail)
+    monkeypatch.setattr(RewardAnalysis, "update", fail)
     assert "could not be fitted: no convergence." in page().text
 
 

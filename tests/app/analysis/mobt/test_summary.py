@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.analysis.mobt.reward_figures import with_interval
 from app.analysis.mobt.summary import Summary
+from app.analysis.mobt.tables import with_interval
 from app.api import Study, fitted, predict
 from modeling.inference.convergence import Convergence
 from modeling.mobt import fit
@@ -56,7 +56,7 @@ def test_a_fit_that_did_not_converge_says_so(stage):
     assert summary.as_json()["convergence"]["converged"]
     stuck = replace(summary.fitted.model, convergence=Convergence(1.3, 25.0))
     found = replace(summary, fitted=replace(summary.fitted, model=stuck)).as_json()
-    assert "did not converge" in found["notes"][1]
+    assert any("did not converge" in note for note in found["notes"])
 
 
 def test_a_studys_frame_is_fitted_and_predicted_as_the_study_is(stage):

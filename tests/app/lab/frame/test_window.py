@@ -4,6 +4,7 @@ import sys
 
 from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
 from app.lab.frame.clip_dialogs import VideosDialog
@@ -35,7 +36,7 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
 ):
     monkeypatch.setattr("app.lab.frame.window.CROWD", 6)
     window.start_crowd()
-    pane = window.analysis_tab.mobt
+    pane = window.analysis_tab.reward
     until(lambda: len(window.context.open.snapshot.visits) == 6 and pane.up_to_date)
     assert window.badge.isVisible() and "simulated" in window.windowTitle()
     assert not pane.failure.isVisible()
@@ -52,6 +53,13 @@ def test_one_button_fits_a_simulated_crowd_in_a_study_of_its_own(
     plot.segment_clicked.emit(other)
     until(lambda: pane.up_to_date)
     assert other.clip in clips_beside_plots(pane)
+    cloud = pane.page.cards["reward.people"].plot
+    dots = next(series for series in cloud.figure.series if series.people)
+    at = cloud.pixel_of(dots.x[0], dots.y[0]).toPoint()
+    QTest.mouseClick(cloud.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    until(lambda: pane.up_to_date)
+    titles = [c.finding.title for c in pane.page.cards.values()]
+    assert any(title.startswith(f"Participant {dots.people[0].name}'s") for title in titles)
     monkeypatch.setattr(window.context, "file_to_write", lambda _, name: tmp_path / name)
     card.export("SVG")
     until(lambda: not window.context.notices.tasks)

@@ -7,28 +7,23 @@ from moocore import is_nondominated
 from scipy.ndimage import uniform_filter1d
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Mark, Series
+from app.analysis.live_reward.fit import Fit, estimate
+from app.analysis.live_reward.people_figures import CHOSEN, Cloud
 from app.analysis.mobt.feature_cache import CachedClip
-from app.analysis.mobt.fitted import Fitted
+from app.analysis.mobt.tables import orientation_caveat
 from study.clips.clip import Segment
 
 _SMOOTHING_S = 0.5
 _MOST_STEPS_DRAWN = 300
 _MOST_TASKS_DRAWN = 4
+_MOST_CANDIDATES = 30
 
 
-def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
+def front_figure(fit: Fit, axes: np.ndarray) -> Figure:
     """`axes` are those of conflict, which place the clips when two axes cannot show them all."""
-    model, clips = fitted.model, fitted.answers.clips
-    if model.itemised:
-        names, own_tasks = zip(*((cached.name, cached.clip.task) for cached in clips), strict=True)
-        others = np.zeros((len(clips), len(model.terms) - len(model.terms.items)))
-        indicators = model.terms.beside_items(names, others, own_tasks)
-        utilities, unit = indicators @ model.term_weights.T, "log odds"
-    else:
-        # A mean, since adding a constant to the reward would reorder sums of unequal length.
-        features = np.array([cached.steps(model.features).mean(axis=0) for cached in clips])
-        features -= features.mean(axis=0)
-        utilities, unit = model.utilities(features), "reward a step"
+    model, clips = fit.reward, fit.clips
+    utilities = fit.clip_values @ model.term_weights.T
+    unit = "log odds" if model.itemised else "reward a step"
     tasks = np.array([cached.clip.task.replace("_", " ") for cached in clips])
     also = "" if model.itemised else ", and to draw the reward along it"
     reading = (
@@ -73,8 +68,8 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
             series.append(
                 Series("", Mark.LINE, x[front].tolist(), y[front].tolist(), colour=colour)
             )
-            if fitted.truth is not None:
-                true = fitted.truth.utilities(features[rows])
+            if fit.truth is not None:
+                true = fit.clip_values[rows] @ fit.truth.term_weights.T
                 true = true[is_nondominated(true, maximise=True)]
                 across, up = true[np.argsort(true[:, 0])].T.tolist()
                 mark = Mark.DASHED if len(true) > 1 else Mark.POINTS
@@ -83,49 +78,63 @@ def front_figure(fitted: Fitted, axes: np.ndarray) -> Figure:
     series.append(points("Other clips", np.flatnonzero(~on_front), NEUTRAL))
     title = "The clips, and their Pareto front"
     hint = f"Click a clip to watch it{also}."
-    return Figure("mobt.front", title, reading, Axis(labels[0]), Axis(labels[1]), series, hint=hint)
+    return Figure(
+        "reward.front", title, reading, Axis(labels[0]), Axis(labels[1]), series, hint=hint
+    )
 
 
-def along_figures(fitted: Fitted, followed: list[str]) -> Iterator[Figure]:
+def along_figures(fit: Fit, followed: list[str], cloud: Cloud | None) -> Iterator[Figure]:
     """One clip of each task: the first in `followed`, or else one that is then added to it."""
-    if fitted.model.itemised:
+    if fit.reward.itemised:
         return
-    long = {cached.clip.id: cached for cached in fitted.answers.clips if cached.clip.steps > 1}
+    long = {cached.clip.id: cached for cached in fit.clips if cached.clip.steps > 1}
     tasks = [long[clip].clip.task for clip in followed if clip in long]
     tasks += sorted({cached.clip.task for cached in long.values()})
     for task in sorted(list(dict.fromkeys(tasks))[:_MOST_TASKS_DRAWN]):
         clips = {clip: cached for clip, cached in long.items() if cached.clip.task == task}
         if clips.keys().isdisjoint(followed):
-            followed.append(max(clips, key=lambda clip: _eventfulness(fitted, clips[clip])))
-        yield _along_figure(fitted, next(clips[clip] for clip in followed if clip in clips))
+            some = list(clips.values())[:: -(-len(clips) // _MOST_CANDIDATES)]
+            followed.append(max(some, key=lambda cached: _eventfulness(fit, cached)).clip.id)
+        yield _along_figure(fit, next(clips[clip] for clip in followed if clip in clips), cloud)
 
 
-def _eventfulness(fitted: Fitted, cached: CachedClip) -> tuple[bool, float]:
-    rewards = fitted.model.utilities(cached.steps(fitted.model.features))
+def _eventfulness(fit: Fit, cached: CachedClip) -> tuple[bool, float]:
+    rewards = fit.step_values(cached) @ fit.reward.weights.T
     return bool(cached.clip.success), float(rewards.std(axis=0).sum())
 
 
-def _along_figure(fitted: Fitted, cached: CachedClip) -> Figure:
-    model, clip = fitted.model, cached.clip
+def _along_figure(fit: Fit, cached: CachedClip, cloud: Cloud | None) -> Figure:
+    """Each objective or, if a person is singled out, their overall quality beside the average's."""
+    reward, clip = fit.reward, cached.clip
     stride = -(-clip.steps // _MOST_STEPS_DRAWN)
     window = max(round(_SMOOTHING_S * clip.fps), stride)
-    features = uniform_filter1d(cached.steps(model.features), window, axis=0)[::stride]
+    features = uniform_filter1d(fit.step_values(cached), window, axis=0)[::stride]
     features -= features.mean(axis=0)
     steps = range(0, stride * len(features), stride)
-    series = []
-    for row, name in enumerate(fitted.objective_names):
-        mean, low, high = fitted.estimate(model.weight_draws[:, row] @ features.T)
-        series.append(Series(name, Mark.LINE, steps, mean, low, high, row))
-        if fitted.truth is not None:
-            planted = fitted.truth.utilities(features)[:, row].tolist()
-            series.append(Series(f"{name}, planted", Mark.DASHED, steps, planted, colour=row))
-    return Figure(
-        f"mobt.along.{clip.task}",
-        f"The reward along {cached.name}",
-        f"The learned reward, averaged over {window} steps, with its 95% band. Only its rises and "
-        f"falls mean anything, so it is drawn about its mean.{fitted.orientation_caveat}",
-        Axis("Step"),
-        Axis("Reward a step (log odds)"),
-        series,
-        video=Segment(clip.id, 0, clip.steps),
+    title, series, hint = f"The reward along {cached.name}", [], ""
+    reading = (
+        f"averaged over {window} steps, with its 95% band. Only its rises and falls mean anything, "
+        "so it is drawn about its mean."
     )
+    if cloud and cloud.chosen:
+        (person,) = cloud.chosen
+        name, hint = cloud.participants[person].name, cloud.about_chosen()
+        own = cloud.people.term_draws(person)[..., : features.shape[1]].mean(axis=1)
+        average = (features @ reward.weights.mean(axis=0)).tolist()
+        series += [
+            Series(name, Mark.LINE, steps, *estimate(own @ features.T), CHOSEN),
+            Series("The average person", Mark.DASHED, steps, average, colour=NEUTRAL),
+        ]
+        title = f"Participant {name}'s reward along {cached.name}"
+        reading = f"How good this person finds each moment overall, {reading}"
+    else:
+        for row, name in enumerate(fit.objective_names):
+            found = estimate(reward.weight_draws[:, row] @ features.T)
+            series.append(Series(name, Mark.LINE, steps, *found, row))
+            if fit.truth is not None:
+                planted = (features @ fit.truth.weights[row]).tolist()
+                series.append(Series(f"{name}, planted", Mark.DASHED, steps, planted, colour=row))
+        reading = f"The reward of {fit.whose}, {reading}{orientation_caveat(reward.objectives)}"
+    axes, video = (Axis("Step"), Axis("Reward a step (log odds)")), Segment(clip.id, 0, clip.steps)
+    key = f"reward.along.{clip.task}"
+    return Figure(key, title, reading, *axes, series, video=video, hint=hint)

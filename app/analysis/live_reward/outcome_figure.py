@@ -1,11 +1,9 @@
-"""The answers: how often each outcome was given, and where the model expects each."""
+"""The comparisons: where the model expects each outcome, and where each was given."""
 
 import numpy as np
 
-from app.analysis.findings import Axis, Figure, Heatmap, Mark, Series, Table
-from app.analysis.mobt.answers import Answers
-from app.analysis.mobt.fitted import Fitted
-from modeling.mobt import OUTCOMES
+from app.analysis.findings import Axis, Figure, Heatmap, Mark, Series
+from modeling.mobt import OUTCOMES, Comparisons, Model
 from modeling.mobt.likelihood import conflict_of, outcome_shares, to_coordinates
 
 _MOST_POINTS = 1_500
@@ -13,24 +11,7 @@ _CELLS = 160
 _NUDGE = 0.012
 
 
-def shares_table(answers: Answers) -> Table:
-    comparisons = answers.comparisons
-    every = comparisons.outcome_counts()
-    random = comparisons.with_counts(comparisons.counts * answers.at_random).outcome_counts()
-    rows = [
-        [name, f"{every[i]:,.0f}", f"{random[i] / random.sum():.1%}" if random.any() else ""]
-        for i, name in enumerate(OUTCOMES)
-    ]
-    reading = f"Shares are of the {random.sum():,.0f} answers to randomly chosen pairs."
-    if not answers.at_random.all():
-        reading += " Actively chosen pairs are fitted too, but would distort them."
-    return Table(
-        "mobt.shares", "Outcomes", reading, ["Outcome", "Answers", "Share"], rows, detail=True
-    )
-
-
-def regions_figure(fitted: Fitted) -> Figure:
-    model, comparisons = fitted.model, fitted.answers.comparisons
+def regions_figure(model: Model, comparisons: Comparisons) -> Figure:
     rows = np.arange(0, len(comparisons.counts), -(-len(comparisons.counts) // _MOST_POINTS))
     basis = to_coordinates(model.objectives)
     coordinates = (comparisons.differences[rows] @ (basis @ model.term_weights).T).T
@@ -52,14 +33,15 @@ def regions_figure(fitted: Fitted) -> Figure:
     assert y.limits is not None
     reading = (
         "Each point is an answer, nudged so that it hides no other. Each region shows the outcome "
-        "that the model finds likeliest there, so points should gather on their own colour."
+        "that is likeliest there from the average person, so points should gather on their own "
+        "colour."
     )
     if len(rows) < len(comparisons.counts):
         reading += f" {len(rows):,} of the {len(comparisons.counts):,} rows are drawn."
     if comparisons.counts.max() > 1:
         reading += " A point may stand for many answers."
     return Figure(
-        "mobt.regions",
+        "reward.regions",
         "The four outcomes",
         reading,
         Axis("Left's lead in overall quality (log odds)", limits=(-reach, reach)),
