@@ -13,7 +13,7 @@ def report(
     study: StudyPath,
     file: Annotated[Path, typer.Argument(metavar="FILE.html", help="Where the report goes.")],
 ) -> None:
-    """Write one self-contained report: who took part, both models, and the methods."""
+    """Write one self-contained report: the results, who took part, both models, and the methods."""
     from app.cli.terminal import follow
     from app.report import write_report
 

@@ -98,7 +98,7 @@ def _misleads(versions: Sequence[Version]) -> bool:
 def _changes(design: Design, condition: Condition) -> Iterator[str]:
     for page in design.asked.pages:
         if condition.name in page.conditions:
-            if text := " ".join(page.text.split()):
+            if text := " ".join(page.text.split()).rstrip("."):
                 is_short = len(text) <= _MOST_QUOTED_CHARACTERS
                 yield f"a page said “{text}”" if is_short else f"the page “{page.id}” was shown"
             if page.items:

@@ -26,7 +26,7 @@ class Preferences:
 
 
 def find_preferences(samples: Mapping[AgentPair, Sample]) -> Preferences:
-    effects = {pair: find_effects(testable(sample)) for pair, sample in samples.items()}
+    effects = {pair: find_effects(_testable(sample)) for pair, sample in samples.items()}
     leads = _corrected([d for pair, found in effects.items() for d in _lead(pair, found, {})])
     by_factor: dict[str, list[Interaction]] = {}
     for pair, found in effects.items():
@@ -40,7 +40,7 @@ def find_preferences(samples: Mapping[AgentPair, Sample]) -> Preferences:
     return Preferences(effects, leads, interactions)
 
 
-def testable(sample: Sample) -> Sample:
+def _testable(sample: Sample) -> Sample:
     """Without any factor that has a level of one person, on whom the whole lead would rest."""
     factors = [
         factor

@@ -47,7 +47,8 @@ def too_few(ratings: Ratings) -> Statement | None:
         "charm.too_few",
         Role.SHORTFALL,
         f"The oracles need {' and '.join(needs)}: they take {FEWEST_RATINGS} ratings from "
-        f"{FEWEST_PEOPLE} people, and there are {count:,} from {people} to fit.",
+        f"{FEWEST_PEOPLE} people, and have {counted(count, 'rating')} from "
+        f"{counted(people, 'participant')} to fit.",
     )
 
 

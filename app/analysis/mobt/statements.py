@@ -27,7 +27,8 @@ def result(fitted: Fitted, choice: ObjectiveChoice | None) -> Iterator[Statement
     elif answers.simulated:
         text += " (simulated)"
     if answers.left_out:
-        text += f", leaving out {answers.left_out:,} (practice, unanswered, excluded or filtered)"
+        text += f", leaving out {counted(answers.left_out, 'answer')}"
+        text += " (practice, missed, excluded or filtered)"
     found = f"{answers.lacking} {what_people_preferred(fitted)}".strip()
     yield Statement("mobt.found", Role.RESULT, found)
     yield Statement("mobt.result", Role.RESULT, f"{text}. {settling(fitted.model, choice)}".strip())

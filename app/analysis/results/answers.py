@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from app.analysis.results.planned_size import PlannedSize
@@ -74,6 +75,16 @@ def answers_of(frames: Frames, settings: AnalysisSettings) -> Answers:
     people = frames.participants.set_index("participant")
     if selection.condition:
         people = people[people["condition"] == selection.condition]
+    # A reason that comes earlier can hide that somebody was not eligible.
+    barring = {
+        i.id for i in frames.items.values() if i.check is Check.ELIGIBILITY and i.if_wrong != "flag"
+    }
+    is_barred = [
+        not barring.isdisjoint(ids.split(", ")) for ids in people["failed_checks"].fillna("")
+    ]
+    people = people.assign(
+        left_out=people["left_out"].mask(np.array(is_barred, dtype=bool), "ineligible")
+    )
     shown = frames.ratings[~frames.ratings["practice"]]
     first = shown.drop_duplicates("participant").set_index("participant")["agent"]
     is_ordered = (people["source"] != Source.IMPORTED) | people["agent_order"].notna()

@@ -20,6 +20,7 @@ from app.analysis.results.sentences import Phrasing, column_noun, order_sentence
 from app.analysis.results.testing import Tested, kiosk_confounds, run_tests
 from modeling.statistics.differences import Difference, Interaction
 from modeling.statistics.mixed import Estimate
+from modeling.statistics.preferences import AgentPair
 from modeling.statistics.reliability import ChoiceAgreement, RaterAgreement, Reliability
 from modeling.statistics.sample import Factor
 from modeling.threads import one_thread
@@ -95,7 +96,16 @@ class Results:
     def obstacles(self, name: str) -> list[str]:
         """Why parts of a measure have no test."""
         untested = self.tests[name].untested if name in self.tests else ()
-        return [self.phrasing(name).obstacle(obstacle, pair) for pair, obstacle in untested]
+        said = self.phrasing(name).obstacle
+        return [said(obstacle, pair) + self._unanimous(pair) for pair, obstacle in untested]
+
+    def _unanimous(self, pair: AgentPair | None) -> str:
+        """An agent that won every time leaves no variance, which must not read as no result."""
+        for tally in tallies({pair: self.measures.pairs[pair]} if pair else {}):
+            if max(tally.a_won, tally.b_won) == tally.answers > 1:
+                winner = tally.a if tally.a_won else tally.b
+                return f" {quoted(winner)} won all {tally.answers:,} of their pairs."
+        return ""
 
     @cached_property
     def shortfalls(self) -> list[str]:

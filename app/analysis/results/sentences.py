@@ -126,9 +126,7 @@ class Phrasing:
                 Obstacle.ONE_PERSON: f"only one person has answered about {cell}",
                 Obstacle.ONE_CLIP: f"there is only one clip of {cell}",
             }[untested.obstacle]
-            return (
-                f"No test of whether {self.noun} by {nouns[0]} depend on the {nouns[1]}: {cause}."
-            )
+            return f"No test of {self.noun} by {nouns[0]} and {nouns[1]} together: {cause}."
         [noun] = nouns
         if untested.obstacle is Obstacle.SAME_AS_ANOTHER:
             other = column_noun(untested.names[0])

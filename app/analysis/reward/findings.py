@@ -45,8 +45,8 @@ def result(
     elif reading.simulated:
         text += " (simulated)"
     if reading.left_out:
-        text += f", leaving out {counted(reading.left_out, 'trial')}"
-        text += " (practice, unanswered, excluded or filtered)"
+        text += f", leaving out {counted(reading.left_out, 'answer')}"
+        text += " (practice, missed, excluded or filtered)"
     settling = mobt.settling(reward, choice)
     yield Statement("reward.result", Role.RESULT, f"{reading.lacking} {text}. {settling}".strip())
     yield from mobt.unconverged(reward)
