@@ -66,7 +66,7 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Study:
-    """Each call reads the study as it then is, so a kiosk may be running.
+    """A study, from Python. Each call reads it as it then is, so a kiosk may be running.
 
     Frames hold every row. `left_out` says why one is not fitted, and `fitted(frame)` drops those.
     """

@@ -17,6 +17,8 @@ _REASONS = ("Careless answers", "A test by the research team", "Did not understa
 
 
 class VisitView(QWidget):
+    """The chosen visits' answers, under the buttons that exclude or delete them."""
+
     closed = Signal()
 
     def __init__(self, context: LabContext) -> None:

@@ -22,7 +22,9 @@ Stamp = tuple[tuple[object, ...], ...]
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`clips` are those with a video. `files` differs whenever an editable file has changed.
+    """The open study at one moment, as the window shows it.
+
+    `clips` are those with a video. `files` differs whenever an editable file has changed.
 
     `replays` pairs the id of a rollout imported with no video with the clip rendered from it.
     """
@@ -41,6 +43,8 @@ class Snapshot:
 
 
 class _Watch:
+    """A reader of one study, which keeps its last snapshot."""
+
     def __init__(self, study: Study) -> None:
         self.study = study
         self.snapshot = Snapshot()
