@@ -12,7 +12,7 @@ from random import Random
 from study.clips.clip import STEPS_FILE, write_description
 from study.folder import Study
 from tests import museum
-from tests.xserver import BRISK, START_BUTTON, desk
+from tests.xserver import BRISK, START_BUTTON, virtual_desktop
 
 SETTINGS = BRISK | {"ratings.window_steps": 3, "ratings.timeout_s": 120, "comparisons.count": 0}
 # The digit that gave each of the last visit's answers.
@@ -81,7 +81,7 @@ def kill_repeatedly(screen, study, kills):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, desk() as screen:
+    with tempfile.TemporaryDirectory() as folder, virtual_desktop() as screen:
         study = Study.create(Path(folder) / "study", *sys.argv[2:])
         counts = kill_repeatedly(screen, study, int(sys.argv[1]))
     print("None lost: {} answers pressed, {} accepted on screen, {} stored.".format(*counts))

@@ -163,7 +163,7 @@ def _running(command, **options):
 
 
 @contextmanager
-def desk(*, window_manager=False):
+def virtual_desktop(*, window_manager=False):
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
     with _running(command, stdout=subprocess.PIPE, text=True) as server:
         opened = XScreen(f":{server.stdout.readline().strip()}")

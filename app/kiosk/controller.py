@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from app.kiosk.pages.page import Moment
-from app.kiosk.widgets.gauges import Pane
+from app.kiosk.pages.page import AnimationState
+from app.kiosk.widgets.video_pane import VideoPane
 from app.kiosk.window import KioskWindow
 from app.speaker import NoOutputError, Speaker
 from study.clips.clip import Clip
@@ -38,7 +38,7 @@ class KioskController(QObject):
         if protocol.setup.needs_sound:
             self._speaker.open()
         self._shown_at = 0.0
-        self._stuck_since: dict[Pane, float] = {}
+        self._stuck_since: dict[VideoPane, float] = {}
         self._waiting_since: float | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.pulse)
@@ -70,7 +70,7 @@ class KioskController(QObject):
         if taken:
             self.accepted.emit(choice)
 
-    def _stepped(self, pane: Pane, _step: int) -> None:
+    def _stepped(self, pane: VideoPane, _step: int) -> None:
         self._stuck_since.pop(pane, None)
         if self._waiting_since is not None and not self._closed:
             self._timer.start(0)
@@ -111,7 +111,7 @@ class KioskController(QObject):
         asked_s = 0.0 if protocol.awaits_paint else now - self._shown_at
         assert window.page is not None
         due_s = window.page.animate(
-            Moment(now, protocol.countdown(), asked_s, protocol.guarded_s > 0)
+            AnimationState(now, protocol.countdown(), asked_s, protocol.guarded_s > 0)
         )
         if not ready and protocol.awaits_paint:
             self._wait_for_video(segments, now)

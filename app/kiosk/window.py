@@ -14,14 +14,14 @@ from PySide6.QtWidgets import QWidget
 
 from app.kiosk import x11
 from app.kiosk.pages import PAGES, Page, PageContext
-from app.kiosk.pages.pin_pad import Lock, PinPage
+from app.kiosk.pages.pin_pad import PinCheck, PinPage
 from app.kiosk.presses import HeldKeys, age_s
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Target, Tone
-from app.kiosk.widgets.gauges import Pane
+from app.kiosk.widgets.buttons import KioskButton, Tone
 from app.kiosk.widgets.geometry import REST, columns, rows
 from app.kiosk.widgets.header import Header
 from app.kiosk.widgets.text import Label
+from app.kiosk.widgets.video_pane import VideoPane
 from study.pin import Pin
 from study.protocol import Device, Setup, visit_length_s
 from study.protocol.screens import Attract, ConfirmStop, OutOfOrder, Screen, StillThere
@@ -38,7 +38,9 @@ _MOVES: dict[int, int] = {
 }
 
 
-def _next_focus(page: Page, targets: list[Target], focused: Target | None, key: int) -> Target:
+def _next_focus(
+    page: Page, targets: list[KioskButton], focused: KioskButton | None, key: int
+) -> KioskButton:
     step = _MOVES[key] * (-1 if page.mirrored and key in (Key.Key_Left, Key.Key_Right) else 1)
     if focused:
         return targets[(targets.index(focused) + step) % len(targets)]
@@ -62,7 +64,7 @@ class KioskWindow(QWidget):
         self.look = look = theme.Look(setup.wording)
         self.page: Page | None = None
         self._setup = setup
-        self._lock = Lock(pin) if pin else None
+        self._lock = PinCheck(pin) if pin else None
         self._screen: Screen | None = None
         self._code: str | None = None
         self._keys = HeldKeys()
@@ -71,10 +73,10 @@ class KioskWindow(QWidget):
         self.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(480, 480)
-        self.panes = Pane(self, look), Pane(self, look)
+        self.panes = VideoPane(self, look), VideoPane(self, look)
         self._visit_s = visit_length_s(setup.design, setup.clips)
         self.header = self._new_header()
-        self._staff = Target(self, look, look.words("lock.staff"), None, Tone.LINK, size=16)
+        self._staff = KioskButton(self, look, look.words("lock.staff"), None, Tone.LINK, size=16)
         self._staff.chosen.connect(self._ask_pin)
         self._preview = Label(self, look, look.words("frame.preview"), 15, theme.SKY, bold=True)
         self._preview.setVisible(preview)

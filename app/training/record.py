@@ -30,7 +30,7 @@ from study.clips.steps import StepData
 from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
-from study.store.locks import upkeep
+from study.store.locks import upkeep_lock
 
 _EPISODES, FINAL_EPISODES = 4, 20
 # Clips are recorded from seeds below this, so these episodes are fresh.
@@ -60,7 +60,7 @@ class TrainingRecord:
         self._policies: Sequence[Policy] = ()
         self._episodes: dict[tuple[int, int], StepData] = {}
         self._film_at = 0.0
-        with upkeep(study):
+        with upkeep_lock(study):
             with suppress(ModelError, StudyError, OSError):
                 self._resume()
             if not self._policies:
@@ -160,7 +160,7 @@ class TrainingRecord:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with upkeep(self._study):
+        with upkeep_lock(self._study):
             if not self.history.answer_ids <= self._answer_ids():
                 raise AnswersGoneError
             self._folder.mkdir(parents=True, exist_ok=True)

@@ -160,7 +160,7 @@ class VisitMachine:
             if choice == Button.STOP and flow.active_visit and not flow.covered:
                 flow.ask_to_stop(at)
                 accepted = True
-            elif self._deliberate(press):
+            elif self._is_deliberate(press):
                 accepted = stage.press(press)
             self._last_press = press
             if accepted and flow.active_visit:
@@ -173,7 +173,7 @@ class VisitMachine:
             return accepted
         return False
 
-    def _deliberate(self, press: Press) -> bool:
+    def _is_deliberate(self, press: Press) -> bool:
         """Whether the press can have been meant for what is now on show."""
         stage = self._flow.stage
         if stage.shown_at is None or press.repeats(self._last_press):

@@ -16,7 +16,7 @@ from study.store import DamageError, Store, withdrawals
 from study.store.database import file_parts
 from study.store.erasure import DAMAGED, ERASED, UNFINISHED, Erased, erase_traces, remove_whole
 from study.store.imports.restoring import carry_over
-from study.store.locks import occupy, upkeep
+from study.store.locks import kiosk_lock, upkeep_lock
 from study.store.store import LINEAGE
 
 _TIME = "%Y%m%dT%H%M%SZ"
@@ -50,7 +50,7 @@ def back_up(study: Study, limits: KioskSettings | None = None) -> Path:
     """
     kept = (limits or study.settings().kiosk).backups_kept
     study.read_store().close()  # Taking the lock would recreate a folder that was moved away.
-    with upkeep(study):
+    with upkeep_lock(study):
         backup = _copy(study)
         for old in list_backups(study)[:-kept]:
             remove_whole(old)
@@ -69,7 +69,7 @@ def back_up_if_due(study: Study, limits: KioskSettings | None = None) -> Path | 
 
 def upgrade(study: Study) -> None:
     """Back up a study of an older format, and then migrate it."""
-    with upkeep(study):
+    with upkeep_lock(study):
         with study.read_store() as store:
             if not store.outdated:
                 return  # Another command did it meanwhile.
@@ -77,7 +77,7 @@ def upgrade(study: Study) -> None:
             f"{study.folder}: a kiosk of an older Atrium is running on this study, which must be "
             "brought up to date before this one can write to it. Close the kiosk first."
         )
-        with occupy(study, refusal=refusal):
+        with kiosk_lock(study, refusal=refusal):
             _copy(study, f"-format-{store.format}")
             with Store(study.store_file) as outdated:
                 outdated.migrate()
@@ -85,7 +85,7 @@ def upgrade(study: Study) -> None:
 
 def restore(study: Study, backup: Path | None = None) -> Restored:
     """Bring back a backup, by default the latest sound one, without anybody deleted since."""
-    with occupy(study), upkeep(study):
+    with kiosk_lock(study), upkeep_lock(study):
         candidates = [backup] if backup else reversed(list_backups(study))
         chosen = next(filter(_is_sound, candidates), None)
         if chosen is None:

@@ -88,7 +88,7 @@ class Database:
     """A connection to the file. Use each from one thread; any number may be open, in any process.
 
     With `read_only`, a file of an older format reads as one of the current format. `alone` is for
-    a file that nothing else can be writing: a backup, while `upkeep` is held.
+    a file that nothing else can be writing: a backup, while `upkeep_lock` is held.
     """
 
     def __init__(

@@ -12,7 +12,7 @@ from study.folder import Study
 from study.records import Deletion, Visit
 from study.store import DamageError, Store, StoreError, traces, withdrawals
 from study.store.database import file_parts
-from study.store.locks import upkeep
+from study.store.locks import upkeep_lock
 
 # The note that says how many deletions there were when their traces were last erased.
 ERASED = "deletions_erased"
@@ -35,7 +35,7 @@ class Erased:
 
 def delete(study: Study, participant: str) -> Erased:
     """The researcher's own deletion. One that a participant asks for is `delete_by_code`."""
-    with study.open_store() as store, upkeep(study):
+    with study.open_store() as store, upkeep_lock(study):
         store.require_visit(participant)
         store.delete_visit(participant)
     return scrub(study)
@@ -49,7 +49,7 @@ def delete_by_code(study: Study, code: str) -> Erased:
         codes = store.rows(Visit, ["id", "code"])
         return [visit for visit, own in codes if own and own.replace("-", "") == typed]
 
-    with study.read_store() as store, upkeep(study):
+    with study.read_store() as store, upkeep_lock(study):
         # After a restore, a visit may be in a backup alone, or in the damaged file alone.
         found = study.ask_every_copy(with_code)
         for path in filter(_is_set_aside, study.backup_files()):
@@ -80,7 +80,7 @@ def scrub(study: Study) -> Erased:
     with study.read_store() as store:
         if not awaits_erasure(store):
             return Erased()
-    with study.open_store() as store, upkeep(study):
+    with study.open_store() as store, upkeep_lock(study):
         return erase_traces(study, store)
 
 
@@ -90,7 +90,7 @@ def awaits_erasure(store: Store) -> bool:
 
 
 def erase_traces(study: Study, store: Store, spared: Path | None = None) -> Erased:
-    """Carry the store's deletions into the backups, and rewrite them all. Hold `upkeep` for it.
+    """Carry the store's deletions into the backups, and rewrite them all. Hold `upkeep_lock`.
 
     If the damaged file that is `spared` holds a deleted visit, the erasure is left unfinished.
     """

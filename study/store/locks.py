@@ -19,7 +19,7 @@ _TRAINING_LOCK = ".training.lock"
 
 
 @contextmanager
-def occupy(study: Study, patience_s: float = _PATIENCE_S, refusal: str = "") -> Iterator[None]:
+def kiosk_lock(study: Study, patience_s: float = _PATIENCE_S, refusal: str = "") -> Iterator[None]:
     """Held by the kiosk, a restore and a migration, so that only one runs on a study."""
     lock = FileLock(study.folder / _KIOSK_LOCK, timeout=patience_s)
     try:
@@ -46,7 +46,7 @@ def has_stranded_visits(study: Study, store: Store) -> bool:
     if not (study.folder / _KIOSK_LOCK).exists():
         return True
     try:
-        with occupy(study, patience_s=0):
+        with kiosk_lock(study, patience_s=0):
             return True
     except (StudyError, OSError):  # In a read-only folder, there is no telling.
         return False
@@ -59,7 +59,7 @@ def room_to_write(study: Study, rows: int) -> Iterator[None]:
         if rows > MOST_ROWS_BESIDE_A_KIOSK:
             study.open_store().close()  # A migration needs the lock itself.
             try:
-                held.enter_context(occupy(study))
+                held.enter_context(kiosk_lock(study))
             except StudyError:
                 raise StudyError(
                     f"{study.folder}: a kiosk is running, and adding {rows:,} rows would stall "
@@ -89,6 +89,6 @@ def is_training(study: Study) -> bool:
         return isinstance(error, Timeout)
 
 
-def upkeep(study: Study) -> FileLock:
+def upkeep_lock(study: Study) -> FileLock:
     """Held while backing up or erasing, so that no backup is made behind an erasure's back."""
     return FileLock(study.folder / ".upkeep.lock")

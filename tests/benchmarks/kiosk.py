@@ -23,7 +23,15 @@ import numpy as np
 from study.clips.clip import STEPS_FILE, write_description
 from study.folder import Study
 from tests import museum
-from tests.xserver import BRISK, CARD_RIM, FACES, PAIR_VIDEOS, START_BUTTON, children, desk
+from tests.xserver import (
+    BRISK,
+    CARD_RIM,
+    FACES,
+    PAIR_VIDEOS,
+    START_BUTTON,
+    children,
+    virtual_desktop,
+)
 
 REFRESH_S = 1 / 60
 
@@ -204,6 +212,6 @@ def endurance(screen, folder, clips=2000, warm_up=100):
 MEASURES = {measure.__name__: measure for measure in (starts, ratings, pairs, compare, endurance)}
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, desk() as x_server:
+    with tempfile.TemporaryDirectory() as scratch, virtual_desktop() as x_server:
         for name in sys.argv[1:] or MEASURES:
             MEASURES[name](x_server, scratch)

@@ -19,7 +19,7 @@ from study.records import DeletionReason, deletion_digest
 from study.store import Store, schema
 from study.store.backups import restore
 from study.store.erasure import delete_by_code
-from study.store.locks import occupy
+from study.store.locks import kiosk_lock
 from study.store.merge import merge
 from study.tables.export import export
 
@@ -112,7 +112,7 @@ def test_a_migration_that_fails_halfway_leaves_format_1_whole(old, monkeypatch):
 
 
 def test_nothing_migrates_under_a_running_kiosk(old):
-    with occupy(old), pytest.raises(StudyError, match="kiosk of an older Atrium"):
+    with kiosk_lock(old), pytest.raises(StudyError, match="kiosk of an older Atrium"):
         old.open_store()
     assert (version(old.store_file), old.backup_files()) == (1, [])
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, Qt
 
 from app.kiosk.pages.page import Page
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Option, RepeatableButton, Target, TickBox, Tone, place
+from app.kiosk.widgets.buttons import KioskButton, Option, RepeatableButton, TickBox, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows, stack
 from app.kiosk.widgets.inputs import Slider, TextBox
 from app.kiosk.widgets.theme import LEAST_TARGET_PX
@@ -17,7 +17,7 @@ from study.protocol.screens import Entry, Question
 _MOST_IN_A_ROW = 6
 
 
-def place_options(page: Page, options: Sequence[Target], area: QRect) -> None:
+def place_options(page: Page, options: Sequence[KioskButton], area: QRect) -> None:
     """The options of a question that has the page to itself: in a row if they fit in one."""
     px, count = page.look.px, len(options)
     if page.look.portrait or count > _MOST_IN_A_ROW:
@@ -34,14 +34,14 @@ class AnswerControl:
         self.page, self.look, self.words = page, page.look, page.words
         self.item, self.index = screen.items[index], index
         self.in_row = len(screen.items) > 1
-        self.targets: list[Target] = []
+        self.targets: list[KioskButton] = []
         size = 21 if self.in_row else 30
         self.ends = [
             page.label(self.words.label(end), size, theme.AMBER, bold=True)
             for end in self.item.ends
         ]
 
-    def add(self, target: Target) -> None:
+    def add(self, target: KioskButton) -> None:
         self.targets.append(self.page.adopt(target))
 
     def enter(self, reply: Reply, device: Device | None, age_s: float = 0.0) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk.pages.page import Moment, Page, PageContext
+from app.kiosk.pages.page import AnimationState, Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Tone, place
 from app.kiosk.widgets.gauges import Countdown, FaceRow
@@ -134,7 +134,7 @@ class NoticePage(Page):
             row = centred(buttons, count * px(400))
             place(self.targets, columns(row, [REST] * count, gap, rtl=self.rtl))
 
-    def animate(self, moment: Moment) -> float | None:
+    def animate(self, moment: AnimationState) -> float | None:
         if self._shows_code and self.default:
             self.default.setEnabled(not moment.guarded)
         if isinstance(self._emblem, Countdown):

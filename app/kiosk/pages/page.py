@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Target, Tone
-from app.kiosk.widgets.gauges import Pane
+from app.kiosk.widgets.buttons import KioskButton, Tone
 from app.kiosk.widgets.text import Label
 from app.kiosk.widgets.theme import Look
+from app.kiosk.widgets.video_pane import VideoPane
 from study.protocol import Setup
 from study.protocol.screens import Screen
 
@@ -23,7 +23,7 @@ class PageContext:
     parent: QWidget
     look: Look
     setup: Setup
-    panes: tuple[Pane, Pane]
+    panes: tuple[VideoPane, VideoPane]
     code: str | None
     visit_s: float
 
@@ -33,7 +33,7 @@ class PageContext:
 
 
 @dataclass(frozen=True)
-class Moment:
+class AnimationState:
     """What changes while a screen stays. `asked_s` is how long the prompt has been open.
 
     While it is `guarded`, presses are taken to be meant for the screen before.
@@ -62,16 +62,18 @@ class Page(QWidget):
         self.rtl = self.words.right_to_left
         # Whether its buttons run from right to left, as the arrow keys then must.
         self.mirrored = self.rtl
-        self.targets: list[Target] = []
-        self.default: Target | None = None
+        self.targets: list[KioskButton] = []
+        self.default: KioskButton | None = None
 
     def label(self, text: str, size: float, colour: QColor = theme.PAPER, **style: bool) -> Label:
         return Label(self, self.look, text, size, colour, **style)
 
-    def button(self, key: str, choice: object, tone: Tone = Tone.PLAIN, **style: Any) -> Target:
-        return self.adopt(Target(self, self.look, self.words(key), choice, tone, **style))
+    def button(
+        self, key: str, choice: object, tone: Tone = Tone.PLAIN, **style: Any
+    ) -> KioskButton:
+        return self.adopt(KioskButton(self, self.look, self.words(key), choice, tone, **style))
 
-    def adopt(self, target: Target) -> Target:
+    def adopt(self, target: KioskButton) -> KioskButton:
         target.chosen.connect(self.chosen)
         self.targets.append(target)
         if target.tone == Tone.MAIN:
@@ -105,14 +107,14 @@ class Page(QWidget):
         """Show a new state of the same screen. False means that it needs a page of its own."""
         return False
 
-    def animate(self, moment: Moment) -> float | None:
+    def animate(self, moment: AnimationState) -> float | None:
         """Draw the moment, and say in how many seconds the next is due if that matters."""
         return None
 
     def acknowledge(self, choice: object) -> None:
         """The protocol has accepted this choice, and stored it."""
 
-    def first_focus(self, key: int) -> Target | None:
+    def first_focus(self, key: int) -> KioskButton | None:
         """Where this key puts the focus if no button has it, if not on the first or the last."""
         return None
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRect, Qt
 from app.kiosk.pages.page import PageContext
 from app.kiosk.pages.trial import TrialPage
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Target, Tone, place
+from app.kiosk.widgets.buttons import KioskButton, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
 from study.protocol import Button
 from study.protocol.screens import Pair, Screen
@@ -41,7 +41,7 @@ class PairPage(TrialPage):
         self.ask(asking=screen.asking, practice=screen.practice)
         return True
 
-    def first_focus(self, key: int) -> Target | None:
+    def first_focus(self, key: int) -> KioskButton | None:
         return self._outcomes[-1 if key == Qt.Key.Key_Right else 0]
 
     def arrange(self, area: QRect) -> None:

@@ -18,7 +18,7 @@ _IDLE_MS = 20_000
 
 
 @dataclass
-class Lock:
+class PinCheck:
     """The check of the PIN. It slows guessing, but too briefly to shut the researcher out."""
 
     pin: Pin
@@ -45,7 +45,7 @@ class PinPage(Page):
     unlocked = Signal()
     dismissed = Signal()
 
-    def __init__(self, context: PageContext, lock: Lock) -> None:
+    def __init__(self, context: PageContext, lock: PinCheck) -> None:
         super().__init__(context)
         self._lock = lock
         self._typed = ""

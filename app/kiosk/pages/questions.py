@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect
 from app.kiosk.pages.controls import CONTROLS, AnswerControl, place_options
 from app.kiosk.pages.page import Page, PageContext
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Option, Target, Tone, place
+from app.kiosk.widgets.buttons import KioskButton, Option, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from study.design.questions import Control, Reply
 from study.protocol import Button
@@ -55,7 +55,7 @@ class QuestionPage(Page):
         for item, question in zip(screen.items, self._questions, strict=True):
             question.setVisible(not (shared and item.is_only_its_ends))
         self.controls: list[AnswerControl] = []
-        self._declining: dict[int, Target] = {}
+        self._declining: dict[int, KioskButton] = {}
         for index, item in enumerate(screen.items):
             self.controls.append(CONTROLS[item.control](self, screen, index))
             if item.prefer_not_to_say:
@@ -68,7 +68,7 @@ class QuestionPage(Page):
         if not screen.one_press:
             self._next = self.button("questionnaire.next", Button.NEXT, Tone.MAIN, size=28)
 
-    def _link(self, key: str, choice: Button) -> Target:
+    def _link(self, key: str, choice: Button) -> KioskButton:
         return self.button(f"questionnaire.{key}", choice, Tone.LINK, size=22)
 
     def follow(self, screen: Screen) -> bool:

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
-from app.kiosk.pages.page import Moment, Page, PageContext
+from app.kiosk.pages.page import AnimationState, Page, PageContext
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Arrow, Target, Tone, place
+from app.kiosk.widgets.buttons import Arrow, KioskButton, Tone, place
 from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
 from app.kiosk.widgets.text import Label, LaidOutText, fitted
 from study.protocol import Button, screens
@@ -58,7 +58,7 @@ class ReadingPage(Page):
         words, look = self.words, self.look
         self.title = self.label(title, 48, bold=True, centre=False)
         self.notes = self.label("", 21, theme.MIST, centre=False)
-        self.buttons: list[Target] = []
+        self.buttons: list[KioskButton] = []
         self._text = Scroll(self, look, text, size, centre=False)
         self._text.moved.connect(self._scrolled)
         self._arrows = [
@@ -152,6 +152,6 @@ class DebriefingPage(ReadingPage):
                 self.button("debriefing.delete", Button.DELETE, size=30),
             ]
 
-    def animate(self, moment: Moment) -> None:
+    def animate(self, moment: AnimationState) -> None:
         for button in self.buttons:
             button.setEnabled(not moment.guarded)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRect, QTimer
 from app.kiosk.pages.page import PageContext
 from app.kiosk.pages.trial import TrialPage
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Face, Target, place
+from app.kiosk.widgets.buttons import Face, KioskButton, place
 from app.kiosk.widgets.geometry import REST, centred, columns, inset, rows
 from app.kiosk.widgets.icons import FACES
 from study.protocol.screens import Rollout, Screen
@@ -34,7 +34,7 @@ class RolloutPage(TrialPage):
         self.ask(asking=screen.prompt is not None, practice=screen.practice)
         return True
 
-    def first_focus(self, key: int) -> Target | None:
+    def first_focus(self, key: int) -> KioskButton | None:
         return self.targets[len(FACES) // 2]
 
     def acknowledge(self, choice: object) -> None:

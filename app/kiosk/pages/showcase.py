@@ -8,10 +8,10 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
-from app.kiosk.pages.page import Moment, Page, PageContext
+from app.kiosk.pages.page import AnimationState, Page, PageContext
 from app.kiosk.presses import age_s, device_of
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Target, Tone, place
+from app.kiosk.widgets.buttons import KioskButton, Tone, place
 from app.kiosk.widgets.gauges import FaceRow
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from app.kiosk.widgets.header import whole_minutes
@@ -58,7 +58,7 @@ class AttractPage(_VideoAndWordsPage):
             for key, (code, other) in enumerate(languages.items(), 1):
                 name, choice = other("language.name"), Language(code)
                 self.adopt(
-                    Target(self, self.look, name, choice, Tone.MAIN, size=34, hotkey=str(key))
+                    KioskButton(self, self.look, name, choice, Tone.MAIN, size=34, hotkey=str(key))
                 )
             self.default = self.targets[0]
         else:
@@ -100,7 +100,7 @@ class AttractPage(_VideoAndWordsPage):
         faces = columns(self._faces.geometry(), [px(380), REST], rtl=self.rtl)[0]
         self._faces.setGeometry(faces)
 
-    def animate(self, moment: Moment) -> float:
+    def animate(self, moment: AnimationState) -> float:
         self._faces.move_to(moment.now)
         pane = self.context.panes[0]
         # The video waits for the first paint, since loading its decoder would hold that up.

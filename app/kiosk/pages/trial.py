@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 
-from app.kiosk.pages.page import Moment, Page, PageContext
+from app.kiosk.pages.page import AnimationState, Page, PageContext
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.gauges import Countdown
 from app.kiosk.widgets.geometry import inset
@@ -52,7 +52,7 @@ class TrialPage(Page):
                 target.setChecked(False)
             target.setEnabled(asking)
 
-    def animate(self, moment: Moment) -> float | None:
+    def animate(self, moment: AnimationState) -> float | None:
         self.countdown.show_time(moment.countdown)
         halves = moment.asked_s * 2 * self._blink_hz
         if (lit := self._asking and int(halves) % 2 == 0) != self.lit:

@@ -55,7 +55,7 @@ def dismiss(process: "subprocess.Popen[bytes]", patience_s: float) -> int:
         return process.wait()
 
 
-class Screens:
+class ScreensProcess:
     """The process that shows the screens.
 
     It starts at once, and loads Qt while it waits for `send`. None in `lines` marks its end.

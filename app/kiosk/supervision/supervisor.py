@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from app.kiosk.supervision.awake import desktop_kept_awake
-from app.kiosk.supervision.child import Screens, dismiss, start_module
+from app.kiosk.supervision.child import ScreensProcess, dismiss, start_module
 from app.kiosk.supervision.launch import Launch, Report
 from app.kiosk.supervision.maintenance import Maintenance, log_event
 from app.kiosk.supervision.new_clips import ClipWatcher, prepare
@@ -21,7 +21,7 @@ from study.protocol import Setup
 from study.protocol.outline import PreviewStart
 from study.protocol.screens import OutOfOrder, Trouble
 from study.store import Store
-from study.store.locks import is_training, occupy
+from study.store.locks import is_training, kiosk_lock
 
 HANG_S = 8
 _START_S = 60
@@ -58,7 +58,7 @@ class Supervisor:
         self._watcher: ClipWatcher | None = None
         self._sent: Setup | None = None
 
-    def run(self, screens: Screens) -> None:
+    def run(self, screens: ScreensProcess) -> None:
         """Returns when the researcher closes the kiosk. `screens` has been started already."""
         self._screens = screens
         with ExitStack() as stack:
@@ -68,7 +68,7 @@ class Supervisor:
                 Store.create(store_file).close()
             else:
                 self._study.open_store().close()  # A migration needs the lock itself.
-                stack.enter_context(occupy(self._study))
+                stack.enter_context(kiosk_lock(self._study))
                 store_file = self._study.store_file
             launch = self._read(store_file)
             if not self._preview:
@@ -114,7 +114,7 @@ class Supervisor:
                 raise StudyError(f"{self._study.folder}: the kiosk cannot run: {cause}")
             if run.end == Report.CLOSED:
                 return
-            self._screens = Screens()
+            self._screens = ScreensProcess()
             if run.end == Report.CONFIGURED:
                 launch = self._read(launch.store_file)
                 continue

@@ -34,7 +34,7 @@ class Tone(Enum):
         )
 
 
-class Target(QAbstractButton):
+class KioskButton(QAbstractButton):
     """A button of the kiosk. `chosen` gives the choice, the device and the press's age.
 
     `hotkey` is a digit that presses it.
@@ -168,7 +168,7 @@ class Target(QAbstractButton):
             painter.fillRect(under.x(), under.bottom(), under.width(), self.look.px(1), ink)
 
 
-class Option(Target):
+class Option(KioskButton):
     """One answer of several, which stays lit once it is chosen."""
 
     def __init__(
@@ -195,7 +195,7 @@ class Option(Target):
         return QRect(), self.rect().adjusted(margin, self.look.px(4), -margin, -self.look.px(4))
 
 
-class TickBox(Target):
+class TickBox(KioskButton):
     """A button with a box beside its words."""
 
     def __init__(self, parent: QWidget, look: Look, text: str, index: int) -> None:
@@ -222,7 +222,7 @@ class TickBox(Target):
         super().draw_content(painter, ink)
 
 
-class Face(Target):
+class Face(KioskButton):
     """The button for one rating."""
 
     def __init__(self, parent: QWidget, look: Look, value: int) -> None:
@@ -245,7 +245,7 @@ class Face(Target):
         super().draw_content(painter, ink)
 
 
-class RepeatableButton(Target):
+class RepeatableButton(KioskButton):
     """A button that people press twice running on purpose: a digit, or a step of scrolling."""
 
     def takes_double_clicks(self) -> bool:
@@ -260,7 +260,7 @@ class Arrow(RepeatableButton):
         draw_icon(painter, centred(self.rect(), side, side), self._icon, ink)
 
 
-def place(targets: Sequence[Target], areas: Sequence[QRect]) -> None:
+def place(targets: Sequence[KioskButton], areas: Sequence[QRect]) -> None:
     """Put buttons in their areas, all in one size of type, so that none looks preferred."""
     for target, area in zip(targets, areas, strict=True):
         target.setGeometry(area)

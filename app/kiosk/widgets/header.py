@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QWidget
 
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Target, Tone
+from app.kiosk.widgets.buttons import KioskButton, Tone
 from app.kiosk.widgets.gauges import ProgressLine
 from app.kiosk.widgets.geometry import REST, centred, columns, rows
 from app.kiosk.widgets.text import Label
@@ -27,7 +27,7 @@ class Header(QWidget):
         self._bar = ProgressLine(self, look)
         self._time = Label(self, look, "", 19, theme.MIST, centre=False)
         self._code = Label(self, look, "", 19, theme.MIST)
-        self.stop = Target(
+        self.stop = KioskButton(
             self, look, look.words("frame.stop"), Button.STOP, Tone.QUIET, size=20, icon="close"
         )
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from app.kiosk.presses import age_s, device_of
 from app.kiosk.widgets import theme
-from app.kiosk.widgets.buttons import Target, Tone
+from app.kiosk.widgets.buttons import KioskButton, Tone
 from app.kiosk.widgets.icons import round_pen
 from app.kiosk.widgets.text import fitted
 from app.kiosk.widgets.theme import Look
@@ -26,7 +26,7 @@ Key = Qt.Key
 _FOR_THE_WINDOW = (Key.Key_Tab, Key.Key_Backtab, Key.Key_Return, Key.Key_Enter, Key.Key_Escape)
 
 
-class Slider(Target):
+class Slider(KioskButton):
     """A line to touch or drag along.
 
     `moved` gives the value, the device and the press's age, as the finger lands and as it lifts.

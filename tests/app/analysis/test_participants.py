@@ -1,7 +1,7 @@
 from app.analysis.participants import ParticipantsAnalysis
 from study.records import Refusal, VisitStatus
 from study.selection import EVERYTHING, Selection
-from study.store.locks import occupy
+from study.store.locks import kiosk_lock
 
 
 def findings(study, selection=EVERYTHING):
@@ -40,7 +40,7 @@ def test_giving_up_is_counted_at_the_last_screen(study, add_visit):
     add_visit(study)
     add_visit(study, [1], status=VisitStatus.ABANDONED, stage="ratings", planned_trials=2)
     add_visit(study, [], status=VisitStatus.IN_PROGRESS, stage="overview", planned_trials=2)
-    with occupy(study):
+    with kiosk_lock(study):
         found = findings(study)
     (bars,) = found["giving_up"].series
     counts = dict(zip(found["giving_up"].x.categories, bars.y, strict=True))

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from app.kiosk.controller import KioskController
-from app.kiosk.widgets.buttons import Arrow, Target
+from app.kiosk.widgets.buttons import Arrow, KioskButton
 from app.kiosk.window import KioskWindow
 from study.folder import Study
 from study.protocol.stages.stage import LEAST_REACTION_S
@@ -56,7 +56,7 @@ class Kiosk:
         clock.seconds = self.protocol.deadline if seconds is None else clock.seconds + seconds
         self.settle()
 
-    def visible(self, kind=Target):
+    def visible(self, kind=KioskButton):
         return [widget for widget in self.window.findChildren(kind) if widget.isVisible()]
 
     def target(self, choice):

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from app.kiosk.first_start import FirstStart
-from app.kiosk.pages.pin_pad import Lock, PinPage
+from app.kiosk.pages.pin_pad import PinCheck, PinPage
 from app.kiosk.pages.reading import Scroll
 from app.kiosk.presses import age_s
 from app.kiosk.supervision.supervisor import HANG_S
@@ -233,7 +233,7 @@ def test_only_the_pin_closes_a_locked_kiosk_and_it_can_be_entered_by_touch(start
 
 def test_guessing_the_pin_is_slowed(study):
     set_pin(study, "2468")
-    lock = Lock(read_pin(study))
+    lock = PinCheck(read_pin(study))
     assert not any(lock.opens(guess, now=0) for guess in ("0000", "1111", "2222", "2468"))
     assert lock.opens("2468", now=30)
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QAccessible
 from app.kiosk.pages.reading import Scroll
 from app.kiosk.widgets import theme
 from app.kiosk.widgets.buttons import Arrow, Tone
-from app.kiosk.widgets.gauges import Pane
 from app.kiosk.widgets.text import Label
+from app.kiosk.widgets.video_pane import VideoPane
 from study.design.wording import read_wording
 from study.protocol import Button
 from study.protocol.screens import Debriefing, OutOfOrder, Overview, Thanks, Trouble
@@ -71,7 +71,7 @@ def tour(start, size, inspect):
 def check_layout(kiosk):
     window, where = kiosk.window, kiosk.protocol.screen
     labels = [label for label in kiosk.visible(Label) if label.text()]
-    widgets = [*labels, *kiosk.visible(), *kiosk.visible(Pane)]
+    widgets = [*labels, *kiosk.visible(), *kiosk.visible(VideoPane)]
     areas = [QRect(widget.mapTo(window, QPoint()), widget.size()) for widget in widgets]
     assert all(window.rect().contains(area) for area in areas), where
     assert not any(a.intersects(b) for a, b in combinations(areas, 2)), where
@@ -117,7 +117,9 @@ def test_every_kind_of_question_and_the_debriefing_fit_every_screen(start, study
 def test_every_word_can_be_replaced(start, study):
     def check(kiosk):
         texts = [label.text() for label in kiosk.visible(Label)]
-        texts += [widget.accessibleName() for widget in (*kiosk.visible(), *kiosk.visible(Pane))]
+        texts += [
+            widget.accessibleName() for widget in (*kiosk.visible(), *kiosk.visible(VideoPane))
+        ]
         assert not re.search("[a-z]", " ".join(texts))
 
     translate(study)

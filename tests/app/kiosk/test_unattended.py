@@ -14,7 +14,7 @@ from Xlib import X
 from Xlib.ext import screensaver
 
 from app.kiosk.supervision import new_clips, supervisor
-from app.kiosk.supervision.child import Screens
+from app.kiosk.supervision.child import ScreensProcess
 from study.errors import StudyError
 from study.frames import read_frames
 from study.pin import read_pin
@@ -23,7 +23,15 @@ from study.store import Store
 from study.store.backups import list_backups
 from tests.films import write_clip
 from tests.kills import kill_repeatedly
-from tests.xserver import BRISK, CARD_RIM, PATIENCE_S, START_BUTTON, children, desk, eventually
+from tests.xserver import (
+    BRISK,
+    CARD_RIM,
+    PATIENCE_S,
+    START_BUTTON,
+    children,
+    eventually,
+    virtual_desktop,
+)
 
 pytestmark = pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
 RATINGS = BRISK | {"comparisons.count": 0, "ratings.window_steps": 10, "ratings.timeout_s": 120}
@@ -33,7 +41,7 @@ STOP_BUTTON, DELETE_BUTTON = (1265, 39), (1090, 480)
 
 @pytest.fixture(scope="module")
 def screen():
-    with desk() as opened:
+    with virtual_desktop() as opened:
         yield opened
 
 
@@ -106,7 +114,7 @@ def test_a_fault_that_recurs_ends_in_a_message(screen, study):
 def test_screens_that_hang_are_replaced(study, monkeypatch):
     started = []
 
-    class Hanging(Screens):
+    class Hanging(ScreensProcess):
         def __init__(self):
             super().__init__()
             monkeypatch.setattr(supervisor, "HANG_S", PATIENCE_S if started else 1)
@@ -122,7 +130,7 @@ def test_screens_that_hang_are_replaced(study, monkeypatch):
         elif line == "idle":
             process.stdin.close()
 
-    monkeypatch.setattr(supervisor, "Screens", Hanging)
+    monkeypatch.setattr(supervisor, "ScreensProcess", Hanging)
     supervisor.Supervisor(study, "hall", locked=False, preview=False).run(Hanging())
     assert (len(started), started[0].returncode) == (2, -signal.SIGKILL)
     assert ("hang",) in rows(study, "SELECT kind FROM events")
@@ -211,7 +219,7 @@ def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study)
         return status == X.AlreadyGrabbed
 
     study.change_settings(RATINGS)
-    with desk(window_manager=True) as screen, screen.kiosk(study) as kiosk:
+    with virtual_desktop(window_manager=True) as screen, screen.kiosk(study) as kiosk:
         eventually(lambda: is_active() and screen.colour((683, 384)) != (0, 0, 0))
         type_keys(*"lab", "Tab", *"2468", "Tab", *"2468", "Return")
         assert screen.wait(START_BUTTON)

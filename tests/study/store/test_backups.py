@@ -3,7 +3,7 @@ import pytest
 from study.errors import StudyError
 from study.folder import Study
 from study.store.backups import back_up, back_up_if_due, list_backups, restore
-from study.store.locks import occupy
+from study.store.locks import kiosk_lock
 
 
 def visits(study):
@@ -51,7 +51,7 @@ def test_a_restore_with_no_backup_changes_nothing(study, add_visit):
 
 def test_a_restore_is_refused_while_a_kiosk_runs(study):
     back_up(study)
-    with occupy(study), pytest.raises(StudyError, match="already running"):
+    with kiosk_lock(study), pytest.raises(StudyError, match="already running"):
         restore(study)
 
 

@@ -1,6 +1,6 @@
 from app.lab.work.watching import look
 from study.clips.clip import Clip
-from study.store.locks import occupy
+from study.store.locks import kiosk_lock
 from tests.films import write_clip
 
 
@@ -29,7 +29,7 @@ def test_an_imported_rollout_gains_the_video_replayed_from_it(study):
 
 
 def test_a_visit_whose_kiosk_has_died_is_no_longer_in_progress(study, add_visit):
-    with occupy(study):
+    with kiosk_lock(study):
         add_visit(study, status="in_progress")
         assert look(study.folder).visits[0].status == "in_progress"
     assert look(study.folder).visits[0].status == "interrupted"

@@ -6,7 +6,7 @@ from study.errors import StudyError
 from study.folder import Study
 from study.frames import read_frames
 from study.records import Refusal, Response, Source, VisitStatus
-from study.store.locks import occupy
+from study.store.locks import kiosk_lock
 from study.store.merge import merge
 
 
@@ -82,7 +82,7 @@ def test_an_answer_changed_after_a_merge_is_changed_by_the_next(study, other, ad
 def test_a_merge_that_would_stall_a_running_kiosk_is_refused(study, other, add_visit, monkeypatch):
     monkeypatch.setattr("study.store.locks.MOST_ROWS_BESIDE_A_KIOSK", 2)
     add_visit(other, values=(1, 2))
-    with occupy(study):
+    with kiosk_lock(study):
         assert merge(study, [other]).answers["ratings"] == 2
         add_visit(other)
         with pytest.raises(StudyError, match="Close the kiosk first"):

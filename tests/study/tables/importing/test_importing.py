@@ -10,7 +10,7 @@ from study.folder import Study
 from study.frames import fitted, read_frames
 from study.store import Store
 from study.store.erasure import delete
-from study.store.locks import occupy
+from study.store.locks import kiosk_lock
 from study.tables.importing.importing import import_table
 from study.tables.importing.storing.overlap import Relation
 from study.tables.reading.options import TableOptions
@@ -221,7 +221,7 @@ def test_a_part_of_a_matrix_question_is_not_taken_for_another_item(bring):
 
 
 def test_only_a_small_import_is_made_while_a_kiosk_runs(study, bring, monkeypatch):
-    with occupy(study):
+    with kiosk_lock(study):
         assert bring("ratings", RATINGS).added == 4
         monkeypatch.setattr("study.store.locks.MOST_ROWS_BESIDE_A_KIOSK", 3)
         with pytest.raises(StudyError, match="Close the kiosk first"):
