@@ -28,6 +28,13 @@ def test_a_study_of_format_1_opens_whole(first):
     assert first.questionnaire().sum(axis=None) == 324
 
 
+def test_a_study_of_format_1_exports_though_no_pair_has_two_agents(first, tmp_path):
+    assert first.clips()["agent"].nunique() == 1
+    first.export(tmp_path / "export")
+    (table,) = (tmp_path / "export" / "data").glob("*comparisons*")
+    assert len(table.read_text("utf-8").splitlines()) == 1 + 28
+
+
 def test_a_study_of_format_1_takes_more_visits_of_the_same_clips(first):
     first.simulate(1)
     assert (len(first.participants()), len(first.clips())) == (5, 4)

@@ -179,6 +179,8 @@ def _pairs(answers: Answers, covariate: pd.Series | None) -> Iterator[tuple[Agen
         return
     left, right = rows["left_agent"], rows["right_agent"]
     rows = rows[(left != right) & (left != UNKNOWN) & (right != UNKNOWN)]
+    if rows.empty:
+        return
     a_is_left = rows["left_agent"] < rows["right_agent"]
     for_left = rows["outcome"].map({Outcome.LEFT.value: 1.0, Outcome.RIGHT.value: -1.0}).fillna(0)
     turned = rows[["participant", "task", "outcome", "count"]].assign(
