@@ -11,8 +11,7 @@ from app.analysis.live_reward.opinions import Accord, Opinions
 from app.analysis.mobt.fitted import SHOWN_LEVEL
 from app.analysis.visits import short_name
 from modeling.reward.people import People
-from study.plurals import counted
-from study.tables.reading.columns import listing
+from study.plurals import counted, listing
 
 PEOPLE, CHOSEN, _AVERAGE, _RANDOM = 0, 5, 1, 3
 _ACCORD_COLOURS = dict(zip(Accord, (2, 4, 1, NEUTRAL), strict=True))

@@ -14,10 +14,10 @@ from study.clips.clip import Clip
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
+from study.plurals import listing
 from study.selection import EVERYTHING, Selection
 from study.store.store import PLANTED_TRUTH
 from study.tables.importing.comparisons import read_comparisons
-from study.tables.reading.columns import listing
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 from study.trials.comparisons import PairSource
 
