@@ -111,7 +111,8 @@ class Results:
     def shortfalls(self) -> list[str]:
         """What the study as a whole lacks."""
         settings, said = self.answers.settings, []
-        if not self.names:
+        has_pairs = len(self.answers.counted(self.answers.comparisons)) > 0
+        if not (self.names or has_pairs):
             return ["No answer counts yet, so there is nothing to compare."]
         for column in kiosk_confounds(self.answers):
             noun = column_noun(column)
@@ -119,7 +120,7 @@ class Results:
                 f"No test by {noun}: each kiosk ran only one {noun}, so its effect cannot be told "
                 "from that of the kiosk and its place."
             )
-        if len(self.answers.counted(self.answers.comparisons)) and not self.measures.pairs:
+        if has_pairs and not self.measures.pairs:
             said.append("No random pair showed two different named agents, so none beat another.")
         known = ", ".join(self.names)
         if settings.main_outcome and settings.main_outcome not in self.names:

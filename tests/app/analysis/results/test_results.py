@@ -5,17 +5,21 @@ import sys
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from app.analysis.charm import import_charm
 from app.analysis.findings import Figure, Statement
 from app.analysis.results import ResultsAnalysis, request_results
 from app.analysis.results.analysis import findings, request_tests
+from app.analysis.results.r_script import export_with_script
 from app.simulation import simulate
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
 from study.records import Visit
 from study.selection import Selection
+from study.tables.importing.importing import import_table
 from tests.shared_clips import shared_clips
 
 
@@ -161,6 +165,16 @@ def test_a_degenerate_study_gets_a_sentence_that_names_the_cause(results_of, cha
     json.dumps(results.as_json(), allow_nan=False)
 
 
+@settings(max_examples=12)
+@given(st.integers(1, 40), st.integers(0, 1000))
+def test_no_handful_of_ratings_gives_a_nan(tmp_path_factory, count, seed):
+    file = tmp_path_factory.mktemp("few") / "ratings.csv"
+    shared_clips().head(200).sample(count, random_state=seed).to_csv(file, index=False)
+    results = request_results(file)
+    json.dumps(results.as_json(), allow_nan=False)
+    assert not re.search(r"\bnan\b|\binf\b", words(findings(results)))
+
+
 def test_a_task_that_nobody_saw_is_an_error(compared):
     with pytest.raises(StudyError, match="the task 'nuts'"):
         request_results(compared.folder, Selection(task="nuts"))
@@ -184,3 +198,11 @@ def test_the_published_charm_data_agree_with_lmertest_and_psych(charm_checkout, 
     assert scales["teaching_style"]["alpha"] == pytest.approx(0.9252373)
     assert scales["trust"]["alpha"] == pytest.approx(-0.4254640)
     assert scales["trust"]["looks_reversed"] == ["Q3"]
+
+
+def test_comparisons_of_items_with_no_agents_say_so_and_still_export(study, tmp_path):
+    (tmp_path / "t.csv").write_text("participant,left,right,outcome\na,x,y,left\nb,y,x,equal\n")
+    import_table("comparisons", tmp_path / "t.csv", study.folder)
+    assert "two different named agents" in words(findings(request_results(study.folder)))
+    export_with_script(study, tmp_path / "export")
+    assert (tmp_path / "export" / "materials" / "results.R").exists()
