@@ -1,6 +1,7 @@
 """The manual, in a window of its own. It needs no network and no browser."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
@@ -114,15 +115,21 @@ class ManualWindow(QWidget):
         """Qt sets Markdown with no room between its parts."""
         document = self.text.document()
         document.setDocumentMargin(20)
+        # In a table's code, Qt keeps the backslash that stops a bar from ending the cell.
+        while not (bar := document.find("\\|")).isNull():
+            bar.insertText("|")
         link = QTextCharFormat()
         link.setForeground(colour("link"))
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 look = table.format()
                 look.setCellPadding(5)
-                look.setBorderBrush(colour("edge"))
+                look.setBorderCollapse(False)
+                look.setBorder(0)
+                look.setCellSpacing(0)
                 look.setBottomMargin(10)
                 table.setFormat(look)
+                _shade_rows(table)
         for block in self._blocks():
             cursor, spacing = QTextCursor(block), block.blockFormat()
             if spacing.headingLevel():
@@ -135,6 +142,14 @@ class ManualWindow(QWidget):
                     cursor.setPosition(start)
                     cursor.setPosition(start + span.length, QTextCursor.MoveMode.KeepAnchor)
                     cursor.mergeCharFormat(link)
+
+
+def _shade_rows(table: QTextTable) -> None:
+    for line, place in product(range(0, table.rows(), 2), range(table.columns())):
+        cell = table.cellAt(line, place)
+        look = cell.format()
+        look.setBackground(colour("ground"))
+        cell.setFormat(look)
 
 
 class _PageView(QTextBrowser):

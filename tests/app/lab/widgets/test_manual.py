@@ -17,6 +17,7 @@ def test_every_page_opens_a_link_turns_to_its_page_and_a_search_narrows_the_list
         manual.follow(QUrl(page.name))
         title = page.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
         assert manual.text.toPlainText().startswith(title.replace("`", ""))
+        assert "\\|" not in manual.text.toPlainText()
     manual.search.setText("okabe")
     shown = [row for row in range(manual.contents.count()) if not manual.contents.isRowHidden(row)]
     assert 0 < len(shown) < manual.contents.count() / 2
