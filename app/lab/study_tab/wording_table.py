@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent, QTextCursor
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QKeySequence, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -97,6 +97,15 @@ class WordingTable(QTableView):
             self.typing_over = bool(event.text())
             super().keyPressEvent(event)
             self.typing_over = False
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        """Qt would open the cell and drop the letter, if it came from an accent key or the like."""
+        if event.commitString() or event.preeditString():
+            self.typing_over = True
+            self.edit(self.currentIndex())
+            self.typing_over = False
+            if box := self.indexWidget(self.currentIndex()):
+                QApplication.sendEvent(box, event)
 
     def copy(self) -> None:
         lines: dict[int, list[str]] = {}

@@ -1,5 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from app.lab.study_tab.drafts.fields import FIELDS, STEPS_OF
@@ -224,13 +225,16 @@ def test_the_wording_is_typed_or_pasted_and_a_cell_still_open_is_saved(study, wi
     assert "Nothing was pasted" in said(window) and not tab.edited
     QApplication.clipboard().setText('"Déjà\nvenu ?"\nNon\nOui\n')
     page.table.paste()
-    page.table.edit(page.table.model().index(2, 2))
+    page.table.setCurrentIndex(page.table.model().index(2, 2))
+    accented = QInputMethodEvent()
+    accented.setCommitString("É")
+    QApplication.sendEvent(page.table, accented)
     qtbot.waitUntil(lambda: page.table.isAncestorOf(QApplication.focusWidget()))
-    qtbot.keyClicks(QApplication.focusWidget(), ", bien entendu")
+    qtbot.keyClicks(QApplication.focusWidget(), "videmment")
     assert tab.save()
     words = study.design().words("fr")
     said_in_french = [words(f"repeat.{key}") for key in ("question", "no", "yes")]
-    assert said_in_french == ["Déjà\nvenu ?", "Non", "Oui, bien entendu"]
+    assert said_in_french == ["Déjà\nvenu ?", "Non", "Évidemment"]
 
 
 def test_the_old_translation_of_a_reworded_question_is_not_kept_unasked(
