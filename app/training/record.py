@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -78,8 +79,7 @@ class TrainingRecord:
 
     def resumed(self) -> list[tuple[tuple[float, ...], Policy | None]]:
         """Each policy's weights, and the policy if the run had one."""
-        weights = self.history.plan.weights
-        return list(zip(weights, self._policies or [None] * len(weights), strict=True))
+        return list(zip_longest(self.history.plan.weights, self._policies))
 
     def rest_on(self, answer_ids: frozenset[str]) -> None:
         """Note the answers that are about to be fitted."""

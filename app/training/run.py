@@ -140,7 +140,7 @@ class _Run:
         self._fitter = RewardLearner(objectives, seed=request.seed)
         self._reward: Reward | None = None
         self._fitted: tuple[frozenset[str], int] | None = None
-        self._answers, self._fraction = 0, 0.0
+        self._answers, self._fraction, self._said = 0, 0.0, ""
         self._clips: dict[str, Clip] = {}
         self._take_clips([c for c in study.all_clips().values() if c.task == rollouts.task])
         plan = History.Plan(
@@ -182,9 +182,10 @@ class _Run:
         return Trained(policies, self._reward, last.answers, bool(self._simulated), true, learned)
 
     def _say(self, text: str) -> None:
-        if text != self._record.history.status:
+        if text != self._said:
+            self._said = text
             self._record.set_status(text)
-        self._report(Progress(self._fraction, text))
+            self._report(Progress(self._fraction, text))
 
     def _take_clips(self, clips: Sequence[Clip]) -> None:
         """People can be shown only those that were filmed."""

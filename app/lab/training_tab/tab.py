@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QWidget
 
 from app.analysis.findings import Shown
@@ -54,7 +54,7 @@ class _PolicyVideo(QFrame):
                 self.player.load(clip)
             else:
                 self.player.video.clear()
-            self.player.set_playing(clip is not None)
+            self.player.set_playing(self.isVisible())
 
 
 class TrainingTab(QWidget):
@@ -86,12 +86,18 @@ class TrainingTab(QWidget):
         self.trainer.ended.connect(self.refresh)
         context.open.opened.connect(self._forget)
         self._poll = QTimer(self, interval=_POLL_MS)
-        self._poll.timeout.connect(lambda: self.isVisible() and self.refresh())
-        self._poll.start()
+        self._poll.timeout.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self._poll.start()
         self.refresh()
+        for video in self.first, self.latest:
+            video.player.set_playing(video.clip is not None)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._poll.stop()
 
     def refresh(self) -> None:
         study, old = self._context.open.study, self.history
