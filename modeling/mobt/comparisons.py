@@ -16,6 +16,7 @@ from modeling.mobt.terms import (
     Differences,
     Terms,
     as_frame,
+    check_width,
     feature_differences,
     in_order,
     numbers,
@@ -65,7 +66,7 @@ class Comparisons:
             features = list(left.columns) if all(isinstance(c, str) for c in left.columns) else None
             right = in_order(right, features) if features else right
         differences = feature_differences(left, right)
-        width = differences.shape[1]
+        check_width(width := differences.shape[1])
         names = [f"feature {i + 1}" for i in range(width)] if features is None else list(features)
         if len(names) != width:
             raise ModelError(f"{len(names)} feature names were given for {width} features.")
@@ -76,7 +77,7 @@ class Comparisons:
                 raise ModelError(f"There are {len(differences)} pairs, but {lead.size} lengths.")
             if lead.any():
                 differences, terms = np.c_[differences, lead], replace(terms, extras=(LENGTH,))
-        return cls._checked(differences, outcomes, counts, terms, participants)
+        return cls.checked(differences, outcomes, counts, terms, participants)
 
     @classmethod
     def of_items(
@@ -91,9 +92,7 @@ class Comparisons:
     ) -> Comparisons:
         """`left` and `right` name an item in each row. `items` may add some never compared."""
         terms = Terms(tuple(sorted({*texts(left), *texts(right)}) if items is None else items))
-        return cls._checked(
-            terms.differences_of(left, right), outcomes, counts, terms, participants
-        )
+        return cls.checked(terms.differences_of(left, right), outcomes, counts, terms, participants)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, terms: Terms | None = None) -> Comparisons:
@@ -110,10 +109,10 @@ class Comparisons:
         people = frame.get("participant")
         people = None if people is None or people.isna().all() else people
         differences = terms.differences(frame)
-        return cls._checked(differences, frame["outcome"], frame.get("count"), terms, people)
+        return cls.checked(differences, frame["outcome"], frame.get("count"), terms, people)
 
     @classmethod
-    def _checked(
+    def checked(
         cls,
         differences: Differences,
         outcomes: ArrayLike,
@@ -121,6 +120,7 @@ class Comparisons:
         terms: Terms,
         participants: ArrayLike | None,
     ) -> Comparisons:
+        """From differences in any terms."""
         rows = differences.shape[0]
         for name, values in ("outcomes", outcomes), ("counts", counts), ("people", participants):
             if values is not None and np.shape(values) != (rows,):

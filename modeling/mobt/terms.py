@@ -43,8 +43,6 @@ class Terms:
     def __post_init__(self) -> None:
         if len(self.items) > MAX_ITEMS:
             raise ModelError(f"There are {len(self.items):,} items; the limit is {MAX_ITEMS:,}.")
-        if (count := len(self.features)) > MAX_FEATURES:
-            raise ModelError(f"There are {count:,} features; the limit is {MAX_FEATURES:,}.")
 
     def __len__(self) -> int:
         return len(self.items) + len(self.features) + len(self.extras)
@@ -68,6 +66,7 @@ class Terms:
         features, as a team does at home and away, they cannot, and it has a utility beside them.
         """
         features = tuple(feature_columns(frame) if features is None else features)
+        check_width(len(features))
         if features and not _features_vary_within_items(frame, features):
             terms, sides = cls(features=features), [side_of(frame, side) for side in SIDES]
             return terms.with_extras(dense(terms.differences(frame)), *sides)
@@ -143,6 +142,11 @@ class Terms:
         if lengths is not None and LENGTH in self.extras:
             extras[:, 0] = numbers(lengths[0], "lengths") - numbers(lengths[1], "lengths")
         return self.beside_items(None, np.hstack([features, extras]))
+
+
+def check_width(features: int) -> None:
+    if features > MAX_FEATURES:
+        raise ModelError(f"There are {features:,} features; the limit is {MAX_FEATURES:,}.")
 
 
 def feature_columns(frame: pd.DataFrame) -> list[str]:

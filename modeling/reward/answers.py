@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from modeling.errors import ModelError
 from modeling.mobt.comparisons import Comparisons
-from modeling.mobt.terms import Terms
+from modeling.mobt.terms import LENGTH, Terms
+from modeling.reward.steps import StepBasis, Steps
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from modeling.reward.steps import StepBasis
 
 LEVELS = np.arange(-2, 3)
 NO_PREVIOUS = -1
@@ -76,6 +78,28 @@ class Answers:
         comparisons = Comparisons.of_frame(frame, terms)
         answers = cls.of(comparisons)
         return replace(answers, people=comparisons.names or answers.people)
+
+    @classmethod
+    def of_steps(
+        cls,
+        left: Sequence[Steps],
+        right: Sequence[Steps],
+        outcomes: ArrayLike,
+        participants: ArrayLike | None = None,
+    ) -> Answers:
+        """From the `(observations, actions)` of each segment compared."""
+        if len(left) != len(right) or not len(left):
+            raise ModelError(f"There are {len(left)} left segments and {len(right)} right ones.")
+        basis = StepBasis.of([*left, *right])
+        totals = [
+            np.r_[(v := basis.values(*steps)).sum(axis=0), len(v)] for steps in (*left, *right)
+        ]
+        differences = np.subtract(totals[: len(left)], totals[len(left) :])
+        terms = Terms(features=basis.names, extras=(LENGTH,) * bool(differences[:, -1].any()))
+        found = Comparisons.checked(
+            differences[:, : len(terms)], outcomes, None, terms, participants
+        )
+        return cls(terms, found, people=found.names, basis=basis)
 
     @property
     def count(self) -> int:

@@ -35,38 +35,39 @@ class Crowd:
     def mean(self) -> np.ndarray:
         return self.draws.mean(axis=0)
 
-    @cached_property
-    def strangers(self) -> np.ndarray:
-        """The parameters (any, size) of people who have not answered, and will not at random."""
-        departures = self.spread.draw(len(self.draws), np.random.default_rng(0))
-        return np.tile(self.draws, (2, 1)) + self.layout.to_population(departures)
+    def term_weights(self, vectors: np.ndarray, sharpness: np.ndarray | None = None) -> np.ndarray:
+        """(..., objectives, terms), in the terms' own units, of people with these parameters.
 
-    def term_weights(self, vectors: np.ndarray) -> np.ndarray:
-        """(..., objectives, terms), in the terms' own units, of people with these parameters."""
-        weights, habits = self.layout.split(vectors)
+        By default their sharpness is the mean.
+        """
         objectives = self.layout.objectives
-        coordinates = weights[..., :objectives, :] * np.exp(habits[..., 0, None, None])
-        return self.turn @ to_objectives(objectives) @ coordinates * self.layout.per_unit
-
-    @property
-    def average_draws(self) -> np.ndarray:
-        """The parameters whose weights are the mean of typical people's, sharpness included."""
-        layout, at = self.layout, self.layout.person_size - len(self.layout.habits)
-        weights, habits = layout.split(layout.to_population(self.spread.covariance[at]))
-        return self.draws + layout.join(weights, np.eye(len(habits))[0] * habits[0] / 2)
+        coordinates = self.layout.split(vectors)[0][..., :objectives, :] * self.layout.per_unit
+        turned = self.turn @ to_objectives(objectives) @ coordinates
+        return turned * (
+            self.spread.mean_sharpness if sharpness is None else sharpness[..., None, None]
+        )
 
     @cached_property
     def quality_spread(self) -> np.ndarray:
         """(terms,): the standard deviation between people of overall quality's weights."""
-        departures = self.spread.draw(len(self.draws), np.random.default_rng(0))
-        weights = self.term_weights(self.mean + self.layout.to_population(departures))
-        return weights.mean(axis=1).std(axis=0)
+        departures, sharpness = self._strangers
+        return self.term_weights(self.mean + departures, sharpness).mean(axis=1).std(axis=0)
+
+    @cached_property
+    def _strangers(self) -> tuple[np.ndarray, np.ndarray]:
+        """The departures and sharpness of people who have not answered, and will not at random."""
+        departures, sharpness = self.spread.draw(len(self.draws), np.random.default_rng(0))
+        return self.layout.to_population(departures), sharpness
 
     @one_thread()
     def probabilities(self, differences: Differences, *, mistakes: bool = True) -> np.ndarray:
         """(rows, 4) for someone unknown: the mean over the people that they might be."""
         layout, kind = self.layout, self.layout.kinds[0]
-        weights, habits = layout.split(self.strangers.astype(np.float32))
+        departures, sharpness = self._strangers
+        weights, habits = layout.split(
+            (np.tile(self.draws, (2, 1)) + departures).astype(np.float32)
+        )
+        weights *= sharpness[:, None, None]
         weights, habits = weights[:, kind.rows].transpose(1, 2, 0).copy(), habits.T[kind.habits]
         if not mistakes:
             habits[-1] = -np.inf

@@ -97,7 +97,7 @@ class RewardLearner:
         weights, habits = layout.split(mean)
         if comparisons := answers.comparisons:
             counts = comparisons.outcome_counts() + 0.3
-            habits[2:4] = np.log(counts[2:] / counts[:2].mean())
+            habits[1:3] = np.log(counts[2:] / counts[:2].mean())
             if self.objectives > 1:
                 # Conflict has many modes, and the pooled fit's chains know how to find a good one.
                 rows = np.arange(
@@ -112,9 +112,11 @@ class RewardLearner:
                     weights[: self.objectives],
                     where=layout.per_unit > 0,
                 )
-                habits[2:4] = pooled.alpha, pooled.beta
+                habits[1:3] = pooled.alpha, pooled.beta
         terms, basis = answers.terms, answers.basis
-        relevance = basis.relevance(len(terms.extras)) if basis else Relevance.of_terms(terms)
+        relevance = (
+            Relevance.of_steps(basis, len(terms.extras)) if basis else Relevance.of_terms(terms)
+        )
         return Estimate.initial(
             layout, relevance, mean, len(answers.people), not answers.has_people
         )

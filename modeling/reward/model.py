@@ -21,6 +21,7 @@ from modeling.reward.steps import Observations, StepBasis
 from modeling.saved import SavedModel
 
 KIND = "reward"
+MOTION = "motion: "  # Begins the name of a feature that measures a whole window of a robot's steps.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +48,7 @@ class Reward(Model):
     def of_crowd(cls, crowd: Crowd, answers: Answers) -> Reward:
         layout, terms, items = crowd.layout, answers.terms, len(answers.terms.items)
         draws, (weights, habits) = (
-            crowd.term_weights(crowd.average_draws),
+            crowd.term_weights(crowd.draws),
             layout.split(crowd.draws),
         )
         draws[..., :items] -= draws[..., :items].sum(axis=-1, keepdims=True) / max(items, 1)
@@ -57,7 +58,7 @@ class Reward(Model):
             quality, rated = weights[:, 0] @ probe.T, weights[:, -1] @ probe.T
             sizes = np.linalg.norm(quality, axis=1) * np.linalg.norm(rated, axis=1)
             agreement = (quality * rated).sum(axis=1) / np.maximum(sizes, 1e-300)
-        alpha, beta, slips = habits[:, 2:5].T
+        alpha, beta, slips = habits[:, 1:4].T
         random = expit(slips) + (1 - expit(slips)) * crowd.spread.shares[-1]
         return cls(terms, draws, alpha, beta, random, None, crowd, answers.basis, agreement)
 
@@ -66,7 +67,9 @@ class Reward(Model):
 
     @property
     def inputs(self) -> str:
-        """What it was learned from: `features`, `steps` or `clips`."""
+        """What it was learned from: `features`, `steps`, `clips` or `motion`."""
+        if self.features[0].startswith(MOTION):
+            return "motion"
         return "steps" if self.basis else "clips" if self.itemised else "features"
 
     @property
@@ -87,6 +90,8 @@ class Reward(Model):
         """
         if self.basis:
             features = self.basis.values(observations, actions)
+        elif self.inputs == "motion":
+            raise ModelError("This reward judges whole windows of motion, and not single steps.")
         elif not self.terms.features:
             raise ModelError(
                 "This reward is a utility for each clip, so it knows nothing of steps."

@@ -8,9 +8,10 @@ from scipy.special import expit
 
 from modeling.reward.crowd import Crowd
 from modeling.reward.estimation.people import Beliefs
+from modeling.reward.estimation.spread import SHARPNESS
 
 # Someone is flagged as answering at random when that is at least this probable.
-FLAG_PROBABILITY = 0.9
+FLAG_PROBABILITY = 0.8
 # Answers are too few to tell until they remove this share of the doubt about a person's quality.
 _LEAST_KNOWN = 0.2
 
@@ -52,9 +53,12 @@ class People:
 
     @cached_property
     def term_weights(self) -> np.ndarray:
-        """(people, objectives, terms): each person's likeliest weights."""
+        """(people, objectives, terms): each person's expected weights."""
         crowd = self.crowd
-        return crowd.term_weights(crowd.mean + crowd.layout.to_population(self._departures))
+        each = crowd.term_weights(
+            crowd.mean + crowd.layout.to_population(self.beliefs.means), SHARPNESS
+        )
+        return np.einsum("pc,pcjk->pjk", self._deliberate, each)
 
     @property
     def quality_departures(self) -> np.ndarray:
@@ -77,7 +81,7 @@ class People:
     def term_draws(self, person: int) -> np.ndarray:
         """(draws, objectives, terms) of the person with this number, unless they were random."""
         crowd, layout, rng = self.crowd, self.crowd.layout, np.random.default_rng(person)
-        means, roots = self.beliefs.take(np.array(person))
+        means, roots, _ = self.beliefs.take(np.array(person))
         classes = rng.choice(len(means), len(crowd.draws), p=self._deliberate[person])
         noise = rng.normal(size=(len(classes), layout.person_size, 1))
         # Where a person's own answers decide, doubt about the population does not reach them.
@@ -86,7 +90,9 @@ class People:
         )
         doubt = layout.to_person(crowd.draws - crowd.mean)[..., None]
         departures = means[classes] + (roots[classes] @ noise - own[classes] @ doubt)[..., 0]
-        return crowd.term_weights(crowd.draws + layout.to_population(departures))
+        return crowd.term_weights(
+            crowd.draws + layout.to_population(departures), SHARPNESS[classes]
+        )
 
     @cached_property
     def _deliberate(self) -> np.ndarray:

@@ -11,10 +11,10 @@ from modeling.reward.estimation.batches import Batch, Rows, batches_of
 from modeling.reward.estimation.people import Beliefs, Quadratics, random_probabilities
 from modeling.threads import one_thread
 
-_DRAW_PAIRS = 100
-_FIRST_STEPS, _LATER_STEPS = 6, 2
+_DRAW_PAIRS = 150
+_FIRST_STEPS, _LATER_STEPS = 8, 3
 # A person is fitted again after this many comparisons, or this share more if that is more.
-_STRIDE, _GROWTH = 3, 0.1
+_STRIDE, _GROWTH = 5, 0.15
 
 
 @one_thread()
@@ -44,6 +44,7 @@ def personal_probabilities(crowd: Crowd, answers: Answers, known: np.ndarray) ->
         while start < pairs.counts.shape[1]:
             stop = start + max(_STRIDE, int(_GROWTH * start))
             earlier = Batch(same, tuple(r.before(pairs.times[:, start]) for r in (pairs, *others)))
+            beliefs = beliefs._replace(moves=0 * beliefs.moves)
             for _ in range(_LATER_STEPS if start else _FIRST_STEPS):
                 fit = Quadratics.of(earlier, layout, crowd.mean, spread, beliefs)
                 beliefs = beliefs.towards(fit.precisions, fit.pulls, spread)

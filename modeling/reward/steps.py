@@ -1,7 +1,8 @@
 """Fixed functions of a step's raw observation and action, in which a reward is then linear.
 
-Each number observed or acted is an *input*. The functions are each input, its square and its
-absolute value; the product and the gap of each two inputs; and bumps around steps that were seen.
+Each number observed or acted is an *input*, and two or three adjacent ones may be a *point*. The
+functions are each input, its square and its absolute value; the product of each two inputs; the
+length of each point, and the distance between each two; and bumps around steps that were seen.
 The prior learns which inputs and which kinds of function matter, so there is nothing to tune.
 """
 
@@ -13,25 +14,46 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from modeling.errors import ModelError
-from modeling.reward.estimation.population import Relevance
 
 MAX_INPUTS = 250
 OBSERVATION, ACTION = "observation", "action"
 # The simulator's own verdict, which people never see.
 _NEVER_INPUTS = ("sparse_reward",)
-_MOST_FUNCTIONS = 990
+_MOST_FUNCTIONS = 1_400
 _MOST_CATEGORIES = 100
 _SAMPLED_STEPS = 6_000
 _BUMPS = 96
 _BUMP_SHARPNESS = 1.5
 _MARGIN = 0.25  # Of an input's range. Beyond it the reward is flat, since no answer says more.
-# For each kind of function, the share of the reward's variance that it is expected to carry.
-_SHARES = {"linear": 1.0, "square": 0.6, "absolute": 0.6, "product": 0.5, "gap": 0.3, "bump": 0.3}
-# The standard deviations of the logarithms of the scales: of all, a kind, an input and a function.
-_SPREADS = (1.0, 1.0, 1.2, 1.0)
+# Two points can share their units only if their spreads are within this factor.
+_LIKE_SPREADS = 6.0
+
+
+class FunctionKind(NamedTuple):
+    """A kind of function of the `points` that start at two inputs, each `width` inputs wide.
+
+    `share` is how much of the reward's variance it is expected to carry.
+    """
+
+    form: str
+    share: float
+    points: int = 1
+    width: int = 1
+
+
+KINDS = (
+    FunctionKind("{0}", 1.0),
+    FunctionKind("{0}²", 0.6),
+    FunctionKind("|{0}|", 0.6),
+    FunctionKind("{0} × {1}", 0.5, points=2),
+    FunctionKind("bump {2}", 0.3, points=0),
+    *(FunctionKind(f"‖{{0}} and {width - 1} more‖", 0.2, 1, width) for width in (2, 3)),
+    FunctionKind("|{0} − {1}|", 0.2, points=2),
+    *(FunctionKind(f"‖{{0}} − {{1}} and {width - 1} more‖", 0.2, 2, width) for width in (2, 3)),
+)
+_BUMP = 4
 
 Observations: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 Steps: TypeAlias = tuple[Observations | None, ArrayLike | None]
@@ -61,7 +83,7 @@ class StepBasis:
     """The functions, as fitted to some rollouts. Each has mean 0 and variance 1 on those.
 
     `inputs` is (4, inputs): means, standard deviations, and lower and upper bounds. `functions` is
-    (functions, 3): an index of `_SHARES`, and two inputs or a bump's row in `bumps`. `outputs` is
+    (functions, 3): an index of `KINDS`, and two inputs or a bump's row in `bumps`. `outputs` is
     (2, functions): means and standard deviations.
     """
 
@@ -87,7 +109,7 @@ class StepBasis:
             raise ModelError("The observations and actions never change, so they show no reward.")
         standard = _standardised(raw, inputs)
         bumps = standard[rng.choice(len(raw), min(_BUMPS, len(raw)), replace=False)]
-        functions = _functions(sources, spreads > 0, len(bumps))
+        functions = _functions(sources, spreads, len(bumps))
         unscaled = cls(
             sources, inputs, functions, bumps, np.outer([0.0, 1.0], np.ones(len(functions)))
         )
@@ -102,12 +124,18 @@ class StepBasis:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        forms = ("{0}", "{0}²", "|{0}|", "{0} × {1}", "|{0} − {1}|")
-        inputs = self.input_names
-        return tuple(
-            forms[kind].format(inputs[i], inputs[j]) if kind < len(forms) else f"bump {i + 1}"
-            for kind, i, j in self.functions
-        )
+        name = dict(enumerate(self.input_names)).get
+        return tuple(KINDS[k].form.format(name(i), name(j), i + 1) for k, i, j in self.functions)
+
+    @property
+    def uses(self) -> np.ndarray:
+        """(functions, inputs): the share that each input has in each function."""
+        uses = np.zeros((len(self.functions), self.inputs.shape[1]))
+        for own, (kind, *starts) in zip(uses, self.functions, strict=True):
+            _, _, points, width = KINDS[kind]
+            for start in starts[:points]:
+                own[start : start + width] += 1 / (points * width)
+        return uses
 
     def values(
         self,
@@ -117,23 +145,6 @@ class StepBasis:
     ) -> np.ndarray:
         """(steps, functions), for these `rows` of the steps."""
         return self._of_inputs(_inputs(self.sources, _named(observations, actions))[rows])
-
-    def relevance(self, extras: int) -> Relevance:
-        """Each function's scale is the product of those of all, its kind, its inputs and itself."""
-        kinds, first, second = self.functions.T
-        shares = np.array(list(_SHARES.values()))[kinds] / np.bincount(kinds)[kinds]
-        of_inputs = np.eye(self.inputs.shape[1])
-        uses = (of_inputs.take(first, 0, mode="clip") + of_inputs[second]) / 2
-        uses *= (kinds < len(_SHARES) - 1)[:, None]
-        parts = np.ones((len(kinds), 1)), np.eye(len(_SHARES))[kinds], uses, np.eye(len(kinds))
-        loadings = np.hstack([part * spread for part, spread in zip(parts, _SPREADS, strict=True)])
-        base = np.log(shares / shares.mean()) / 2
-        return Relevance(
-            np.r_[base, np.full(extras, np.log(len(kinds)) / 2)],
-            sparse.csr_array(
-                sparse.block_diag([sparse.csr_array(loadings), sparse.eye_array(extras)])
-            ),
-        )
 
     def as_saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         names = "inputs", "functions", "bumps", "outputs"
@@ -148,7 +159,7 @@ class StepBasis:
 
     @cached_property
     def _by_kind(self) -> list[np.ndarray]:
-        return [self.functions[self.functions[:, 0] == kind, 1:].T for kind in range(len(_SHARES))]
+        return [self.functions[self.functions[:, 0] == kind, 1:].T for kind in range(len(KINDS))]
 
     def _of_inputs(self, raw: np.ndarray) -> np.ndarray:
         means, spreads = self.inputs[:2]
@@ -157,7 +168,7 @@ class StepBasis:
         # Zero often means something, such as rest or no effort, so it is kept where it is in range.
         plain = standard + means / spreads * ((self.inputs[2] <= 0) & (self.inputs[3] >= 0))
         own_units = standard * spreads + means
-        (linear, _), (square, _), (absolute, _), product, gap, (bump, _) = self._by_kind
+        (linear, _), (square, _), (absolute, _), product, (bump, _), *others = self._by_kind
         centres = self.bumps[bump]
         distances = (standard**2).sum(axis=1)[:, None] - 2 * standard @ centres.T
         distances += (centres**2).sum(axis=1)
@@ -166,9 +177,15 @@ class StepBasis:
             plain[:, square] ** 2,
             np.abs(plain[:, absolute]),
             plain[:, product[0]] * plain[:, product[1]],
-            np.abs(own_units[:, gap[0]] - own_units[:, gap[1]]) / spreads[gap].sum(axis=0),
             np.exp(-distances * _BUMP_SHARPNESS / (self.bumps**2).sum(axis=1).mean()),
         ]
+        for (_, _, points, width), (first, second) in zip(KINDS[_BUMP + 1 :], others, strict=True):
+            squares = np.zeros((len(raw), len(first)))
+            for axis in range(width):
+                squares += (
+                    own_units[:, first + axis] - own_units[:, second + axis] * (points - 1)
+                ) ** 2
+            values.append(np.sqrt(squares) / spreads[first])
         return (np.hstack(values) - self.outputs[0]) / self.outputs[1]
 
 
@@ -237,15 +254,33 @@ def _standardised(raw: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return np.nan_to_num((raw.clip(low, high) - means) / np.where(spreads > 0, spreads, np.inf))
 
 
-def _functions(sources: Sequence[Source], varies: np.ndarray, bumps: int) -> np.ndarray:
-    """Where there is no room for every two inputs, those of the narrowest arrays are paired."""
+def _functions(sources: Sequence[Source], spreads: np.ndarray, bumps: int) -> np.ndarray:
+    """Where there is no room for all of a kind, those of the narrowest arrays come first."""
     widths = [len(source.inputs) for source in sources]
-    is_number = np.repeat([not source.categories for source in sources], widths)
-    every, numbers = np.flatnonzero(varies), np.flatnonzero(varies & is_number)
-    found = [(0, i, i) for i in every] + [(kind, i, i) for kind in (1, 2) for i in numbers]
-    room = max(_MOST_FUNCTIONS - bumps - len(found), 0)
-    paired = every[np.argsort(np.repeat(widths, widths)[every], kind="stable")][: int(room**0.5)]
-    pairs = list(combinations(np.sort(paired), 2))
-    found += [(3, i, j) for i, j in pairs]
-    found += [(4, i, j) for i, j in pairs if is_number[i] and is_number[j]]
-    return np.array(found + [(5, bump, 0) for bump in range(bumps)])
+    source_of, breadth = np.repeat(np.arange(len(sources)), widths), np.repeat(widths, widths)
+    is_number = np.array([not source.categories for source in sources])[source_of] & (spreads > 0)
+    is_observed = np.array([source.name != ACTION for source in sources])[source_of]
+    every, numbers = np.flatnonzero(spreads > 0), np.flatnonzero(is_number)
+    candidates = [every, numbers, numbers, list(combinations(every, 2)), range(bumps)]
+    for _, _, points, width in KINDS[_BUMP + 1 :]:
+        runs = {i: slice(i, i + width) for i in numbers if i + width <= len(spreads)}
+        sizes = {i: spreads[run].mean() for i, run in runs.items() if not np.ptp(source_of[run])}
+        pairs = [
+            (i, j)
+            for i, j in combinations([i for i in sizes if is_observed[i]], 2)
+            if j - i >= width and 1 / _LIKE_SPREADS < sizes[i] / sizes[j] < _LIKE_SPREADS
+        ]
+        candidates.append(list(sizes) if points == 1 else pairs)
+    found, room = {}, _MOST_FUNCTIONS
+    # Single inputs all have their place. The other kinds share what is left, the smallest first.
+    for done, kind in enumerate(
+        np.argsort([len(each) * (k > 2) for k, each in enumerate(candidates)], kind="stable")
+    ):
+        own = np.array(candidates[kind], dtype=int).reshape(-1, max(KINDS[kind].points, 1))[
+            :, [0, -1]
+        ]
+        if KINDS[kind].points == 2:
+            own = own[np.argsort(breadth[own].sum(axis=1), kind="stable")]
+        own = own[: len(own) if kind <= 2 else room // (len(KINDS) - done)]
+        found[kind], room = np.c_[np.full(len(own), kind), own], room - len(own)
+    return np.concatenate([found[kind] for kind in range(len(KINDS))])

@@ -18,7 +18,8 @@ class SimulatedCrowd:
 
     `differ` is whether each person has a reward of their own. A `random_share` of the people press
     buttons at random, and a `contrary_share` want the opposite. With `ratings_follow`, ratings
-    follow those weights on the features, and not the reward.
+    follow those weights on the features, and not the reward. They are of the world's trajectories
+    or else of `windows` (any, features), which people watch in runs.
     """
 
     comparisons: int = 15
@@ -26,9 +27,10 @@ class SimulatedCrowd:
     differ: bool = True
     random_share: float = 0.0
     contrary_share: float = 0.0
-    rating_noise: float = 0.7
+    rating_noise: float = 0.4
     repeat_rate: float = 0.45
     ratings_follow: np.ndarray | None = None
+    windows: np.ndarray | None = None
 
     def ask(
         self, world: World, people: int, rng: np.random.Generator
@@ -58,20 +60,22 @@ class SimulatedCrowd:
         self, world: World, weights: np.ndarray, is_random: np.ndarray, rng: np.random.Generator
     ) -> Ratings:
         shape = len(weights), self.ratings
-        shown = world.totals[rng.integers(len(world.totals), size=shape)]
+        windows = world.totals if self.windows is None else self.windows
+        clip, window = np.divmod(np.arange(self.ratings), _WINDOWS_A_CLIP)
+        shown = windows[(rng.integers(len(windows), size=shape)[:, clip] + window) % len(windows)]
         followed = weights.mean(axis=1)
         if self.ratings_follow is not None:
             followed = np.broadcast_to(self.ratings_follow, followed.shape)
-        merit = np.einsum("prk,pk->pr", shown - world.totals.mean(axis=0), followed)
+        merit = np.einsum("prk,pk->pr", shown - windows.mean(axis=0), followed)
         felt = merit / max(merit.std(), 1e-9) + self.rating_noise * rng.normal(size=shape)
         levels = np.searchsorted(_CUTS, felt + 0.6 * rng.normal(size=(len(felt), 1)))
         previous = np.full(shape, NO_PREVIOUS)
         repeats = rng.random(shape) < self.repeat_rate
         repeats[is_random] = False
         levels[is_random] = rng.integers(len(LEVELS), size=levels[is_random].shape)
-        for window in np.flatnonzero(np.arange(self.ratings) % _WINDOWS_A_CLIP):
-            previous[:, window] = levels[:, window - 1]
-            levels[:, window] = np.where(repeats[:, window], previous[:, window], levels[:, window])
+        for at in np.flatnonzero(window):
+            previous[:, at] = levels[:, at - 1]
+            levels[:, at] = np.where(repeats[:, at], previous[:, at], levels[:, at])
         people, times = np.indices(shape).reshape(2, -1)
         shown = shown.reshape(len(people), -1)
         return Ratings(

@@ -13,6 +13,7 @@ class Inputs(StrEnum):
     FEATURES = "features"
     STEPS = "steps"
     CLIPS = "clips"
+    MOTION = "motion"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,12 @@ from study.tables.reading.columns import listing
 
 _MOST_ROWS, _MOST_FUNCTIONS = 200, 12
 _ESTIMATES = f"Means, with {SHOWN_LEVEL:.0%} intervals."
-_INPUTS = {"features": "features", "steps": "raw steps", "clips": "a utility for each clip"}
+_INPUTS = {
+    "features": "features",
+    "motion": "measures of motion",
+    "steps": "raw steps",
+    "clips": "a utility for each clip",
+}
 
 
 def interval(draws: np.ndarray, level: float = SHOWN_LEVEL) -> np.ndarray:

@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from app.analysis.charm.reading import SceneCache
 from app.analysis.mobt.answers import not_fitted
 from app.analysis.mobt.feature_cache import FeatureCache
 from app.analysis.reward.choices import InputChoice, Inputs
+from modeling.charm.oracle.scenes import REWARD_MEASURES
 from modeling.errors import ModelError
 from modeling.mobt.terms import Differences, Terms, extra_of, item_names
+from modeling.reward.model import MOTION
 from modeling.reward.steps import StepBasis, Steps, has_inputs
 from study.clips.clip import Clip
 from study.clips.steps import StepData
@@ -19,6 +22,8 @@ from study.plurals import listing
 
 # Someone's verdict on a step, and nothing that a person saw in it.
 _NEVER_FEATURES = ("reward", "sparse_reward")
+# Measures that come from a reward column, the simulator's verdict or the features.
+_NOT_MOTION = (*REWARD_MEASURES, "goals", "new_goals", "feature/")
 
 
 def without(names: Sequence[str], choice: InputChoice) -> list[str]:
@@ -41,6 +46,7 @@ class ClipInputs:
         self._basis: tuple[frozenset[str], StepBasis] | None = None
         self._sums: dict[tuple[str, int, int], np.ndarray] = {}
         self._summed_in: StepBasis | None = None
+        self._scenes = SceneCache()
 
     def load(self, clips: Sequence[Clip], read: Callable[[Clip], bytes | None]) -> None:
         self._packed |= {clip.id: read(clip) for clip in clips if clip.id not in self._packed}
@@ -48,8 +54,7 @@ class ClipInputs:
 
     def steps(self, clip: str) -> Steps:
         """A clip's observations and actions."""
-        packed = self._packed[clip]
-        data = StepData.from_bytes(packed, ("observations", "actions")) if packed else StepData()
+        data = self._data(clip)
         return data.observations, data.actions
 
     def choose(
@@ -57,6 +62,12 @@ class ClipInputs:
     ) -> tuple[Terms, StepBasis | None, str]:
         """The terms, without extras, that serve these segments; and what some clip lacked."""
         clips = sorted(segments["clip"].unique(), key=lambda clip: self.features[clip].name)
+        if choice.inputs is Inputs.MOTION:
+            if bare := [
+                clip for clip in clips if "robot0_eef_pos" not in self._data(clip).observations
+            ]:
+                raise StudyError(f"Motion needs robot0_eef_pos, which {self._named(bare)} lack.")
+            return Terms(features=tuple(without(list(self._motion(segments)), choice))), None, ""
         shared, partial = self.features.features(clips)
         wanted = without([*shared, *partial], choice)
         shared, partial = (
@@ -91,6 +102,11 @@ class ClipInputs:
 
     def values(self, segments: pd.DataFrame, terms: Terms, basis: StepBasis | None) -> Differences:
         """φ of each of the segments (`clip`, `start`, `stop`)."""
+        if terms.features and terms.features[0].startswith(MOTION):
+            measures = self._motion(segments).reindex(columns=terms.features).fillna(0.0)
+            return np.c_[
+                measures, replace(terms, features=()).values(self.features.shown(segments, ()))
+            ]
         if basis is None:
             for clip in segments["clip"].unique():
                 if missing := set(terms.features) - self.features[clip].features.keys():
@@ -122,6 +138,21 @@ class ClipInputs:
             return terms
         table = self.features.table(pairs, terms.features)
         return replace(terms, items=Terms.of_frame(table, terms.features).items)
+
+    def _data(self, clip: str) -> StepData:
+        packed = self._packed[clip]
+        return StepData.from_bytes(packed, ("observations", "actions")) if packed else StepData()
+
+    def _motion(self, segments: pd.DataFrame) -> pd.DataFrame:
+        """CHARM's measures of what the robot did in each segment, and before it."""
+        found = {}
+        for clip, own in segments.drop_duplicates().groupby("clip"):
+            windows = list(zip(own["start"], own["stop"], strict=True))
+            scenes = self._scenes.scenes(str(clip), windows, self._data)
+            found |= {(clip, *w): scene.measures for w, scene in zip(windows, scenes, strict=True)}
+        measures = pd.DataFrame([found[key] for key in segments.itertuples(index=False, name=None)])
+        kept = sorted(name for name in measures.columns if not name.startswith(_NOT_MOTION))
+        return measures[kept].add_prefix(MOTION)
 
     def _named(self, clips: Sequence[str]) -> str:
         return listing(dict.fromkeys(self.features[clip].name for clip in clips))

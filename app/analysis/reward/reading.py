@@ -201,7 +201,7 @@ def _read_table(path: Path, choice: InputChoice, options: TableOptions) -> Readi
     table = read_comparisons(path, options)
     if (rows := fitted(table)).empty:
         return None
-    if choice.inputs is Inputs.STEPS:
+    if choice.inputs in (Inputs.STEPS, Inputs.MOTION):
         raise StudyError(
             f"{path}: a table has no raw steps. Add the clips to a study, and fit that."
         )

@@ -8,6 +8,7 @@ from modeling.mobt.terms import Differences, dense
 from modeling.reward.answers import Answers
 from modeling.reward.estimation.layout import Kind, Layout
 from modeling.reward.estimation.likelihood import Context
+from modeling.reward.estimation.spread import SHARPNESS
 
 _BATCH_ROWS = 2_500
 _LARGEST = 1e3  # Times a typical φ. The answer is certain long before this.
@@ -40,6 +41,11 @@ class Rows:
         counts = self.counts * (self.times < times[:, None])
         return replace(self, counts=counts).columns(0, max((counts > 0).sum(axis=1).max(), 1))
 
+    def sharpness(self, layout: Layout, classes: int) -> np.ndarray:
+        """(classes, 1, 1): each class's factor on the signals of these answers."""
+        factors = SHARPNESS[:classes, None, None] ** (self.kind is layout.kinds[0])
+        return factors.astype(np.float32)
+
     def operands(
         self, layout: Layout, mean: np.ndarray, departures: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, Context]:
@@ -53,7 +59,11 @@ class Rows:
         own = np.moveaxis(own_weights[..., self.kind.rows, :], 3, 0) @ self.own_values.mT[:, None]
         habits = np.moveaxis((habits + own_habits)[..., self.kind.habits], 3, 0)[..., None]
         context = Context(self.previous[:, None, None], self.task[:, None, None])
-        return shared + own, habits.clip(-20, 20), context
+        return (
+            (shared + own) * self.sharpness(layout, departures.shape[1]),
+            habits.clip(-20, 20),
+            context,
+        )
 
 
 @dataclass(frozen=True)

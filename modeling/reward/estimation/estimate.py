@@ -7,12 +7,14 @@ import numpy as np
 
 from modeling.reward.estimation.batches import Batch
 from modeling.reward.estimation.layout import Layout
-from modeling.reward.estimation.people import Beliefs, Quadratics
+from modeling.reward.estimation.people import DAMPING, Beliefs, Quadratics
 from modeling.reward.estimation.population import Evidence, Population, Relevance
 from modeling.reward.estimation.spread import Spread
 
 _SETTING_STEPS = 12
-_DAMPING = 0.85
+_SPREAD_STEPS = 2
+# Until something has been learned, everyone would seem to answer at random.
+_TRUSTING_STEPS = 3
 _LONGEST_MOVE = 2.0  # In log odds, of a typical answer or of a habit.
 
 
@@ -27,6 +29,7 @@ class Estimate:
     beliefs: Beliefs
     memberships: np.ndarray
     change: float = np.inf
+    steps: int = 0
 
     @classmethod
     def initial(
@@ -59,6 +62,8 @@ class Estimate:
         for batch in batches:
             beliefs = self.beliefs.take(batch.people)
             found = Quadratics.of(batch, layout, self.mean, spread, beliefs)
+            if self.steps < _TRUSTING_STEPS:
+                found = replace(found, memberships=self.memberships[batch.people])
             more_precision, more_gradient = found.about_the_mean(layout, spread, beliefs)
             precision += more_precision
             gradient += more_gradient
@@ -75,21 +80,28 @@ class Estimate:
         weights, habits = layout.split(move)
         for rows in batches[-1].kinds:
             squares.append(((rows.values @ weights[rows.kind.rows].T) ** 2).mean())
-        move *= _DAMPING / max(np.sqrt(max(*squares, *habits**2)) / _LONGEST_MOVE, 1.0)
+        move *= DAMPING / max(np.sqrt(max(*squares, *habits**2)) / _LONGEST_MOVE, 1.0)
         mean = self.mean + move
 
         pulls -= precisions @ layout.to_person(move)
         if not spread.is_pooled:
-            spread = spread.refitted(layout, mean, precisions, pulls, memberships)
+            for _ in range(_SPREAD_STEPS * (self.steps >= _TRUSTING_STEPS)):
+                spread = spread.refitted(layout, mean, precisions, pulls, memberships)
             growth = np.log(np.diag(spread.covariance) / np.diag(self.spread.covariance))
-            change = max(change, float(np.abs(growth).max()))
+            change = max(
+                change,
+                float(np.abs(growth).max()) / _SPREAD_STEPS,
+                float(self.steps < _TRUSTING_STEPS),
+            )
         beliefs = Beliefs(*(array.copy() for array in self.beliefs))
         moved = self.beliefs.take(people).towards(precisions, pulls, spread)
-        beliefs.means[people] += _DAMPING * (moved.means - beliefs.means[people])
-        beliefs.roots[people] += _DAMPING * (moved.roots - beliefs.roots[people])
+        for whole, part in zip(beliefs, moved, strict=True):
+            whole[people] = part
         everyone = self.memberships.copy()
         everyone[people] = memberships
-        return Estimate(population, settings, mean, spread, beliefs, everyone, change)
+        return Estimate(
+            population, settings, mean, spread, beliefs, everyone, change, self.steps + 1
+        )
 
     def _against_turning(self) -> np.ndarray | float:
         """A precision that stops the axes of conflict from turning, which no answer would see."""

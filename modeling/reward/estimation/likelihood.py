@@ -27,7 +27,7 @@ class Habit(NamedTuple):
     centre: float
     doubt: float
     spread: float
-    firmness: float = 2.0
+    firmness: float = 1.0
 
 
 class Context(NamedTuple):
@@ -66,35 +66,34 @@ class ComparisonLikelihood(Likelihood):
     @property
     def habits(self) -> tuple[Habit, ...]:
         return (
-            # The logarithm of a factor on the weights. Its mean is theirs to carry.
-            Habit("sharpness", 0.0, 1e-3, 0.3),
-            Habit("side", 0.0, 0.3, 0.15),
-            Habit("alpha", 0.0, 3.0, 0.5),
-            Habit("beta", -1.0, 3.0, 0.5),
+            Habit("side", 0.0, 0.3, 0.1),
+            Habit("alpha", 0.0, 3.0, 0.3),
+            Habit("beta", -1.0, 3.0, 0.3),
             Habit("mistakes", -4.5, 1.0, 1.0, firmness=30.0),  # Log odds.
         )
 
     def probabilities(
         self, signals: np.ndarray, habits: np.ndarray, context: Context
     ) -> np.ndarray:
-        shares = self._shares(signals * np.exp(habits[0]), habits)
-        return with_mistakes(shares, expit(habits[4]), _by_outcome(self.chance, shares)) + _FLOOR
+        shares = self._shares(signals, habits)
+        return with_mistakes(shares, expit(habits[3]), _by_outcome(self.chance, shares)) + _FLOOR
 
     def derivatives(
         self, signals: np.ndarray, habits: np.ndarray, context: Context
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        gain, rate = np.exp(habits[0]), expit(habits[4])
-        signals = signals * gain
-        shares, conflict = self._shares(signals, habits), conflict_of(signals)
+        shares, conflict, rate = (
+            self._shares(signals, habits),
+            conflict_of(signals),
+            expit(habits[3]),
+        )
         chance = _by_outcome(self.chance, shares)
         lead, equal, apart = (
             _shift(shares, _by_outcome(scores, shares), 1 - rate)
             for scores in np.array([[0.5, -0.5, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
         )
         return with_mistakes(shares, rate, chance) + _FLOOR, [
-            lead * gain,
-            *(apart * (gain * across / (conflict + _FLOOR)) for across in signals[1:]),
-            lead * signals[0] + apart * conflict,
+            lead,
+            *(apart * (across / (conflict + _FLOOR)) for across in signals[1:]),
             lead,
             equal,
             apart,
@@ -102,7 +101,7 @@ class ComparisonLikelihood(Likelihood):
         ]
 
     def _shares(self, signals: np.ndarray, habits: np.ndarray) -> np.ndarray:
-        return outcome_shares(signals[0] + habits[1], conflict_of(signals), habits[2], habits[3])
+        return outcome_shares(signals[0] + habits[0], conflict_of(signals), habits[1], habits[2])
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,6 @@ class RatingLikelihood(Likelihood):
     @property
     def habits(self) -> tuple[Habit, ...]:
         return (
-            Habit("sensitivity", 0.0, 1e-3, 0.3),  # As sharpness is.
             Habit("repeats", -1.0, 2.0, 0.7),  # Log odds.
             Habit("leniency", 0.0, 2.0, 0.4),
             Habit("extremes", 0.0, 2.0, 0.3),
@@ -135,22 +133,21 @@ class RatingLikelihood(Likelihood):
     def derivatives(
         self, signals: np.ndarray, habits: np.ndarray, context: Context
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        gain, follows = np.exp(habits[0]), context.previous != NO_PREVIOUS
-        signal, rate = signals[0] * gain, expit(habits[1]) * follows
+        follows = context.previous != NO_PREVIOUS
+        rate = expit(habits[0]) * follows
         levels = _by_outcome(LEVELS, signals)
         away = np.abs(levels - LEVELS[context.previous].astype(levels.dtype))
         patterns = [levels**2, np.sign(levels), (levels == 0).astype(levels.dtype), -away * follows]
         in_task = [context.task == task for task in range(1, self.tasks)]
-        leniency = habits[2] + sum(h * mask for h, mask in zip(habits[7:], in_task, strict=True))
-        scores = levels * (signal + leniency)
-        for habit, pattern in zip(habits[3:7], patterns, strict=True):
+        leniency = habits[1] + sum(h * mask for h, mask in zip(habits[6:], in_task, strict=True))
+        scores = levels * (signals[0] + leniency)
+        for habit, pattern in zip(habits[2:6], patterns, strict=True):
             scores += habit * pattern
         shares = np.exp(scores - scores.max(axis=0))
         shares /= shares.sum(axis=0)
         same, higher = (away == 0).astype(levels.dtype), _shift(shares, levels, 1 - rate)
         return with_mistakes(shares, rate, same) + _FLOOR, [
-            higher * gain,
-            higher * signal,
+            higher,
             (same - shares) * (rate * (1 - rate)),
             higher,
             *(_shift(shares, pattern, 1 - rate) for pattern in patterns),

@@ -20,31 +20,46 @@ from modeling.reward.estimation.spread import Spread
 _DRAW_PAIRS = 3
 _NOISE_BANK = 256
 # Someone who answers at random has favourite buttons, as if drawn from this many presses of each.
-_RANDOM_PRESSES = 3.0
-_LONGEST_MOVE = 1.5  # In the prior's standard deviations, as a root mean square.
+_RANDOM_PRESSES = 8.0
+DAMPING = 0.85
+_LONGEST_MOVE = 0.7  # In the prior's standard deviations, as a root mean square.
 
 
 class Beliefs(NamedTuple):
-    """Each person's Gaussian in each class: means (people, classes, size), and Cholesky roots."""
+    """Each person's Gaussian in each class: means (people, classes, size), and Cholesky roots.
+
+    `moves` are the steps that brought the means here.
+    """
 
     means: np.ndarray
     roots: np.ndarray
+    moves: np.ndarray
 
     @classmethod
     def initial(cls, people: int, spread: Spread) -> "Beliefs":
-        roots = np.linalg.cholesky(spread.covariances()) / 2
-        return cls(np.zeros((people, *roots.shape[:2])), np.tile(roots, (people, 1, 1, 1)))
+        shape = people, len(spread.shares) - 1
+        roots = np.tile(np.linalg.cholesky(spread.covariance) / 2, (*shape, 1, 1))
+        return cls(np.zeros(roots.shape[:-1]), roots, np.zeros(roots.shape[:-1]))
 
     def take(self, people: np.ndarray) -> "Beliefs":
-        return Beliefs(self.means[people], self.roots[people])
+        return Beliefs(*(array[people] for array in self))
 
     def towards(self, precisions: np.ndarray, pulls: np.ndarray, spread: Spread) -> "Beliefs":
-        """The posterior under these quadratics, or a bounded step towards it."""
+        """A bounded step towards the posterior under these quadratics.
+
+        Where answers are all but certain, Newton's steps overshoot. So one that turns back may
+        undo only half of the last.
+        """
         inverses = np.linalg.inv(spread.covariances())
         roots = np.linalg.inv(np.linalg.cholesky(precisions + inverses)).mT
-        moves = _times(roots, _times(roots.mT, pulls)) - self.means
-        lengths = np.sqrt((moves * _times(inverses, moves)).mean(axis=-1, keepdims=True))
-        return Beliefs(self.means + moves / np.maximum(lengths / _LONGEST_MOVE, 1.0), roots)
+        moves = DAMPING * (_times(roots, _times(roots.mT, pulls)) - self.means)
+        squares, along, last = (
+            (first * _times(inverses, second)).mean(axis=-1, keepdims=True)
+            for first, second in ((moves, moves), (moves, self.moves), (self.moves, self.moves))
+        )
+        excess = np.maximum(np.sqrt(squares) / _LONGEST_MOVE, -2 * along / (last + 1e-300))
+        moves /= np.maximum(excess, 1.0)
+        return Beliefs(self.means + moves, self.roots + DAMPING * (roots - self.roots), moves)
 
 
 class _Terms(NamedTuple):
@@ -76,7 +91,7 @@ class Quadratics:
     def of(
         cls, batch: Batch, layout: Layout, mean: np.ndarray, spread: Spread, beliefs: Beliefs
     ) -> "Quadratics":
-        means, roots = beliefs
+        means, roots, _ = beliefs
         noise = _noise(layout.person_size)[batch.people % _NOISE_BANK, None]
         offsets = (noise[:, :, :1] if spread.is_pooled else noise) @ roots.mT
         precisions, pulls = np.zeros(roots.shape), np.zeros(means.shape)
@@ -166,6 +181,8 @@ def _differentiate(
     signals, habits, context = rows.operands(layout, mean, departures)
     probabilities, derivatives = rows.kind.likelihood.derivatives(signals, habits, context)
     outcomes, people, classes, draws, answers = probabilities.shape
+    sharpness = rows.sharpness(layout, classes)
+    derivatives[: len(signals)] = [each * sharpness for each in derivatives[: len(signals)]]
     counts = rows.counts[:, None, None]
     is_given = np.arange(outcomes).reshape(-1, 1, 1, 1, 1) == rows.outcomes[:, None, None]
     fit = (counts * np.log((probabilities * is_given).sum(axis=0))).sum(axis=-1, dtype=float)

@@ -16,6 +16,7 @@ from modeling.inference.convergence import Convergence
 from modeling.inference.sampling import sample
 from modeling.mobt.terms import Terms
 from modeling.reward.estimation.layout import Layout
+from modeling.reward.steps import KINDS, StepBasis
 
 # Before any answer, a pair is expected to differ in utility by this much, within a factor of e.
 _TYPICAL_DIFFERENCE = 2.0
@@ -24,6 +25,8 @@ _LINK_CENTRES = np.array([0.0, -0.7, -2.5])
 _LINK_SPREADS = np.array([1.0, 1.5, 2.0])
 _LINKS = len(_LINK_CENTRES)
 _CHAINS = 8
+# The standard deviations of the logarithms of the scales in `Relevance.of_steps`.
+_STEP_SPREADS = (1.0, 1.0, 1.2, 1.0)
 
 
 class Relevance(NamedTuple):
@@ -39,6 +42,20 @@ class Relevance(NamedTuple):
         own = 0.6 * np.eye(len(terms))[:, ~is_item]
         shared = [np.ones(len(terms))] + [1.0 * is_item] * bool(terms.items and own.size)
         return cls(np.zeros(len(terms)), sparse.csr_array(np.column_stack([*shared, own])))
+
+    @classmethod
+    def of_steps(cls, basis: StepBasis, extras: int) -> "Relevance":
+        """A function's scale is the product of those of all, its kind, its inputs and itself."""
+        kinds = basis.functions[:, 0]
+        shares = np.array([kind.share for kind in KINDS])[kinds] / np.bincount(kinds)[kinds]
+        parts = np.ones((len(kinds), 1)), np.eye(len(KINDS))[kinds], basis.uses, np.eye(len(kinds))
+        loadings = np.hstack(
+            [part * spread for part, spread in zip(parts, _STEP_SPREADS, strict=True)]
+        )
+        return cls(
+            np.r_[np.log(shares / shares.mean()), np.full(extras, np.log(len(kinds)))] / 2,
+            sparse.csr_array(linalg.block_diag(loadings, np.eye(extras))),
+        )
 
 
 class Evidence(NamedTuple):

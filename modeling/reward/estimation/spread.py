@@ -1,8 +1,8 @@
 """How people depart from the population's mean, and how that is learned.
 
-A person is of one of three classes. Most are *typical*, with Gaussian departures. A few are
-*unusual*, with far wider ones, so that disagreeing is not taken for carelessness. The rest press
-buttons at *random*.
+A person is of one of five classes. Most have Gaussian departures, and compare with ordinary, low
+or high *sharpness*, which is a factor on their weights. A few are *unusual*, with far wider
+departures, so that disagreeing is not taken for carelessness. The rest press buttons at *random*.
 """
 
 from dataclasses import dataclass, replace
@@ -12,20 +12,22 @@ from scipy import linalg
 
 from modeling.reward.estimation.layout import Layout
 
-_UNUSUAL_VARIANCE = 3.0  # Times the typical.
-_SHARES_PRIOR = np.array([18.0, 1.0, 0.5])  # In people.
+SHARPNESS = np.array([1.0, 0.35, 3.0, 1.0])
+_WIDTHS = np.array([1.0, 1.0, 1.0, 3.0])  # Times the usual variance.
+_UNUSUAL = 3
+_SHARES_PRIOR = np.array([8.0, 0.3, 0.3, 0.5, 0.5])  # In people.
 _MOST_UNUSUAL = 0.15
 # Before any answer, a person's δ is expected to depart from the mean by about this much.
-_TYPICAL_DEPARTURE = 0.6
+_TYPICAL_DEPARTURE = 0.45
 # The full covariance is drawn to the simple one as if by this many people for each parameter.
-_FIRMNESS = 1.0
+_FIRMNESS = 0.6
 
 
 @dataclass(frozen=True)
 class Spread:
     """The distribution of people's departures.
 
-    `covariance` is the typical class's, and `extra` is what the unusual class adds to a multiple
+    `covariance` is the usual one, and `extra` is what the unusual class adds to a multiple
     of it. `simple` is a covariance with few parameters, to which the full one is shrunk.
     """
 
@@ -52,15 +54,20 @@ class Spread:
     def covariances(self, typical: np.ndarray | None = None) -> np.ndarray:
         """(classes, size, size), for each class but the random one, which is last in `shares`."""
         typical = self.covariance if typical is None else typical
-        return np.array([typical, _UNUSUAL_VARIANCE * typical + self.extra])[: len(self.shares) - 1]
+        covariances = _WIDTHS[:, None, None] * typical
+        covariances[_UNUSUAL] += self.extra
+        return covariances[: len(self.shares) - 1]
 
-    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """The departures (2 × count, size) of people who answer deliberately, in opposite pairs."""
-        roots = np.linalg.cholesky(self.covariances())
-        noise = rng.normal(size=(count, roots.shape[1]))
-        is_unusual = (np.arange(count) + 0.5) / count > self.shares[0] / self.shares[:-1].sum()
-        drawn = np.where(is_unusual[:, None], noise @ roots[-1].T, noise @ roots[0].T)
-        return np.concatenate([drawn, -drawn])
+    @property
+    def mean_sharpness(self) -> float:
+        return float(np.average(SHARPNESS[: len(self.shares) - 1], weights=self.shares[:-1]))
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """The departures and sharpness of 2 × `count` deliberate people, in opposite pairs."""
+        roots, bounds = np.linalg.cholesky(self.covariances()), self.shares[:-1].cumsum()
+        classes = bounds.searchsorted(rng.permutation(np.arange(count) + 0.5) / count * bounds[-1])
+        drawn = (roots[classes] @ rng.normal(size=(count, roots.shape[1], 1)))[..., 0]
+        return np.concatenate([drawn, -drawn]), np.tile(SHARPNESS[classes], 2)
 
     def refitted(
         self,
@@ -102,15 +109,17 @@ class Spread:
             self.covariance, seen, expected, simple, firmness=_FIRMNESS * layout.person_size
         )
         shares = memberships.sum(axis=0) + _SHARES_PRIOR
-        shares[1] = min(shares[1], _MOST_UNUSUAL * shares[:2].sum())
+        shares[_UNUSUAL] = min(shares[_UNUSUAL], _MOST_UNUSUAL * shares[:-1].sum())
         spread = Spread(covariance, simple, self.extra, shares / shares.sum())
         return spread.around(layout, mean)
 
     def around(self, layout: Layout, mean: np.ndarray) -> "Spread":
         """With the unusual class wide enough to hold someone who wants the opposite of `mean`."""
         weights, habits = layout.split(layout.to_person(mean))
-        along = layout.join(weights, 0 * habits)
-        across = np.broadcast_to((weights**2).mean(axis=1, keepdims=True), weights.shape)
+        along = 2 * weights
+        along[1 : layout.objectives] = 0.0  # Conflict has no sign.
+        along = layout.join(along, 0 * habits)
+        across = np.broadcast_to((weights**2).mean(axis=1, keepdims=True) / 2, weights.shape)
         return replace(
             self, extra=np.outer(along, along) + np.diag(layout.join(across, 0 * habits))
         )
@@ -122,7 +131,7 @@ class Spread:
         inverses = np.linalg.inv(self.covariances(typical))
         posterior = np.linalg.inv(precisions + inverses)
         scores = (inverses @ (posterior @ pulls[..., None]))[..., 0]
-        weights = weights * [1.0, _UNUSUAL_VARIANCE]
+        weights = weights * _WIDTHS
         flat = (scores * np.sqrt(weights)[..., None]).reshape(-1, len(typical))
         summed = np.einsum("pc,pcij->cij", weights, posterior)
         expected = weights.sum(axis=0)[:, None, None] * inverses - inverses @ summed @ inverses

@@ -18,6 +18,10 @@ def run_peer(script, **arrays):
     with tempfile.TemporaryDirectory() as scratch:
         given, found = Path(scratch) / "given.npz", Path(scratch) / "found.npz"
         np.savez(given, **arrays)
-        subprocess.run([PYTHON, Path(__file__).parent / script, given, found], check=True)
+        subprocess.run(
+            [PYTHON, Path(__file__).parent / script, given, found],
+            check=True,
+            env={**os.environ, "TQDM_DISABLE": "1"},
+        )
         with np.load(found) as results:
             return dict(results)
