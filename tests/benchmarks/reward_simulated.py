@@ -166,9 +166,7 @@ def speed():
         reward, seconds = timed(lambda answers=answers: fit_reward(answers))
         _, more = timed(lambda a=answers, r=reward: HeldOut.of(a, r.objectives))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-        print(
-            f"{people} visits: {seconds:.1f} s, and {more:.1f} s for held-out losses; {peak:.0f} MiB"
-        )
+        print(f"{people} visits: {seconds:.1f} s, and {more:.1f} s to hold out; {peak:.0f} MiB")
     with tempfile.TemporaryDirectory() as scratch:
         study = Study.create(Path(scratch) / "study")
         reader, learner, times = RewardReader(study), RewardLearner(2), []

@@ -10,6 +10,7 @@ import pandas as pd
 from modeling.mobt.terms import SIDES
 from study.clips.clip import Clip
 from study.clips.steps import StepData, segment_sums
+from study.tables.importing.comparisons import PACKED
 
 SEGMENT = ["clip", "start", "stop"]
 
@@ -75,7 +76,7 @@ class FeatureCache:
             names[rows], tasks[rows] = cached.name, cached.clip.task
             ends[rows] = cached.terminated & (stop[rows] >= cached.clip.steps)
             # An imported table's nameless items are stored as the steps of one long clip.
-            if cached.clip.steps > 1 and (stop[rows] - start[rows] == 1).all():
+            if cached.clip.steps > 1 and cached.clip.name in PACKED.values():
                 names[rows] = [f"{cached.name}, step {step}" for step in start[rows]]
             for i, name in enumerate(features):
                 if name in cached.features:

@@ -30,10 +30,13 @@ def predict(model: Model, source: Path, options: TableOptions = NO_OPTIONS) -> p
         if table.empty:
             table = reader.feature_cache.table(table, model.terms.features)
         for side in SIDES:
-            # Format 1 told clips of one name apart by their ids, whatever their tasks.
+            # Format 1 told clips of one name apart by their ids, whatever their tasks, and
+            # named the step where just one was shown.
             clips = table[f"{side}_clip"].astype(object)
             with_id = clips.map(lambda clip: name_with_id(reader.feature_cache[clip].clip))
-            table[side] = with_id.where(with_id.isin(model.terms.items), table[side])
+            with_step = table[side].astype(str) + ", step " + table[f"{side}_start"].astype(str)
+            for older in with_id, with_step:
+                table[side] = older.where(older.isin(model.terms.items), table[side])
     else:
         table = read_comparisons(source, options, need_outcome=False)
     try:

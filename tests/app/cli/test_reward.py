@@ -79,3 +79,14 @@ def test_a_studys_ratings_and_comparisons_are_fitted_together(tmp_path):
     motion = study.fit_reward(1, inputs="motion")
     assert "motion: path" in motion.features and "motion: reward" not in motion.features
     assert len(predict(motion, study, personal=True)) == 75
+
+
+def test_items_that_were_rated_and_then_compared_are_the_same_items(tmp_path):
+    (tmp_path / "r.csv").write_text("participant,clip,value\nP1,tea,2\nP1,jam,-2\nP1,egg,0\n")
+    (tmp_path / "c.csv").write_text("participant,left,right,outcome\nP1,tea,jam,left\n")
+    study = Study.new(tmp_path / "study")
+    study.import_table("ratings", tmp_path / "r.csv")
+    study.import_table("comparisons", tmp_path / "c.csv")
+    reward = study.fit_reward()
+    assert reward.features == ("egg", "jam", "tea")
+    assert reward.weights[0].argsort().tolist() == [1, 0, 2]
