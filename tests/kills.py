@@ -1,4 +1,4 @@
-"""Kills a kiosk in mid-visit, again and again: `python -m tests.kills 200 [compare]`."""
+"""Kills a kiosk in mid-visit, again and again: `python -m tests.kills KILLS [PRESET [SEED]]`."""
 
 import os
 import signal
@@ -65,10 +65,10 @@ def hasten(study):
         write_description(clip.folder, replace(clip, steps=3))
 
 
-def kill_repeatedly(screen, study, kills):
+def kill_repeatedly(screen, study, kills, seed=0):
     """Fails on a lost or altered answer. Gives the numbers pressed, accepted and stored."""
     hasten(study)
-    rng, totals = Random(0), [0, 0, 0]
+    rng, totals = Random(seed), [0, 0, 0]
     for visits in range(1, kills + 1):
         pressed, accepted = answer_until_killed(screen, study, rng)
         with study.open_store() as store:
@@ -82,6 +82,6 @@ def kill_repeatedly(screen, study, kills):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, virtual_desktop() as screen:
-        study = Study.create(Path(folder) / "study", *sys.argv[2:])
-        counts = kill_repeatedly(screen, study, int(sys.argv[1]))
+        study = Study.create(Path(folder) / "study", *sys.argv[2:3])
+        counts = kill_repeatedly(screen, study, int(sys.argv[1]), *map(int, sys.argv[3:]))
     print("None lost: {} answers pressed, {} accepted on screen, {} stored.".format(*counts))
