@@ -32,7 +32,7 @@ def kiosk(
     language: Annotated[str | None, typer.Option(help="Preview this language, by code.")] = None,
 ) -> None:
     """Run the participant screens, full screen and locked."""
-    from app.kiosk.supervision.child import Screens, dismiss, interrupt_on_first_stop
+    from app.kiosk.supervision.child import ScreensProcess, dismiss, interrupt_on_first_stop
 
     if (step or condition or language) and not preview:
         raise StudyError("--step, --condition and --language are for a preview: add --preview.")
@@ -42,7 +42,7 @@ def kiosk(
             "The kiosk needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set."
         )
     # Started first, so that it loads Qt while this process loads and checks the study.
-    screens = Screens()
+    screens = ScreensProcess()
     interrupt_on_first_stop()
     try:
         from app.kiosk.supervision.supervisor import Supervisor
