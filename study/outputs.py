@@ -1,5 +1,11 @@
-"""The guard on every file that a command writes at a place which the user chose."""
+"""The guard on every file that a command writes at a place which the user chose.
 
+An output replaces only an earlier output of its kind, and so never a table that was read. Saved
+models have that rule in `modeling.saved`.
+"""
+
+import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 from study.errors import StudyError
@@ -10,17 +16,17 @@ _HEAD_BYTES = 1024
 _SIGNS = {
     ".html": b"<!doctype html",
     ".htm": b"<!doctype html",
-    ".npz": b"pk",
+    ".pdf": b"%pdf",
     ".png": b"\x89png",
     ".svg": b"<svg",
 }
 
 
-def require_safe_output(path: Path, *inputs: Path) -> None:
-    """Refuse an output that would replace an input, a study's own file or one of another kind."""
-    for source in inputs:
-        if path.exists() and source.exists() and path.samefile(source):
-            raise StudyError(f"{path}: is the input, so it is not replaced. Choose another name.")
+def require_safe_output(path: Path, header: Sequence[str] | None = None) -> None:
+    """Refuse an output that would replace a study's own file or one of another kind.
+
+    A table gives its `header`: one with other columns is of another kind.
+    """
     real = path.resolve()
     for place in (real, *real.parents):
         study = Study(place.parent)
@@ -29,16 +35,24 @@ def require_safe_output(path: Path, *inputs: Path) -> None:
                 f"{path}: is part of the study {study.folder}, so nothing is written there. "
                 "Choose another name."
             )
-    if path.is_file() and not _is_as_named(path):
+    if not path.is_file() or not path.stat().st_size:
+        return
+    if not (_is_as_named(path) if header is None else _has_header(path, header)):
         raise StudyError(
-            f"{path}: holds something else than its name says, so it is not replaced. "
-            "Choose another name."
+            f"{path}: holds something else, so it is not replaced. Choose another name."
         )
 
 
 def _is_as_named(path: Path) -> bool:
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).lower()
-    if path.suffix.lower() == ".csv":
-        return b"\0" not in head
-    return not head or _SIGNS.get(path.suffix.lower(), b"") in head
+        return _SIGNS.get(path.suffix.lower(), b"") in file.read(_HEAD_BYTES).lower()
+
+
+def _has_header(path: Path, header: Sequence[str]) -> bool:
+    from study.tables.spreadsheet import unguarded
+
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        try:
+            return [*map(unguarded, next(csv.reader(file), []))] == [*header]
+        except csv.Error:
+            return False

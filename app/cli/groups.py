@@ -22,9 +22,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 def _safe_output(path: Path | None) -> Path | None:
     """Checked as the command starts, so that no long fit ends in a refusal."""
     if path:
+        from modeling.saved import refuse_to_replace
         from study.outputs import require_safe_output
 
         require_safe_output(path)
+        refuse_to_replace(path)
     return path
 
 

@@ -53,12 +53,9 @@ def fit_mobt(
     from app.analysis.findings import Progress
     from app.analysis.mobt.summary import Summary
     from app.cli import terminal
-    from modeling.saved import refuse_to_replace
     from study.selection import Selection
     from study.tables.reading.options import TableOptions
 
-    if save:
-        refuse_to_replace(save)
     with terminal.progress_bar() as advance:
         advance(Progress(0.1, "Fitting the reward"))
         summary = Summary.of(

@@ -48,11 +48,8 @@ def train(
     from app.training import run
     from app.training.findings import outcome
     from app.training.history import policy_file, read_history
-    from modeling.saved import refuse_to_replace
     from study.folder import Study
 
-    if save:
-        refuse_to_replace(save)
     run.require_trainable(request)
     with Study.open_or_create(study, PRESET):
         opened = Study(Path(study))

@@ -14,13 +14,6 @@ def test_no_output_goes_to_a_studys_own_files_whether_they_exist_or_not(study):
     require_safe_output(study.folder.parent / "clips" / "model.npz")
 
 
-def test_no_output_replaces_its_input(tmp_path):
-    (table := tmp_path / "answers.csv").write_text("left,right,outcome\n")
-    (tmp_path / "link.csv").hardlink_to(table)
-    with pytest.raises(StudyError, match="is the input"):
-        require_safe_output(tmp_path / "link.csv", table)
-
-
 def test_an_output_replaces_only_a_file_of_its_kind(tmp_path):
     (file := tmp_path / "report.html").write_text("<!DOCTYPE html>")
     require_safe_output(file)

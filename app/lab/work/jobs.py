@@ -35,12 +35,14 @@ def save_finding(finding: Figure | Table, file: Path, simulated: bool, width_mm:
     from app.plots.rows import tidy_rows
     from study.tables.spreadsheet import write_rows
 
-    require_safe_output(file)
     if isinstance(finding, Table) or file.suffix.lower() == ".csv":
-        write_rows(*tidy_rows(finding, simulated=simulated), file)
+        header, rows = tidy_rows(finding, simulated=simulated)
+        require_safe_output(file, header)
+        write_rows(header, rows, file)
     else:
         from app.plots.export import pdf, png, svg
 
+        require_safe_output(file)
         if width_mm:
             file.write_bytes(pdf(finding, width_mm, simulated=simulated))
         elif file.suffix.lower() == ".svg":

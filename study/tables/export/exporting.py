@@ -67,6 +67,7 @@ def export(
     title = study.settings().title
     with replacing(folder) as staged:
         earlier = _earlier_codebook(folder, publication)
+        _spare_others_files(folder)
         with read_frames(study) as frames:
             exported = dict(tables(frames))
             visits = len(exported["participants"])
@@ -120,6 +121,19 @@ def _earlier_codebook(folder: Path, publication: bool) -> dict[str, Any]:
             f"{folder / layout.CODEBOOK}: describes another data set. Choose another folder."
         )
     return earlier
+
+
+def _spare_others_files(folder: Path) -> None:
+    """Exports of format 1 had neither of these, so there they are the researcher's own."""
+    procedure = folder / layout.PROCEDURE
+    if procedure.exists() and _read_json(procedure).get("format") != 1:
+        return
+    for path in (folder / layout.WORKBOOK, folder / layout.R_SCRIPT):
+        if path.exists():
+            raise StudyError(
+                f"{path}: is not from an export, so it is not replaced. Rename it, or choose "
+                "another folder."
+            )
 
 
 def _procedure(frames: Frames, publication: bool) -> dict[str, Any]:

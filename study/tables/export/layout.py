@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CODEBOOK = Path("dataset_description.json")
 WORKBOOK = Path("tables.xlsx")
 R_SCRIPT = Path("materials", "results.R")

@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import root
+from modeling.errors import ModelError
 from modeling.mobt import OUTCOMES, Model, probabilities
 from study.errors import StudyError
 
@@ -55,3 +56,9 @@ def test_reproduce_draws_its_figures(tmp_path, qapp):
     (table,) = json.loads(atrium("reproduce", "mobt", "lqr", *options))["experiments"]["lqr"]
     assert float(table["rows"][-1][1].split()[0]) > 0.9
     assert sorted(path.suffix for path in (tmp_path / "figures").iterdir()) == [".png", ".svg"]
+
+
+@pytest.mark.parametrize("model", ["mobt", "reward", "charm"])
+def test_saving_over_the_input_is_refused_before_any_fit(model, votes):
+    with pytest.raises(ModelError, match="not a saved model"):
+        atrium("fit", model, votes[0], "--save", votes[0])

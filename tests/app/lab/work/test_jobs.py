@@ -33,3 +33,13 @@ def test_a_label_that_looks_like_a_formula_stays_text_in_a_figures_csv(tmp_path)
     figure = Figure("k", "t", "r", Axis("x"), Axis("y"), [Series("=1+1", Mark.LINE, [1], [-2])])
     jobs.save_finding(figure, tmp_path / "figure.csv", simulated=False)
     assert (tmp_path / "figure.csv").read_text("utf-8-sig") == "series,x,y\n'=1+1,1.0,-2.0\n"
+
+
+def test_a_figures_csv_replaces_its_earlier_self_and_no_other_table(tmp_path):
+    figure = Figure("k", "t", "r", Axis("−x, =1"), Axis("=y"), [Series("a", Mark.LINE, [1], [2])])
+    for _ in range(2):
+        jobs.save_finding(figure, tmp_path / "figure.csv", simulated=False)
+    (answers := tmp_path / "answers.csv").write_text("participant,value\nP1,2\n")
+    with pytest.raises(StudyError, match="not replaced"):
+        jobs.save_finding(figure, answers, simulated=False)
+    assert answers.read_text() == "participant,value\nP1,2\n"

@@ -317,3 +317,12 @@ def test_nameless_items_are_nameless_again_in_an_export(study, tmp_path):
     export(study, tmp_path / "out")
     rows = read_comparisons(tmp_path / "out" / layout.table_file("comparisons"))
     assert rows.filter(["left", "right", "left_x"]).values.tolist() == [[1], [3]]
+
+
+def test_a_workbook_of_the_researchers_own_is_never_replaced(study, tmp_path):
+    released = shutil.copytree(Path(__file__).parents[3] / "formats/export_1", tmp_path / "old")
+    for folder in (released, tmp_path):
+        (folder / "tables.xlsx").write_text("mine")
+        with pytest.raises(StudyError, match="not from an export"):
+            export(study, folder)
+        assert (folder / "tables.xlsx").read_text() == "mine"
