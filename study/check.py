@@ -74,6 +74,12 @@ def check(study: Study) -> Checked:
         require_enough(checked.clips, study.settings(), study.settings_file)
     with checked.noting():
         design, tasks = study.design(), {clip.task for clip in checked.clips}
+        checked.problems += [
+            f"{study.questionnaire_file}: the page {page.id!r} is never shown: it follows rated "
+            "clips, and nobody who would see it rates any. Raise ratings.rollouts, or give the "
+            'page when = "end".'
+            for page in design.pages_never_shown()
+        ]
         design.require_tasks(tasks, study.folder)
         shown = clips_in_any_condition(checked.clips, design.settings)
         design.require_translations({clip.task for clip in shown}, study.folder)

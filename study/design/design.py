@@ -61,6 +61,18 @@ class Design:
 
         return [page for page in self.asked.all_pages() if page.when == when and sees(page)]
 
+    def pages_never_shown(self) -> list[Page]:
+        """Those that follow rated clips, and are only in conditions that rate none."""
+        places = (When.AFTER_CLIP, When.AFTER_AGENT)
+        shown = {
+            page.id
+            for condition in self.settings.condition_names
+            if self.settings.in_condition(condition).ratings.rollouts
+            for when in places
+            for page in self.pages(condition, when)
+        }
+        return [page for page in self.asked.pages if page.when in places and page.id not in shown]
+
     def groups_by_agent(self, condition: str | None) -> bool:
         """Whether each agent's clips are rated together."""
         asked_for = self.settings.in_condition(condition).ratings.by_agent

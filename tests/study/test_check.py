@@ -5,6 +5,7 @@ import numpy as np
 from study.check import check
 from study.clips.clip import STEPS_FILE
 from study.clips.steps import StepData
+from tests.designs import AGREE, write_questionnaire
 
 
 def test_a_new_study_has_no_problems(study):
@@ -30,3 +31,12 @@ def test_every_problem_is_listed_with_its_file(study):
     problems = check(study).problems
     assert len(problems) == len(culprits)
     assert all(str(culprit) in problem for culprit, problem in zip(culprits, problems, strict=True))
+
+
+def test_a_page_after_clips_that_nobody_rates_is_a_problem(study):
+    item = {"id": "safe", "text": "It felt safe.", "options": AGREE}
+    write_questionnaire(study, [item], [{"id": "felt", "when": "after_clip", "items": ["safe"]}])
+    assert check(study).problems == []
+    study.change_settings({"ratings.rollouts": 0})
+    (problem,) = check(study).problems
+    assert "'felt' is never shown" in problem
