@@ -53,8 +53,8 @@ def _preferred(fit: Fit) -> str:
     if not reward.is_pooled:
         who = f"On average, {who.lower()}"
     if subjects.clips:
-        worth = reward.term_weights.mean(axis=0) @ subjects.probes[:, : subjects.clips]
-        return best_and_worst(who, subjects.names, worth)
+        worth = reward.term_draws.mean(axis=1) @ subjects.probes[:, : subjects.clips]
+        return best_and_worst(who, subjects.names, worth, estimate)
     pairs = comparisons.differences if comparisons else None
     return features_preferred(who, reward, np.diag(subjects.probes), pairs, estimate)
 

@@ -21,7 +21,8 @@ def what_people_preferred(fitted: Fitted) -> str:
     if len(model.weight_draws) == 1:
         return ""
     if model.itemised:
-        return best_and_worst(who, model.features, model.weights.mean(axis=0))
+        worth = model.weight_draws.mean(axis=1)[:, : len(model.terms.items)]
+        return best_and_worst(who, model.terms.items, worth, fitted.estimate)
     pairs = fitted.answers.comparisons.differences
     return features_preferred(who, model, fitted.sizes, pairs, fitted.estimate)
 
@@ -30,11 +31,16 @@ def who_answered(simulated: bool) -> str:
     return "The simulated participants" if simulated else "People"
 
 
-def best_and_worst(who: str, names: Sequence[str], worth: np.ndarray) -> str:
-    ranked = [f"“{names[i]}”" for i in np.argsort(-worth)]
-    if not (best := ranked[: min(_MOST_NAMED, len(ranked) - 1)]):
-        return ""
-    return f"{who} ranked {' then '.join(best)} highest, and {ranked[-1]} lowest."
+def best_and_worst(who: str, names: Sequence[str], worth: np.ndarray, estimate: Estimator) -> str:
+    """Only those whose interval leaves out the average are named. `worth` is (draws, names)."""
+    mean, low, high = estimate(worth - worth.mean(axis=1, keepdims=True))
+    order = np.argsort(mean)
+    best = [f"“{names[i]}”" for i in order[::-1] if low[i] > 0][:_MOST_NAMED]
+    worst = [f"“{names[i]}”" for i in order if high[i] < 0][:_MOST_NAMED]
+    ends = ((best, "highest"), (worst, "lowest"))
+    if ranked := [f"{listed(named)} {end}" for named, end in ends if named]:
+        return f"{who} ranked {', and '.join(ranked)}."
+    return "Nothing is clearly ranked above or below the rest, so far."
 
 
 def features_preferred(

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from app.analysis.mobt.preferences import what_people_preferred
 from app.analysis.mobt.summary import Summary
 from app.analysis.mobt.tables import with_interval
 from app.api import Study, fitted, predict
@@ -72,3 +73,23 @@ def test_a_studys_frame_is_fitted_and_predicted_as_the_study_is(stage):
 def test_estimates_are_rounded_to_what_their_intervals_bear():
     assert with_interval(0.0213, -1.43, 1.51) == "0.0 (−1.4 to 1.5)"
     assert with_interval(1234.5, 1012.0, 1458.0) == "1230 (1010 to 1460)"
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [
+        (
+            "left,right,outcome\nx,y,equal\ny,z,equal\nx,z,equal\n",
+            "Nothing is clearly ranked above or below the rest, so far.",
+        ),
+        (
+            "left,right,left_home,right_home,outcome,count\nx,y,1,0,left,95\nx,y,1,0,right,5\n"
+            "y,x,1,0,left,50\ny,x,1,0,right,50\n",
+            "People ranked “x” highest, and “y” lowest.",
+        ),
+    ],
+    ids=["ties", "home advantage"],
+)
+def test_the_headline_ranks_neither_noise_nor_a_feature(table, said, tmp_path):
+    (path := tmp_path / "votes.csv").write_text(table)
+    assert what_people_preferred(Summary.of(path, objectives=1).fitted) == said
