@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -13,6 +14,8 @@ from study.records import Response, Source, TrialStatus, Visit, VisitStatus, del
 from study.trials.ratings import Rating
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# As in a default install. The extra `lerobot` brings pyarrow, which pandas would otherwise use.
+pd.set_option("mode.string_storage", "python")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
@@ -34,6 +37,13 @@ def charm_checkout(public_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("charm")
     shutil.unpack_archive(public_data / "charm.tar.xz", folder)
     return folder / "CHARM"
+
+
+@pytest.fixture(params=["python", "pyarrow"])
+def either_string_storage(request):
+    """Runs a test with and without Arrow's strings, whose regular expressions differ."""
+    with pd.option_context("mode.string_storage", request.param):
+        yield
 
 
 @pytest.fixture
