@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from typing import Any
 
 from study.folder import Study
@@ -19,11 +20,13 @@ def find_clashes(study: Study, store: Store, other: Study, source: Store) -> lis
     }
     ours = _values_by_key(list(store.configurations().values()) or [current])
     theirs = _values_by_key(source.configurations().values())
-    clashes = [
-        f"{key} differs: {_shown(ours[key])} here, {_shown(values)} in {other.folder}."
-        for key, values in theirs.items()
-        if ours.get(key, values) != values
-    ]
+    clashes = []
+    for key, values in theirs.items():
+        if ours.get(key, values) != values:
+            columns = zip(*ours[key], *values, strict=False)
+            alike = len(list(takewhile(lambda letters: len(set(letters)) == 1, columns)))
+            here, there = _shown(ours[key], alike), _shown(values, alike)
+            clashes.append(f"{key} differs: {here} here, {there} in {other.folder}.")
     known = study.all_clips()
     if names := sorted({clip.name for clip in source.clips() if clip.id not in known}):
         more = f" and {len(names) - 5} more" if len(names) > 5 else ""
@@ -56,8 +59,11 @@ def _values_by_key(configurations: Iterable[Mapping[str, Any]]) -> dict[str, set
     return dict(values)
 
 
-def _shown(values: set[str]) -> str:
+def _shown(values: set[str], alike: int) -> str:
+    """Long values from a little before they part, which is after `alike` characters."""
+    start = max(alike - _SHOWN_CHARACTERS // 2, 0)
+    stop = start + _SHOWN_CHARACTERS
     return " or ".join(
-        value if len(value) <= _SHOWN_CHARACTERS else value[:_SHOWN_CHARACTERS] + "…"
+        "…" * (start > 0) + value[start:stop] + "…" * (len(value) > stop)
         for value in sorted(values)
     )

@@ -87,3 +87,12 @@ def test_a_merge_that_would_stall_a_running_kiosk_is_refused(study, other, add_v
         add_visit(other)
         with pytest.raises(StudyError, match="Close the kiosk first"):
             merge(study, [other])
+
+
+def test_long_texts_that_clash_are_shown_where_they_part(study, other, add_visit):
+    opening = "We study how people judge what robots do, and keep your answers for "
+    study.change_settings({"consent.text": opening + "a year."})
+    other.change_settings({"consent.text": opening + "ever."})
+    add_visit(other)
+    (clash,) = (each for each in merge(study, [other]).clashes if "consent.text" in each)
+    assert "for a year." in clash and "for ever." in clash
