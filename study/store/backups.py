@@ -11,6 +11,7 @@ from pathlib import Path
 from study.design.settings import KioskSettings
 from study.errors import StudyError
 from study.folder import Study
+from study.plurals import counted
 from study.records import Deletion, DeletionReason
 from study.store import DamageError, Store, withdrawals
 from study.store.database import file_parts
@@ -27,15 +28,23 @@ _NAME = _SERIAL + "[0-9]" * 8 + "T" + "[0-9]" * 6 + "Z.sqlite"
 
 @dataclass(frozen=True)
 class Restored:
-    """What a restore did. `replaced` is where the answers that were there are now kept, if any."""
+    """What a restore did. `replaced` is where the answers that were there are now kept, if any.
+
+    `undone` counts the backup's answers that stay out, as their import was undone or replaced.
+    """
 
     backup: Path
     replaced: Path | None
     erased: Erased
+    undone: int
 
     def __str__(self) -> str:
         kept = f" What it replaced is now {self.replaced}." if self.replaced else ""
-        return f"Restored {self.backup}.{kept}{self.erased}"
+        undone = bool(self.undone) * (
+            f"\nLeft out {counted(self.undone, 'answer')} of imports that were undone or replaced "
+            "after that backup. If a corrected table replaced them, import it again."
+        )
+        return f"Restored {self.backup}.{kept}{undone}{self.erased}"
 
 
 def list_backups(study: Study) -> list[Path]:
@@ -99,7 +108,7 @@ def restore(study: Study, backup: Path | None = None) -> Restored:
                 # A kill may leave a draft with deleted visits in it, for the next erasure to clear.
                 store.set_note(ERASED, 0)
         with _unfinished(study) as draft:
-            _prepare(study, chosen, draft)
+            undone = _prepare(study, chosen, draft)
             if is_sound:
                 with Store(study.store_file) as store, Store(draft, read_only=True) as source:
                     store.replace_with(source)
@@ -109,11 +118,14 @@ def restore(study: Study, backup: Path | None = None) -> Restored:
         with study.open_store() as store:
             # Removing the damaged file now would leave nobody time to salvage it.
             erased = erase_traces(study, store, spared=None if is_sound else replaced)
-    return Restored(chosen, replaced, erased)
+    return Restored(chosen, replaced, erased, undone)
 
 
-def _prepare(study: Study, backup: Path, draft: Path) -> None:
-    """Make the file that will go live, so that no kill can leave a deleted visit in the study."""
+def _prepare(study: Study, backup: Path, draft: Path) -> int:
+    """Make the file that will go live, so that no kill can leave a deleted visit in the study.
+
+    Returns `Restored.undone`.
+    """
     # A backup kept outside the folder has not heard of later deletions.
     deletions = study.ask_every_copy(lambda store: store.deletions().values())
     for digest in withdrawals.pending(study.store_file):
@@ -124,10 +136,11 @@ def _prepare(study: Study, backup: Path, draft: Path) -> None:
     with Store(draft, alone=True) as store:
         if store.outdated:
             store.migrate()
-        carry_over(study, backup, store)
+        undone = carry_over(study, backup, store)
         store.apply_deletions(deletions)
         store.set_note(ERASED, 0)
         store.rewrite()
+    return undone
 
 
 def _require_own(study: Study, backup: Path) -> None:

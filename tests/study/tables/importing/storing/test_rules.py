@@ -200,7 +200,7 @@ def test_an_older_backup_does_not_bring_an_undone_import_back(study):
     bring(study, "Bo 1", "b.csv")
     older = back_up(study)
     undo_import(study, 1)
-    restore(study, older)
+    assert "Left out 1 answer of imports that were undone" in str(restore(study, older))
     assert held(study) == "Bo 1"
 
 
