@@ -97,7 +97,9 @@ class Frames:
             return visits["participant"].isin(excluding["participant"][excluding["check"] == check])
 
         marked = [k for k, s in self._settings.items() if s.get("debriefing", {}).get("misleading")]
-        misled = visits["configuration"].isin(marked) | self.misleading
+        # A visit that came without its settings counts as misled if it missed a debriefing.
+        unknown = ~visits["configuration"].isin([k for k, s in self._settings.items() if s])
+        misled = visits["configuration"].isin(marked) | unknown | self.misleading
         if self.stranded:
             cut_short = visits["status"] == VisitStatus.IN_PROGRESS
             visits.loc[cut_short, "status"] = VisitStatus.INTERRUPTED.value
@@ -223,7 +225,9 @@ class Frames:
         responses = self._records(Response)
         ran_with = self._visits.set_index("participant")["configuration"]
         agent = self._of_clip(responses["clip"], "agent").fillna(responses["agent"])
-        return read_responses(responses.assign(agent=agent), ran_with, self._questionnaires)
+        clip, of_agent = responses["clip"], responses["asked"] == When.AFTER_AGENT
+        about = {"agent": agent, "clip": clip.mask(of_agent), "last_clip": clip.where(of_agent)}
+        return read_responses(responses.assign(**about), ran_with, self._questionnaires)
 
     @cached_property
     def _withdrawn(self) -> set[str]:

@@ -134,7 +134,8 @@ class Response(Answer):
     """An answer to an item of the visit's questionnaire: a `Reply`, and what it was about.
 
     `chosen` holds the numbers of several options, as in "1;3". `text` is free text, which may name
-    people. `asked` is a `questionnaire.When`.
+    people. `asked` is a `questionnaire.When`. In an answer about an agent, `clip` is the last of
+    its clips that the person saw, and the answer goes by that clip's agent if it is relabelled.
     """
 
     table = "responses"

@@ -19,7 +19,7 @@ from app.analysis.findings import (
     Table,
 )
 from study.clips.clip import Segment
-from study.design.questionnaire import Questionnaire
+from study.design.questionnaire import Questionnaire, When
 from study.design.questions import Check, Item
 from study.plurals import counted, listed
 from study.records import Response, StoredClip, TrialStatus, Visit, VisitStatus
@@ -278,7 +278,8 @@ def _responses(store: Store, visit: str) -> Iterator[Table | Statement]:
         reply = Response.reply_of(given.value, given.chosen, given.text, given.declined)
         item = items.get(given.item)
         words = item.in_words(reply) if item else given.value
-        about = store.rows(StoredClip, ["name"], id=given.clip)[0][0] if given.clip else given.agent
+        label = "agent" if given.asked == When.AFTER_AGENT else "name"
+        about = store.rows(StoredClip, [label], id=given.clip)[0][0] if given.clip else given.agent
         answer = "Skipped" if words is None else str(words)
         if item and item.failed_by(reply):
             answer += " (wrong)"

@@ -11,7 +11,7 @@ from study.clips.writing import checked_label
 from study.errors import StudyError
 from study.folder import Study
 from study.plurals import counted, listing
-from study.store.relabellings import add_relabelling
+from study.store.relabellings import add_relabelling, tie_answers_to
 from study.trials import TRIAL_KINDS
 
 
@@ -40,8 +40,13 @@ def relabel(
     task = None if task is None else checked_label(task, "task")
     agent = None if agent is None else checked_label(agent, "agent")
     clips = find_clips(study, names)
+    chosen = {clip.id for clip in clips}
+    staying = {clip.agent for clip in study.all_clips().values() if clip.id not in chosen}
     with study.open_store() as store:
-        add_relabelling(store, clips, task, agent)
+        with store.transaction():
+            add_relabelling(store, clips, task, agent)
+            for clip in {c.agent: c for c in clips if agent and c.agent not in staying}.values():
+                tie_answers_to(store, clip)
         task_of = {clip.id: clip.task for clip in store.clips()}
         several = [kind for kind in TRIAL_KINDS if len(kind.clip_columns) > 1]
         shown_together = [store.rows(kind.record, kind.clip_columns) for kind in several]

@@ -37,3 +37,7 @@ def adopt_keys(store: Store, source: Store) -> None:
 def pseudonym(key: str, digest: str) -> str:
     """The public id of the visit with this `deletion_digest`. Only the key links the two."""
     return "p" + hmac.digest(key.encode(), digest.encode(), "sha256").hex()[:20]
+
+
+def is_pseudonym(visit: str) -> bool:
+    return visit.startswith("p")

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from study.clips.clip import Clip
 from study.declarations import ClipId, Holds, Record
-from study.records import StoredClip, Suggestion, random_id, timestamp
+from study.design.questionnaire import When
+from study.records import Response, StoredClip, Suggestion, random_id, timestamp
 
 if TYPE_CHECKING:
     from study.store import Store
@@ -45,6 +46,13 @@ def add_relabelling(
             store.add(Relabelling(id=random_id(), clip=clip.id, task=task, agent=agent, at=at))
         apply_relabellings(store)
         store.remove(Suggestion)  # A suggested pair may now be of two tasks.
+
+
+def tie_answers_to(store: "Store", clip: Clip) -> None:
+    """Let imported answers about this clip's agent, which name no clip, follow its labels."""
+    about = {"asked": When.AFTER_AGENT, "agent": clip.agent, "clip": None}
+    for key in store.keys(Response, **about):
+        store.update(Response, key, clip=clip.id)
 
 
 def apply_relabellings(store: "Store") -> None:

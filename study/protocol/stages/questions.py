@@ -123,7 +123,7 @@ class QuestionStage(Stage):
             item=item.id,
             asked=self._when,
             agent=about[0].agent if about else None,
-            clip=about[0].id if self._when == When.AFTER_CLIP else None,
+            clip=about[-1].id if about else None,
             **fields,
             **self._visit.answer_fields(press),
         )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from study.records import Deletion, DeletionReason, Visit, deletion_digest, derived_id, random_id
 from study.store import Store
 from study.store.imports.records import Alias
-from study.store.pseudonyms import study_tag
+from study.store.pseudonyms import known_keys, pseudonym, study_tag, tag_of
 
 NAMELESS = "t"  # Starts the id of the person who stands for a table that names nobody.
 
@@ -183,3 +183,14 @@ class Roster:
 def is_named_id(visit: str, started_at: str | None) -> bool:
     """Whether a table gave the id. CHARM's people have derived ids too, but also times."""
     return visit.startswith(("d", NAMELESS)) and started_at is None
+
+
+def published_people(store: Store, roster: Roster) -> dict[str, Person]:
+    """Our people, by each id that an export for publication may have given them."""
+    return {
+        pseudonym(key, digest): person
+        for key in known_keys(store)
+        for tag in [tag_of(key)]
+        for person in roster.people.values()
+        for digest in person.digests_in(tag)
+    }

@@ -10,7 +10,7 @@ from study.records import Response, Visit, deletion_digest
 from study.store import Store
 from study.store.backups import back_up
 from study.store.erasure import scrub
-from study.store.imports.roster import Roster
+from study.store.imports.roster import Roster, published_people
 from study.store.imports.rows import ANSWER_KINDS, keep_planted_truth
 from study.store.locks import room_to_write
 from study.store.merge.arrival import MergeCounts, bring_rows
@@ -19,7 +19,7 @@ from study.store.merge.deletions import described, has_withdrawn, take_deletions
 from study.store.merge.holdings import MergeSide
 from study.store.merge.matching import Matching
 from study.store.merge.questions import Deletions, MergeQuestionError, Namesakes, Questions
-from study.store.pseudonyms import adopt_keys
+from study.store.pseudonyms import adopt_keys, is_pseudonym
 from study.store.store import PLANTED_TRUTH
 from study.trials import TRIAL_KINDS
 
@@ -77,6 +77,7 @@ def merge(
             rosters = []
             for other in others:
                 with other.read_store() as source, source.transaction(write=False):
+                    _refuse_published_people(study, store, other, source)
                     clashes += find_clashes(study, store, other, source)
                     rosters.append(_join(source, store, namesakes, questions, tally))
             # Last, so that one source's deletions never keep another's answers out unasked.
@@ -101,6 +102,19 @@ def _sound_rows(other: Study) -> int:
         if damage := source.damage():
             raise StudyError(f"{other.store_file}: damaged: {damage[0]}")
         return sum(source.count(kind) for kind in ANSWER_KINDS.values())
+
+
+def _refuse_published_people(study: Study, store: Store, other: Study, source: Store) -> None:
+    """A study that was made from an export for publication holds the same people under new ids."""
+    for own, original, made, copy in ((study, store, other, source), (other, source, study, store)):
+        public = set(filter(is_pseudonym, copy.keys(Visit)))
+        if public and (twice := public & published_people(original, Roster(original)).keys()):
+            raise StudyError(
+                f"{made.folder}: holds {counted(len(twice), 'participant')} from an export for "
+                f"publication of {own.folder}, whom a merge would count twice. Nothing was "
+                f"merged. Export {made.folder} and import its tables into {own.folder}, which "
+                "adds only the other people."
+            )
 
 
 def _join(

@@ -51,7 +51,7 @@ def questionnaire(frames: Frames) -> pd.DataFrame:
         free_text=rows["text"],
     )
     asked = ("item", "item_id", "domain", "value", "option", "score", "chosen", "declined")
-    about = ("free_text", "question_kind", "asked", "agent", "clip_name", "clip")
+    about = ("free_text", "question_kind", "asked", "agent", "clip_name", "clip", "last_clip")
     return rows[["participant", *asked, *about, "left_out", "visit_status", *_WHERE]]
 
 

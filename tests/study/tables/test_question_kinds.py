@@ -1,15 +1,18 @@
 """Every kind of question, from a researcher's table into a study, out again, and back."""
 
+import shutil
 import zipfile
 
 import pandas as pd
 import pytest
 
 from app.simulation import simulate
+from study.clips.editing import relabel
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import read_frames
-from study.records import DeletionReason, Visit
+from study.records import DeletionReason, Response, Visit, VisitStatus
+from study.store.merge import merge
 from study.tables.export import export, layout
 from study.tables.importing.importing import import_table
 
@@ -179,6 +182,7 @@ def test_withdrawals_are_counted_by_condition(museum, tmp_path):
     assert counts.values.tolist() == [[last.condition, 1]]
 
 
+@pytest.mark.usefixtures("either_string_storage")
 def test_a_whole_experiment_comes_back_from_its_export(museum, tmp_path):
     study, *_ = museum
     export(study, tmp_path / "out")
@@ -195,4 +199,61 @@ def test_a_table_moved_out_of_its_export_leaves_the_same_people_out(museum, tmp_
     moved = (tmp_path / "out" / layout.table_file("ratings")).rename(tmp_path / "t.csv")
     import_table("ratings", moved, tmp_path / "copy")
     with read_frames(Study.open(tmp_path / "copy")) as frames:
-        assert frames.participants.set_index("participant")["left_out"][first.id] == "excluded"
+        assert frames.participants.set_index("participant")["left_out"][first.id] == "not_debriefed"
+
+
+def reasons(folder):
+    with read_frames(Study.open(folder)) as frames:
+        return frames.participants.set_index("participant")["left_out"].fillna("").to_dict()
+
+
+def test_an_exports_ratings_alone_leave_out_whoever_failed_a_check(museum, tmp_path):
+    study = Study(shutil.copytree(museum[0].folder, tmp_path / "study"))
+    with study.open_store() as store:
+        careless = store.visits()[1].id
+        (answer,) = store.keys(Response, visit=careless, item="attention")
+        store.update(Response, answer, value=5)
+    export(study, tmp_path / "out")
+    for kind in ("ratings", "comparisons", "questionnaire"):
+        import_table(kind, tmp_path / "out" / layout.table_file(kind), tmp_path / "copy")
+        assert reasons(tmp_path / "copy")[careless] == "failed_attention"
+    ours, theirs = (
+        responses(each).set_index("id").sort_index()
+        for each in (Study.open(tmp_path / "copy"), study)
+    )
+    pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_a_later_export_brings_the_debriefing_of_a_visit_that_was_under_way(museum, tmp_path):
+    study, first = Study(shutil.copytree(museum[0].folder, tmp_path / "study")), museum[1]
+    for status, reason in ((VisitStatus.IN_PROGRESS, "not_debriefed"), (VisitStatus.COMPLETED, "")):
+        with study.open_store() as store:
+            store.update_visit(first.id, status=status, debriefed=not reason)
+        export(study, tmp_path / "out")
+        import_table("ratings", tmp_path / "out" / layout.table_file("ratings"), tmp_path / "copy")
+        assert reasons(tmp_path / "copy")[first.id] == reason
+
+
+def test_answers_about_agents_follow_their_clips_when_the_labels_are_swapped(museum, tmp_path):
+    study = Study(shutil.copytree(museum[0].folder, tmp_path / "study"))
+    kiosk = Study(shutil.copytree(study.folder, tmp_path / "kiosk"))
+    list(simulate(kiosk, 1, seed=1))
+    swap = {"careful": "hasty", "hasty": "careful"}
+    for old, new in swap.items():
+        relabel(study, f"*{old}*", agent=new)
+    merge(study, [kiosk])
+    expected = responses(kiosk).set_index("id")["agent"].dropna().map(swap).to_dict()
+    export(study, tmp_path / "out")
+    file = tmp_path / "out" / layout.table_file("questionnaire")
+    assert import_table("questionnaire", file, study.folder).added == 0
+    import_table("questionnaire", file, tmp_path / "copy")
+    for each in (study, Study.open(tmp_path / "copy")):
+        assert responses(each).set_index("id")["agent"].dropna().to_dict() == expected != {}
+        assert responses(each)["clip"].isna().all()
+
+
+def test_imported_answers_about_an_agent_follow_when_all_its_clips_are_relabelled(study, bring):
+    bring("participant,agent,grace\na,careful,2\na,hasty,3\n")
+    relabel(study, "*careful*", agent="gentle")
+    relabel(study, "nut*hasty*", agent="quick")
+    assert responses(study)["agent"].tolist() == ["gentle", "hasty"]

@@ -53,12 +53,16 @@ class _Procedure(BaseModel):
 
 @dataclass(frozen=True)
 class Export:
-    """An export's folder, less its answers. `procedure` is the content of `layout.PROCEDURE`."""
+    """An export's folder, less its answers. `procedure` is the content of `layout.PROCEDURE`.
+
+    `failed_checks` pairs a participant with each item that they failed.
+    """
 
     folder: Path
     procedure: dict[str, Any]
     visits: list[Visit]
     clips: dict[str, Clip]
+    failed_checks: set[tuple[str, str]]
 
     def step_bytes(self) -> dict[str, bytes]:
         """The packed steps of the clips that have any."""
@@ -81,11 +85,16 @@ def export_around(table: Table) -> Export | None:
     folder = table.path.absolute().parent.parent
     if not (folder / layout.PROCEDURE).is_file():
         return None
+    procedure = _procedure(folder / layout.PROCEDURE)
+    people = read_table(folder / layout.table_file("participants"), "participant|source")
+    visits = _visits(people)
+    failed = zip(visits, people.text(people.find("failed_checks")).fillna(""), strict=True)
     return Export(
         folder,
-        _procedure(folder / layout.PROCEDURE),
-        _visits(read_table(folder / layout.table_file("participants"), "participant|source")),
+        procedure,
+        visits,
         _clips(read_table(folder / layout.table_file("clips"), "clip|task|agent")),
+        {(visit.id, item) for visit, items in failed if items for item in items.split(", ")},
     )
 
 

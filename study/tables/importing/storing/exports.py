@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from study.declarations import columns_naming
+from study.declarations import columns, columns_naming
 from study.design.questionnaire import Questionnaire
 from study.folder import Study
 from study.plurals import counted
 from study.records import Answer, Response, Source, StoredClip, Visit, VisitStatus, deletion_digest
 from study.store import Store
 from study.store.imports.records import Retraction
-from study.store.imports.roster import Name, Person, Roster, is_named_id
+from study.store.imports.roster import Name, Person, Roster, is_named_id, published_people
 from study.store.imports.rows import is_retracted, version_1_mark, version_1_marks
-from study.store.pseudonyms import known_keys, pseudonym, tag_of
+from study.tables.export import layout
 from study.tables.importing import checking
 from study.tables.importing.checked import CheckedTable
 from study.tables.importing.respondents import read_people
@@ -38,10 +38,14 @@ from study.trials import TRIAL_KINDS, TrialKind
 
 @dataclass(frozen=True)
 class ExportedTable:
-    """An exported table whose rows have their `id`, and its export, unless it was moved away."""
+    """An exported table whose rows have their `id`, and its export, unless it was moved away.
+
+    With trials come the `failed_checks`, the responses that keep their people out of the fits.
+    """
 
     checked: CheckedTable
     export: Export | None
+    failed_checks: pd.DataFrame | None
 
 
 def check_export(kind: str, table: Table, study: Study) -> ExportedTable:
@@ -78,7 +82,10 @@ def check_export(kind: str, table: Table, study: Study) -> ExportedTable:
         table.refuse(lacking & ~rows[column].isin(clips), column, cause)
         needed |= {key: (clips[key], None) for key in rows[column][lacking].unique()}
     _note_what_is_missing(table, export, settings.analysis.include_repeat_visits)
-    return ExportedTable(replace(checked, rows=rows, clips=needed), export)
+    failed = None
+    if export and export.failed_checks and checked.kind is not Response:
+        failed = _failed_checks(export, study.questionnaire())
+    return ExportedTable(replace(checked, rows=rows, clips=needed), export, failed)
 
 
 def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> ImportPlan:
@@ -92,7 +99,7 @@ def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> Im
         plan.configurations.update(export.procedure["configurations"])
         plan.planted_truth = export.procedure.get("planted_truth")
     absent = {p.id for p in plan.roster.people.values() if p.id and not p.visit}
-    published = _own_pseudonyms(store, plan.roster)
+    published = published_people(store, plan.roster)
     found = _identify([v for v in visits if v.id not in published], rows, export, store, plan)
     gone = {visit for visit, person in {**published, **found}.items() if person.deletion}
     people.note_deleted(table.notes, int(rows["visit"].isin(gone).sum()))
@@ -113,6 +120,12 @@ def plan_export(exported: ExportedTable, store: Store, relation: Relation) -> Im
         else:
             _take_questionnaires(plan, store, ours)
         new &= new_responses(plan, store, table, rows)
+    elif exported.failed_checks is not None:
+        present = {theirs: own for theirs, own in ids.items() if own not in emptied}
+        if checks := _checks_not_held(exported.failed_checks, present, store):
+            _take_questionnaires(plan, store, ours)
+            plan.records += checks
+            table.notes.append(f"The answers that failed a check come too: {len(checks):,}.")
     plan.offered, plan.rows = rows.assign(new=new), rows[new]
     return plan
 
@@ -123,6 +136,8 @@ def _responses(table: Table, current: Questionnaire, export: Export | None) -> C
     fields = declared_fields(table, Response, under).drop(columns="visit")
     if "free_text" in table:  # Someone may well write NA.
         fields["text"] = table.cells("free_text").replace("", None)
+    if export:
+        fields["clip"] = fields["clip"].fillna(table.text(table.find("last_clip")))
     rows = pd.concat([read_people(table, table.require("participant")), fields], axis=1)
     if not export:
         items = {item.id: max(item.values[-1:], default=0) for item in current.items}
@@ -132,6 +147,22 @@ def _responses(table: Table, current: Questionnaire, export: Export | None) -> C
     said = ("item", "value")
     asked = None if export else current
     return CheckedTable(table, Response, rows, rows[list(said)], said, None, questionnaire=asked)
+
+
+def _failed_checks(export: Export, current: Questionnaire) -> pd.DataFrame:
+    table = checking.read("questionnaire", export.folder / layout.table_file("questionnaire"))
+    rows = _responses(table, current, export).rows
+    asked = zip(rows["participant"], table.text(table.require("item")), strict=True)
+    failed = rows.loc[[each in export.failed_checks for each in asked]]
+    return failed.assign(visit=failed["participant"])[list(columns(Response))]
+
+
+def _checks_not_held(failed: pd.DataFrame, ids: dict[str, str], store: Store) -> list[Response]:
+    rows = _under_our_ids(failed[failed["visit"].isin(ids)], ids)
+    rows = _without_the_undone(rows, store, Response)
+    given = (Response(**dict(zip(rows.columns, row, strict=True))) for row in plain_rows(rows))
+    held = set(store.rows(Response, ["visit", "item"]))
+    return [each for each in given if (each.visit, each.item) not in held]
 
 
 def _trials(table: Table, kind: TrialKind) -> CheckedTable:
@@ -157,17 +188,6 @@ def _note_what_is_missing(table: Table, export: Export | None, repeats: bool) ->
             "The exported study had analysis.include_repeat_visits = "
             f"{str(not repeats).lower()}. Set the same here for the same fits."
         )
-
-
-def _own_pseudonyms(store: Store, roster: Roster) -> dict[str, Person]:
-    """Our people, by each id that an export for publication may have given them."""
-    return {
-        pseudonym(key, digest): person
-        for key in known_keys(store)
-        for tag in [tag_of(key)]
-        for person in roster.people.values()
-        for digest in person.digests_in(tag)
-    }
 
 
 def _identify(

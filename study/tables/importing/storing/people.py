@@ -14,8 +14,8 @@ from study.tables.importing.storing.plan import ImportPlan, plain_rows
 from study.tables.reading.table import Table
 
 _EXCLUDED = "excluded in the imported table"
-# An exported table that was moved comes without the settings that the last three follow from.
-_EXCLUDING = ("excluded", "not_debriefed", "ineligible", "failed_attention")
+# An exported table that was moved comes without the settings that the last two follow from.
+_EXCLUDING = ("excluded", "ineligible", "failed_attention")
 # If such a column says who answered, only a hash of it is kept.
 _PERSONAL = re.compile(
     "response_id|ip_?address|recipient_.*|external_reference|.*e_?mail.*|worker_id|prolific_pid"
@@ -108,6 +108,7 @@ def described_visits(table: Table, rows: pd.DataFrame, column: str | None) -> li
             label=name if labelled and name != visit else None,
             condition=condition,
             repeat=left_out == "repeat_visit" or None,
+            debriefed=False if left_out == "not_debriefed" else None,
             excluded_reason=_EXCLUDED if left_out in _EXCLUDING else None,
         )
         for visit, name, condition, simulated, left_out, status in plain_rows(about)
@@ -133,9 +134,11 @@ def plan_visits(
             plan.visits[visit.id] = visit
             continue
         corrects = visit.id in corrected and ours.source != Source.KIOSK
-        news = [n for n in ("condition", "repeat") if corrects or getattr(ours, n) is None]
+        news = [
+            n for n in ("condition", "repeat", "debriefed") if corrects or getattr(ours, n) is None
+        ]
         if has_status and (corrects or VisitStatus(visit.status).follows(ours.status)):
-            news += ["status", "stage", "ended_at"]
+            news += ["status", "stage", "ended_at", "debriefed"]
         plan.change(visit.id, **{n: v for n in news if (v := getattr(visit, n)) is not None})
         if bool(visit.excluded_reason) == bool(ours.excluded_reason):
             continue

@@ -8,7 +8,7 @@ import pandas as pd
 
 from study.clips.clip import Clip
 from study.declarations import columns
-from study.records import Answer, Source, Trial, Visit
+from study.records import Answer, Response, Source, Trial, Visit
 from study.store import Store
 from study.store.imports.records import Import, ImportPart, Retraction
 from study.store.imports.roster import Roster
@@ -41,7 +41,7 @@ class ImportPlan:
     clips: dict[str, tuple[Clip, bytes | None]] = field(default_factory=dict)
     configurations: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     planted_truth: object = None
-    records: list[Import | ImportPart] = field(default_factory=list)
+    records: list[Import | ImportPart | Response] = field(default_factory=list)
     retractions: list[Retraction] = field(default_factory=list)
     # The number of the import that this will be, or that already holds the rows.
     number: int | None = None

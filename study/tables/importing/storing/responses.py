@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from study.design.questionnaire import Questionnaire
-from study.records import Response
+from study.design.questionnaire import Questionnaire, When
+from study.records import Response, StoredClip
 from study.store import Store
 from study.store.imports.rows import is_retracted
 from study.tables.importing.storing.plan import ImportPlan, plain_rows
@@ -49,17 +49,20 @@ def new_responses(
 ) -> NDArray[np.bool_]:
     """Which rows the study lacks. One that contradicts an answer that stays is refused."""
     going = {(each.person, each.mark) for each in plan.retractions}
-    held = {
-        fields[len(_SAID) :]: fields[: len(_SAID)]
-        for row, visit, *rest in store.rows(Response, ["id", "visit", *_SAID, *_ASKED])
-        for fields in [tuple(rest)]
-        if not is_retracted(going, Response, row, visit, fields[0])
-    }
+    agents = dict(store.rows(StoredClip, ["id", "agent"]))
+    held: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+    for row, *fields in store.rows(Response, ["id", *_SAID, *_ASKED]):
+        said, (visit, item, when, agent, clip) = tuple(fields[: len(_SAID)]), fields[len(_SAID) :]
+        if not is_retracted(going, Response, row, visit, said[0]):
+            asked = (visit, item, when, agents.get(clip, agent))
+            if when == When.AFTER_AGENT:  # Only an export says which clip came last.
+                held[*asked, None] = said
+            held[*asked, clip] = said
     new = []
-    for place, fields in enumerate(plain_rows(rows[[*_SAID, *_ASKED]])):
-        said, asked = fields[: len(_SAID)], fields[len(_SAID) :]
-        new.append(asked not in held)
-        if held.setdefault(asked, said) != said:
+    for place, given in enumerate(plain_rows(rows[[*_SAID, *_ASKED]])):
+        said, question = given[: len(_SAID)], given[len(_SAID) :]
+        new.append(question not in held)
+        if held.setdefault(question, said) != said:
             item = rows["item"].iloc[place]
             cause = f"differs from this participant's answer to {item} in the study"
             advice = "A person answers an item once. To correct an import, use --replace."

@@ -326,3 +326,15 @@ def test_a_workbook_of_the_researchers_own_is_never_replaced(study, tmp_path):
         with pytest.raises(StudyError, match="not from an export"):
             export(study, folder)
         assert (folder / "tables.xlsx").read_text() == "mine"
+
+
+def test_a_study_made_from_a_publication_is_not_merged_with_its_source(study, add_visit, tmp_path):
+    add_visit(study)
+    export(study, tmp_path / "public", publication=True)
+    import_all(tmp_path / "public", tmp_path / "theirs")
+    add_visit(theirs := Study.open(tmp_path / "theirs"), values=(1, 2))
+    for one, other in ((study, theirs), (theirs, study)):
+        with pytest.raises(StudyError, match="would count twice"):
+            merge(one, [other])
+    export(theirs, tmp_path / "back")
+    assert import_all(tmp_path / "back", study.folder, ["ratings"]) == [2]
