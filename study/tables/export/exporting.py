@@ -1,5 +1,6 @@
 """Writing a study's export."""
 
+import copy
 import json
 import zipfile
 from collections.abc import Callable, Mapping
@@ -137,6 +138,11 @@ def _spare_others_files(folder: Path) -> None:
 
 
 def _procedure(frames: Frames, publication: bool) -> dict[str, Any]:
+    configurations = copy.deepcopy(frames.configurations)
+    for configuration in configurations.values():
+        # A study may have been marked as misleading only after its visits ran.
+        if frames.misleading and "debriefing" in (settings := configuration.get("settings") or {}):
+            settings["debriefing"]["misleading"] = True
     return {
         "format": layout.FORMAT_VERSION,
         "publication": publication,
@@ -146,7 +152,7 @@ def _procedure(frames: Frames, publication: bool) -> dict[str, Any]:
         "people": {} if publication else Roster(frames.store).identities(),
         "configurations": {
             key: public_configuration(configuration) if publication else configuration
-            for key, configuration in frames.configurations.items()
+            for key, configuration in configurations.items()
         },
     }
 

@@ -15,6 +15,7 @@ from study.records import DeletionReason, Response, Visit, VisitStatus
 from study.store.merge import merge
 from study.tables.export import export, layout
 from study.tables.importing.importing import import_table
+from study.tables.importing.storing.overlap import Relation
 
 QUESTIONNAIRE = """
 items = [
@@ -257,3 +258,22 @@ def test_imported_answers_about_an_agent_follow_when_all_its_clips_are_relabelle
     relabel(study, "*careful*", agent="gentle")
     relabel(study, "nut*hasty*", agent="quick")
     assert responses(study)["agent"].tolist() == ["gentle", "hasty"]
+
+
+def test_a_study_marked_as_misleading_afterwards_leaves_the_same_people_out_of_its_copy(
+    study, add_visit, tmp_path
+):
+    study.change_settings({"debriefing.text": "We made that up."})
+    visit = add_visit(study, debriefed=False)
+    study.change_settings({"debriefing.misleading": True})
+    export(study, tmp_path / "out")
+    import_table("ratings", tmp_path / "out" / layout.table_file("ratings"), tmp_path / "copy")
+    assert reasons(tmp_path / "copy") == {visit.id: "not_debriefed"}
+
+
+def test_a_table_does_not_double_an_answer_about_a_relabelled_agent(study, bring):
+    bring("participant,agent,grace\na,careful,2\n")
+    relabel(study, "*careful*", agent="gentle")
+    (file := study.folder.parent / "again.csv").write_text("participant,agent,grace\na,gentle,2\n")
+    import_table("questionnaire", file, study.folder, relation=Relation(append=True))
+    assert len(responses(study)) == 1
