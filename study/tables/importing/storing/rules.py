@@ -189,6 +189,11 @@ def _how_it_overlaps(offered: OfferedRows, parts: list[ImportPart]) -> str | Non
     nameless = NAMELESS in offered.sessions or _whose(parts[0].visit) == NAMELESS
     if met := [part.visit for part in parts if _meets(offered, part)]:
         equal = int(np.isin(offered.signed, _signed(parts)).sum())
+        if not equal:
+            return (
+                f"{_in_common(met)}. No row is equal in every column, but the same answers with a "
+                "column added or changed would look so too"
+            )
         return f"{_in_common(met)}, and {equal:,} of this table's {len(offered.rows):,} rows"
     if any(part.first_cells in offered.cells for part in parts):
         return "the same cells, with the columns or labels read another way"

@@ -73,6 +73,8 @@ def test_the_overlap_is_measured(study):
     bring(study, "Ada 1 2, Bo -1, Cy 0")
     said = str(overlaps(study, "Ada 1 0, Bo -1, Di 2"))
     assert "2 participants in common, and 2 of this table's 4 rows" in said
+    joined = "participant,value,reward\nAda,1,3\nAda,2,1\n"
+    assert "same answers with a column added" in str(overlaps(study, joined))
 
 
 def test_other_people_and_other_named_sessions_are_added_though_their_answers_are_equal(study):
