@@ -41,8 +41,8 @@ def trials(frames: Frames, kind: TrialKind) -> pd.DataFrame:
 
 def questionnaire(frames: Frames) -> pd.DataFrame:
     rows = _answers(frames, frames.responses)
-    rows["item_id"] = rows["item"].map({name: item.id for name, item in frames.items.items()})
-    rows["item_id"] = rows["item_id"].fillna(rows["item"])
+    ids = {name: item.id for name, item in frames.items.items()}
+    rows["item_id"] = rows["item"].map(ids).astype("str").fillna(rows["item"])
     worded = {name for name, item in frames.items.items() if item.options}
     rows = rows.assign(
         question_kind=rows["kind"],
