@@ -9,12 +9,16 @@ from scipy.special import ndtr
 
 from modeling.reward.people import People
 
-# People differ on something once their own answers spread its worth this far, as an SD in log odds.
-_LEAST_SPREAD = 0.3
-# They are split if the minority is at least this, and agree if it is at most that.
+# People differ on something if the variance between them is this many standard errors above 0,
+# and their SD is at least this many log odds.
+_CLEAR_ERRORS, _LEAST_SPREAD = 3.0, 0.3
+# Features go together, so a large disagreement on one shows a little on the rest. A variance must
+# also be this share of the largest.
+_LEAST_OF_LARGEST = 0.5
+# They are split if the minority is at least this, and agree if it is surely at most that.
 _LEAST_SPLIT, _MOST_DISSENT = 0.15, 0.1
-# With fewer answers than this from a typical person, seeming agreement is only the prior's.
-FEWEST_ANSWERS_EACH = 8
+# The answers are too few to tell while even this SD between people, in log odds, would not show.
+_LARGE_SPREAD = 1.5
 
 
 class Accord(StrEnum):
@@ -23,7 +27,7 @@ class Accord(StrEnum):
     AGREED = "People agree"
     BY_DEGREE = "They differ in how much"
     SPLIT = "They want opposite things"
-    UNCLEAR = "No clear opinion"
+    UNCLEAR = "Not clear yet"
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,8 @@ class Opinions:
 
     @cached_property
     def spreads(self) -> np.ndarray:
-        """(subjects,): the SD of `means`. It errs low: few answers leave people at the average."""
-        return self.means[self._deliberate].std(axis=0)
+        """(subjects,): the SD between people."""
+        return np.sqrt(self._variances[0].clip(0))
 
     @cached_property
     def share_for(self) -> np.ndarray:
@@ -65,29 +69,31 @@ class Opinions:
 
     @property
     def can_tell(self) -> bool:
-        return bool(np.median(self.people.answers) >= FEWEST_ANSWERS_EACH)
+        return bool(_CLEAR_ERRORS * self._variances[1].min() < _LARGE_SPREAD**2)
 
     @cached_property
     def accords(self) -> list[Accord]:
         low, high = np.quantile(self._worth(self.people.crowd.draws), [0.025, 0.975], axis=0)
-        minorities = np.minimum(self.share_for, 1 - self.share_for)
-        found = []
-        for spread, minority, is_clear in zip(
-            self.spreads, minorities, low * high > 0, strict=True
-        ):
-            if spread >= _LEAST_SPREAD:
-                found.append(Accord.SPLIT if minority >= _LEAST_SPLIT else Accord.BY_DEGREE)
-            elif is_clear and minority <= _MOST_DISSENT and self.can_tell:
-                found.append(Accord.AGREED)
-            else:
-                found.append(Accord.UNCLEAR)
-        return found
+        variances, errors = self._variances
+
+        def minority(variances: np.ndarray) -> np.ndarray:
+            return ndtr(-np.abs(self.average) / np.sqrt(variances.clip(1e-12)))
+
+        differ = (variances > _CLEAR_ERRORS * errors) & (self.spreads >= _LEAST_SPREAD)
+        differ &= variances >= _LEAST_OF_LARGEST * variances[differ].max(initial=0)
+        seen = np.minimum(self.share_for, 1 - self.share_for)
+        split = differ & (np.minimum(seen, minority(variances)) >= _LEAST_SPLIT)
+        agreed = (low * high > 0) & (minority(variances.clip(0) + 2 * errors) <= _MOST_DISSENT)
+        cases = [Accord.SPLIT, Accord.BY_DEGREE, Accord.AGREED]
+        return list(map(Accord, np.select([split, differ, agreed], cases, Accord.UNCLEAR)))
 
     def most_disputed(self, last: list[int]) -> list[int]:
         """Up to two subjects that between them tell people apart best, favouring the `last` two."""
         left = self.means[self._deliberate] - self.average
-        favour = np.ones(len(self.average))
-        favour[last] = 1.5
+        favour = np.where(
+            [each in (Accord.SPLIT, Accord.BY_DEGREE) for each in self.accords], 1.3, 1
+        )
+        favour[last] *= 1.4
         chosen: list[int] = []
         for _ in range(min(2, len(favour))):
             chosen.append(int(np.argmax(favour * (left.std(axis=0) + 1e-12))))
@@ -105,6 +111,27 @@ class Opinions:
         """(a person's parameters, subjects)"""
         layout = self.people.crowd.layout
         return self._worth(layout.to_population(np.eye(layout.person_size)))
+
+    @cached_property
+    def _variances(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each subject's variance between people, and its standard error, from their answers alone.
+
+        The fit's prior lends disagreement on one subject to all the others. So it is divided out
+        of each person's posterior, which leaves a likelihood of pull · x − precision · x² / 2 in
+        their departure x. A pull's variance is precision + precision² times the one that is sought.
+        """
+        people, rows = self.people, np.flatnonzero(self._deliberate)
+        classes = people.memberships[rows, :-1].argmax(axis=1)
+        roots = people.beliefs.roots[rows, classes]
+        before = ((people.crowd.spread.covariances() @ self._effects) * self._effects).sum(axis=1)
+        after = ((roots.mT @ self._effects) ** 2).sum(axis=1).clip(1e-12)
+        precisions = (1 / after - 1 / before[classes].clip(1e-12)).clip(0)
+        pulls = people.beliefs.means[rows, classes] @ self._effects / after
+        information = (precisions**2).sum(axis=0) + 1e-12
+        excess = pulls**2 - precisions
+        # One person far from the rest shows in the cloud, and does not make people differ.
+        total = excess.sum(axis=0) - excess.max(axis=0)
+        return total / information, np.sqrt(2 / information)
 
     @cached_property
     def _departures(self) -> tuple[np.ndarray, np.ndarray]:

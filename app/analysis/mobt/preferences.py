@@ -69,7 +69,7 @@ def features_preferred(
         one, other = sorted(clear_features(axis @ model.weight_draws))
         if one:
             said += (
-                f" They saw a trade-off, with {one} on one side and {other} on the other, and "
-                "called such clips better in different ways."
+                f" Within one person there is a trade-off, with {one} on one side and {other} on "
+                "the other: such clips were called better in different ways."
             )
     return said

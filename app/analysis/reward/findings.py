@@ -40,20 +40,21 @@ def result(
     answers = reading.answers
     given = [counted(answers.comparisons.answers, "comparison")] if answers.comparisons else []
     given += [counted(len(answers.ratings), "rating")] if answers.ratings else []
-    text = (
-        f"A reward with {counted(reward.objectives, 'objective')}, on {_INPUTS[reward.inputs]}, "
-        f"was fitted to {' and '.join(given)}"
-    )
+    text = f"The reward was learned from {' and '.join(given)}"
     if answers.people:
         who = "simulated participant" if reading.simulated else "participant"
-        text += f" from {counted(len(answers.people), who)}"
+        text += f" by {counted(len(answers.people), who)}"
     elif reading.simulated:
         text += " (simulated)"
     if reading.left_out:
         text += f", leaving out {counted(reading.left_out, 'answer')}"
         text += " (practice, missed, excluded or filtered)"
-    settling = mobt.settling(reward, choice)
-    yield Statement("reward.result", Role.RESULT, f"{reading.lacking} {text}. {settling}".strip())
+    yield Statement("reward.result", Role.RESULT, f"{reading.lacking} {text}.".strip())
+    form = f"The reward has {counted(reward.objectives, 'objective')}, on {_INPUTS[reward.inputs]}."
+    # A trade-off that may not be there is not for the details.
+    is_doubtful = bool(choice and reward.objectives > 1 and not choice.is_settled)
+    form = f"{form} {mobt.settling(reward, choice)}".strip()
+    yield Statement("reward.form", Role.RESULT, form, detail=not is_doubtful)
     yield from mobt.unconverged(reward)
     if reward.settled is False:
         moving = "The fit was still moving when it ran out of steps, so its estimates are rough."

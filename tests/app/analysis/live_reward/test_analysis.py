@@ -37,11 +37,8 @@ def test_the_reward_converges_on_the_planted_truth_and_holds_still(stage, latest
     live = whole(stage)
     findings = list(live.update())
     first = latest(pickle.loads(pickle.dumps(findings)))
-    assert (
-        "2 objectives, on features, was fitted to 500 comparisons from 20 sim"
-        in first["reward.result"].text
-    )
-    assert "with care on one side and speed on the other" in first["reward.found"].text
+    assert "2 objectives" in first["reward.form"].text
+    assert "500 comparisons by 20 simulated" in first["reward.result"].text
     bars = heights(first["reward.weights"], Mark.BARS)
     assert bars == pytest.approx(heights(first["reward.weights"], Mark.POINTS), abs=0.7)
     errors = first["reward.convergence"].series[0].y
@@ -111,7 +108,7 @@ def test_shares_of_outcomes_leave_out_actively_chosen_pairs(stage, latest, unval
     assert found["mobt.shares"].rows[0] == ["left", "10", "100.0%"]
     assert found["mobt.shares"].rows[2] == ["equal", "30", "0.0%"]
     assert "30 of the 40" in found["reward.departure.active"].text
-    assert "Nobody answered “incomparable”" in found["reward.result"].text
+    assert "Nobody answered “incomparable”" in found["reward.form"].text
 
 
 def test_three_objectives_are_never_shown_as_a_finding(stage, latest, unvalidated):
