@@ -13,12 +13,13 @@ from modeling.reward.people import People
 # and their SD is at least this many log odds.
 _CLEAR_ERRORS, _LEAST_SPREAD = 3.0, 0.3
 # Features go together, so a large disagreement on one shows a little on the rest. A variance must
-# also be this share of the largest.
+# also be this share of the largest that is sure.
 _LEAST_OF_LARGEST = 0.5
 # They are split if the minority is at least this, and agree if it is surely at most that.
 _LEAST_SPLIT, _MOST_DISSENT = 0.15, 0.1
 # The answers are too few to tell while even this SD between people, in log odds, would not show.
 _LARGE_SPREAD = 1.5
+_FEWEST_OWN_ANSWERS = 5
 
 
 class Accord(StrEnum):
@@ -68,6 +69,12 @@ class Opinions:
         return chances[self._deliberate].mean(axis=0)
 
     @property
+    def too_few(self) -> np.ndarray:
+        """Whose answers, though they do not look random, cannot tell them from the average."""
+        people = self.people
+        return (people.too_few | (people.answers < _FEWEST_OWN_ANSWERS)) & ~people.flagged
+
+    @property
     def can_tell(self) -> bool:
         return bool(_CLEAR_ERRORS * self._variances[1].min() < _LARGE_SPREAD**2)
 
@@ -80,7 +87,7 @@ class Opinions:
             return ndtr(-np.abs(self.average) / np.sqrt(variances.clip(1e-12)))
 
         differ = (variances > _CLEAR_ERRORS * errors) & (self.spreads >= _LEAST_SPREAD)
-        differ &= variances >= _LEAST_OF_LARGEST * variances[differ].max(initial=0)
+        differ &= variances >= _LEAST_OF_LARGEST * (variances - _CLEAR_ERRORS * errors).max()
         seen = np.minimum(self.share_for, 1 - self.share_for)
         split = differ & (np.minimum(seen, minority(variances)) >= _LEAST_SPLIT)
         agreed = (low * high > 0) & (minority(variances.clip(0) + 2 * errors) <= _MOST_DISSENT)

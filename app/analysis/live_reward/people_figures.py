@@ -52,7 +52,7 @@ class Cloud:
         given = f"{self.participants[person].name} gave {answers}"
         if people.flagged[person]:
             return f"{given}, which look random, so their own reward cannot be told."
-        if people.too_few[person]:
+        if self.opinions.too_few[person]:
             return f"{given}, too few to tell them from the average person."
         return f"{given}."
 
@@ -79,7 +79,7 @@ def cloud_figure(cloud: Cloud, axes: list[int]) -> Figure:
         x, y = _rings(places[rows], covariances[rows]).T.tolist()
         return Series("", Mark.LINE, x, y, colour=colour, faint=faint)
 
-    flagged, too_few = people.flagged, people.too_few & ~people.flagged
+    flagged, too_few = people.flagged, opinions.too_few
     ringed = np.flatnonzero(~flagged)[:_MOST_RINGS]
     groups = (
         ("A person", ~flagged & ~too_few, PEOPLE),

@@ -65,7 +65,7 @@ def _differences(fit: Fit, opinions: Opinions | None) -> str:
             f"It takes {FEWEST_PEOPLE} known participants to tell how people differ, so for now "
             "everyone is taken to be the same."
         )
-    subjects, people = fit.subjects, opinions.people
+    subjects = fit.subjects
 
     def with_accord(accord: Accord, strengths: np.ndarray) -> list[int]:
         return [i for i in np.argsort(-strengths) if opinions.accords[i] is accord][:_MOST_NAMED]
@@ -95,7 +95,7 @@ def _differences(fit: Fit, opinions: Opinions | None) -> str:
             if opinions.can_tell
             else "Most people gave too few answers to tell whether they differ."
         )
-    elif unknown := int((people.too_few & ~people.flagged).sum()):
+    elif unknown := int(opinions.too_few.sum()):
         said.append(
             f"For {counted(unknown, 'participant')}, answers are too few to tell their own view."
         )

@@ -7,6 +7,8 @@ import pytest
 from app.analysis.findings import UNFINISHED, Mark, Role
 from app.analysis.live_reward import analysis
 from app.analysis.live_reward.analysis import RewardAnalysis
+from study.clips.clip import STEPS_FILE, clip_folders
+from study.clips.steps import StepData
 from study.tables.importing.importing import import_table
 from study.trials.comparisons import PairSource
 
@@ -138,3 +140,22 @@ def test_imported_rows_of_features_are_not_drawn_as_clips(stage, latest, unvalid
     found = latest(whole(stage).update())
     assert found["reward.weights"].series[0].y[0] > 1
     assert not [key for key in found if key.startswith(("reward.front", "reward.along"))]
+
+
+def test_a_reward_from_raw_steps_is_drawn_along_a_clip(featureless_stage, latest, unvalidated):
+    stage = featureless_stage
+    for folder, totals in zip(clip_folders(stage.study.clips_folder), stage.totals, strict=True):
+        observations = totals / 10 + stage.rng.normal(0, 0.1, (10, 2))
+        steps = StepData(observations={"observation": observations})
+        (folder / STEPS_FILE).write_bytes(steps.to_bytes())
+    stage.clips = stage.study.clips()
+    with stage.study.open_store() as store:
+        for clip in stage.clips:
+            store.add_clip(clip)
+    stage.study.change_settings({"analysis.objectives": 1})
+    stage.visit(people=6)
+    found = latest(RewardAnalysis(stage.study.folder).update())
+    quality = (stage.totals @ stage.weights.T).mean(axis=1)
+    assert f"“{stage.clips[quality.argmin()].name}” lowest" in found["reward.found"].text
+    assert "raw steps" in found["reward.form"].text
+    assert {"reward.along.nut_assembly", "reward.people", "reward.front"} <= found.keys()
