@@ -29,8 +29,8 @@ from study.selection import EVERYTHING, Selection
 
 # A check costs as much as many updates, so it waits for the answers to grow by this factor.
 _GROWTH = 1.25
-# While answers keep coming, only the number of objectives is checked, and after this much growth.
-_GROWTH_WHILE_BUSY = 2.5
+# While answers keep coming, the one check is for a second objective, after this much growth.
+_GROWTH_WHILE_BUSY = 2.0
 
 
 @dataclass
@@ -104,14 +104,21 @@ class RewardAnalysis:
         if any(check.is_due(reading) for check in self._checks):
             yield UNFINISHED
 
+    @property
+    def _is_chosen(self) -> bool:
+        """Whether held-out answers picked among several numbers of objectives."""
+        return self._choice is not None and len(self._choice.predicted) > 1
+
     def _checks_now(self, reading: Reading) -> list[_Check]:
         due = [check for check in self._checks if check.is_due(reading)]
         if not self._is_live:
             return due
-        if self._fit is None or self._fit.reading.ids != reading.ids:
-            return [
-                check for check in self._checks[:1] if check.is_due(reading, _GROWTH_WHILE_BUSY)
-            ]
+        count = self._checks[0]
+        if self._fit is None:  # Counting takes long, so the first picture has one objective.
+            return [count] if self._set_objectives else []
+        if self._fit.reading.ids != reading.ids:
+            has_second = self._learner.objectives > 1
+            return [count] if not has_second and count.is_due(reading, _GROWTH_WHILE_BUSY) else []
         return [] if self._was_clicked else due[:1]
 
     def _fitted(self, reading: Reading, *, converge: bool = False) -> Fit:
@@ -152,7 +159,7 @@ class RewardAnalysis:
 
     def _hold_out(self, reading: Reading) -> Iterator[Progress]:
         yield Progress(0.6, "Fitting the baselines")
-        self._baselines = baseline_findings(self._fitted(reading), not self._set_objectives)
+        self._baselines = baseline_findings(self._fitted(reading), self._is_chosen)
 
     def _findings(self, fit: Fit) -> Iterator[Shown]:
         reward, cloud = fit.reward, None
@@ -176,7 +183,7 @@ class RewardAnalysis:
             yield Statement("reward.traits", Role.RESULT, self._verdicts, "Who values what")
         yield from self._details(fit, self._conflict_axes)
         yield from findings.limits(reward, fit.reading)
-        yield from statements.method(fit, not self._set_objectives)
+        yield from statements.method(fit, self._is_chosen)
 
     def _details(self, fit: Fit, conflict_axes: np.ndarray) -> Iterator[Shown]:
         reward, comparisons = fit.reward, fit.reading.answers.comparisons
@@ -185,7 +192,7 @@ class RewardAnalysis:
         if comparisons:
             yield regions_figure(reward, comparisons)
         yield from self._baselines
-        if self._choice and len(self._choice.predicted) > 1:
+        if self._choice and self._is_chosen:
             yield objectives_table(self._choice)
         if comparisons:
             yield findings.parameters_table(reward)

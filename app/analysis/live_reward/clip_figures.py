@@ -26,13 +26,13 @@ def front_figure(fit: Fit, axes: np.ndarray) -> Figure:
     unit = "log odds" if model.itemised else "reward a step"
     tasks = np.array([cached.clip.task.replace("_", " ") for cached in clips])
     also = "" if model.itemised else ", and to draw the reward along it"
-    reading = (
-        "Each point is a clip, placed against the average one. No clip of its task beats one on "
-        "the front"
-    )
+    title, best_of = "The clips, and their Pareto front", "Pareto front"
+    placed = "Each point is a clip, placed against the average one."
+    reading = f"{placed} No clip of its task beats one on the front"
     if model.objectives == 1:
         x, y = np.argsort(np.argsort(utilities[:, 0])) + 1.0, utilities[:, 0]
-        labels, reading = ("Rank, from the worst", f"Utility ({unit})"), reading + "."
+        labels = "Rank, from the worst", f"Worth ({unit})"
+        title, best_of, reading = "The clips, ranked", "Best", placed
     elif model.objectives == 2:
         x, y = utilities.T
         labels = f"Objective 1 ({unit})", f"Objective 2 ({unit})"
@@ -63,7 +63,7 @@ def front_figure(fit: Fit, axes: np.ndarray) -> Figure:
         ]
         on_front[front] = True
         front = front[np.argsort(x[front])]
-        series.append(points(f"Pareto front, {task}".removesuffix(", "), front, colour))
+        series.append(points(f"{best_of}, {task}".removesuffix(", "), front, colour))
         if model.objectives == 2:
             series.append(
                 Series("", Mark.LINE, x[front].tolist(), y[front].tolist(), colour=colour)
@@ -76,7 +76,6 @@ def front_figure(fit: Fit, axes: np.ndarray) -> Figure:
                 label = f"Planted front, {task}".removesuffix(", ")
                 series.append(Series(label, mark, across, up, colour=len(set(tasks)) + colour))
     series.append(points("Other clips", np.flatnonzero(~on_front), NEUTRAL))
-    title = "The clips, and their Pareto front"
     hint = f"Click a clip to watch it{also}."
     return Figure(
         "reward.front", title, reading, Axis(labels[0]), Axis(labels[1]), series, hint=hint

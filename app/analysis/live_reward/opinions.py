@@ -95,18 +95,17 @@ class Opinions:
         return list(map(Accord, np.select([split, differ, agreed], cases, Accord.UNCLEAR)))
 
     def most_disputed(self, last: list[int]) -> list[int]:
-        """Up to two subjects that between them tell people apart best, favouring the `last` two."""
+        """Up to two unlike subjects on which people most clearly differ, favouring the `last`."""
         left = self.means[self._deliberate] - self.average
-        favour = np.where(
-            [each in (Accord.SPLIT, Accord.BY_DEGREE) for each in self.accords], 1.3, 1
-        )
-        favour[last] *= 1.4
+        left /= left.std(axis=0) + 1e-300
+        evidence = 2 + np.divide(*self._variances).clip(0)
+        evidence[last] *= 1.6
         chosen: list[int] = []
-        for _ in range(min(2, len(favour))):
-            chosen.append(int(np.argmax(favour * (left.std(axis=0) + 1e-12))))
-            favour[chosen], along = -1, left[:, chosen[-1]]
+        for _ in range(min(2, len(evidence))):
+            chosen.append(int(np.argmax(evidence * (left.std(axis=0) + 1e-9))))
+            evidence[chosen], along = -1, left[:, chosen[-1]]
             left = left - np.outer(along, along @ left) / max(along @ along, 1e-300)
-        if (set(chosen) & set(last[:1]) and chosen[0] != last[0]) or chosen[:1] == last[1:]:
+        if any(subject in last and last.index(subject) != i for i, subject in enumerate(chosen)):
             chosen.reverse()  # One that stays keeps its axis.
         return chosen
 
@@ -128,7 +127,8 @@ class Opinions:
         their departure x. A pull's variance is precision + precision² times the one that is sought.
         """
         people, rows = self.people, np.flatnonzero(self._deliberate)
-        classes = people.memberships[rows, :-1].argmax(axis=1)
+        # Not the last two: the unusual class's prior ties all of a person's weights together.
+        classes = people.memberships[rows, :-2].argmax(axis=1)
         roots = people.beliefs.roots[rows, classes]
         before = ((people.crowd.spread.covariances() @ self._effects) * self._effects).sum(axis=1)
         after = ((roots.mT @ self._effects) ** 2).sum(axis=1).clip(1e-12)

@@ -17,6 +17,7 @@ from modeling.reward.answers import FEWEST_PEOPLE
 from study.plurals import counted, listed
 
 _MOST_NAMED = 3
+_RATINGS_A_COMPARISON = 3  # Roughly, in what they tell of the reward.
 
 
 def too_few(answers: int) -> Statement:
@@ -38,12 +39,13 @@ def found(
     yield Statement("reward.differences", Role.RESULT, _differences(fit, opinions))
     yield from findings.result(reward, fit.reading, choice)
     needed = answers_needed(reward.objectives, len(answers.terms))
-    if answers.count < needed and not reward.basis:
+    rated = len(answers.ratings or ())
+    if answers.count - rated + rated / _RATINGS_A_COMPARISON < needed and not reward.basis:
         yield Statement(
             "reward.shortfall",
             Role.SHORTFALL,
-            f"The reward is still rough. About {needed:,} answers would pin it down: "
-            f"{counted(needed - answers.count, 'more answer')}.",
+            f"The reward is still rough. It takes about {needed:,} comparisons to steady it, or "
+            "several times as many ratings.",
         )
 
 

@@ -125,7 +125,7 @@ def test_three_objectives_are_never_shown_as_a_finding(stage, latest, unvalidate
 def test_clips_without_features_get_a_utility_each(featureless_stage, latest, unvalidated):
     stage = featureless_stage
     stage.visit(people=12)
-    figure = latest(whole(stage).update())["reward.weights"]
+    figure = latest(RewardAnalysis(stage.study.folder).update())["reward.weights"]
     assert list(figure.x.categories) == [clip.name for clip in stage.clips]
     quality = (stage.totals @ stage.weights.T).mean(axis=1)
     assert np.corrcoef(heights(figure, Mark.BARS).mean(axis=0), quality)[0, 1] > 0.9
@@ -137,7 +137,7 @@ def test_imported_rows_of_features_are_not_drawn_as_clips(stage, latest, unvalid
     table = pd.DataFrame({"left_x": left, "right_x": right, "outcome": outcomes})
     table.to_csv(tmp_path / "votes.csv", index=False)
     import_table("comparisons", tmp_path / "votes.csv", stage.study.folder)
-    found = latest(whole(stage).update())
+    found = latest(RewardAnalysis(stage.study.folder).update())
     assert found["reward.weights"].series[0].y[0] > 1
     assert not [key for key in found if key.startswith(("reward.front", "reward.along"))]
 

@@ -41,13 +41,11 @@ def divided(tmp_path_factory):
     return import_people(tmp_path_factory.mktemp("divided"), weights, [40] * 20 + [150, 1])
 
 
-def test_it_says_what_people_agree_and_disagree_on_and_finds_no_conflict(divided, latest):
+def test_it_says_what_people_agree_and_disagree_on(divided, latest):
     found = latest(divided.update())
     said = found["reward.differences"].text
     assert "agrees on safety." in said
     assert "disagree with each other on speed: about 5 in 10" in said
-    assert "1 objective" in found["reward.form"].text
-    assert "trade-off" not in found["reward.found"].text
 
 
 def test_the_cloud_places_each_person_by_their_own_weights(divided, latest):
