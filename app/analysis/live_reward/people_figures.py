@@ -103,8 +103,8 @@ def cloud_figure(cloud: Cloud, axes: list[int]) -> Figure:
         hint += f" Answers that look random: {listing(list(names))}."
     reading = (
         f"Each point is a person, placed by the {subjects.kind}{'s' * (len(axes) > 1)} on which "
-        f"people most clearly differ. A {'ring' if len(axes) > 1 else 'line'} is where they could be "
-        f"({SHOWN_LEVEL:.0%})"
+        f"people most clearly differ. A {'ring' if len(axes) > 1 else 'line'} is where they "
+        f"could be ({SHOWN_LEVEL:.0%})"
     )
     reading += f", drawn for {len(ringed)} of them." if len(ringed) < (~flagged).sum() else "."
     x, y = map(Axis, labels)
