@@ -21,7 +21,9 @@ from app.training.rollouts import Step
 _ENVIRONMENTS = 16
 _STEPS_AN_UPDATE = 2048
 _BATCHES = 8
-_DISCOUNT = 0.97
+# An ending's cost comes long after its cause, so a short view lets small errors in the reward lead
+# there. Where nothing ends, a short view learns faster.
+_DISCOUNT, _DISCOUNT_WITH_ENDINGS = 0.97, 0.99
 _LEARNING_RATE = 2e-3
 _LAST_SHARE_OF_RATE = 0.1
 _STATISTICS = ("mean", "var", "count")
@@ -119,6 +121,7 @@ class PolicyLearner:
         )
         self._ppo.set_logger(Logger(None, []))
         if resumed:
+            self._paid.has_ended = bool(resumed.arrays.get("has_ended"))
             names = self._ppo.policy.state_dict()
             self._ppo.policy.load_state_dict({k: torch.tensor(resumed.arrays[k]) for k in names})
             for prefix, running in self._running().items():
@@ -139,6 +142,8 @@ class PolicyLearner:
     def update(self, reward: TrainingReward) -> None:
         """Take some two thousand steps, and learn from them."""
         self._paid.reward = reward
+        discount = _DISCOUNT_WITH_ENDINGS if self.has_ended else _DISCOUNT
+        self._ppo.gamma = self._ppo.rollout_buffer.gamma = self._scaled.gamma = discount
         threads, before = torch.get_num_threads(), self._ppo.num_timesteps
         torch.set_num_threads(1)  # More gain nothing here, and a kiosk may need the other core.
         try:
@@ -151,6 +156,7 @@ class PolicyLearner:
         arrays = {k: v.numpy().copy() for k, v in self._ppo.policy.state_dict().items()}
         for prefix, running in self._running().items():
             arrays |= {f"{prefix}.{name}": np.array(getattr(running, name)) for name in _STATISTICS}
+        arrays["has_ended"] = np.array(self.has_ended)
         return Policy(self._environment, self._weights, self.steps, arrays)
 
     def close(self) -> None:
