@@ -164,7 +164,9 @@ def _running(command, **options):
 
 @contextmanager
 def virtual_desktop(*, window_manager=False):
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
+    """A kiosk is 768 high on it: in full screen, or in a window that leaves room for a title."""
+    size = "1366x768x24" if window_manager else "1366x808x24"
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp"]
     with _running(command, stdout=subprocess.PIPE, text=True) as server:
         opened = XScreen(f":{server.stdout.readline().strip()}")
         try:
