@@ -43,6 +43,8 @@ _MOST_LISTED = 200
 
 
 class Carelessness(StrEnum):
+    """A sign that somebody answered without looking."""
+
     ONE_BUTTON = "one button"
     TOO_FAST = "too fast"
 
@@ -202,7 +204,7 @@ def visit_findings(store: Store, visit: str) -> list[Finding]:
     with store.transaction(write=False):
         rollouts = list(_rollouts(store, visit))
         others = (kind for kind in TRIAL_KINDS if not (kind is RATINGS and rollouts))
-        tables = [table for kind in others for table in _listed(store, kind, visit)]
+        tables = [table for kind in others for table in _trial_table(store, kind, visit)]
         return [*_responses(store, visit), *rollouts, *tables]
 
 
@@ -240,7 +242,7 @@ def _rollouts(store: Store, visit: str) -> Iterator[Figure]:
         )
 
 
-def _listed(store: Store, kind: TrialKind, visit: str) -> Iterator[Table]:
+def _trial_table(store: Store, kind: TrialKind, visit: str) -> Iterator[Table]:
     rows = summaries.trials_of(
         store, kind, visit, [kind.answer, "status", kind.seconds], most=_MOST_LISTED
     )

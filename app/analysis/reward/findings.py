@@ -13,8 +13,7 @@ from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.reward import Reward
 from modeling.reward.answers import FEWEST_PEOPLE
 from modeling.reward.fitting import HeldOut
-from study.plurals import counted
-from study.tables.reading.columns import listing
+from study.plurals import counted, listing
 
 _MOST_ROWS, _MOST_FUNCTIONS = 200, 12
 _ESTIMATES = f"Means, with {SHOWN_LEVEL:.0%} intervals."
