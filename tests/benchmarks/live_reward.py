@@ -69,8 +69,10 @@ def updates():
             return findings
 
         findings = timed(f"First picture of {VISITS} visits")
+        started = time.process_time()
         while UNFINISHED in findings:
-            findings = timed("  a check")
+            findings = list(analysis.update())
+        print(f"All its checks: {time.process_time() - started:.0f} s of CPU")
         for _ in range(3):
             list(simulate(study, 1))
             findings = timed("After a new visit")

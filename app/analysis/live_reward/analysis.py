@@ -1,17 +1,21 @@
 """The live reconstruction of a study's reward."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from app.analysis.findings import UNFINISHED, Finding, Progress, Role, Shown, Statement
 from app.analysis.live_reward import statements
-from app.analysis.live_reward.baselines import baseline_findings
+from app.analysis.live_reward.checks import Converged, baseline_findings, converge, own_copy
 from app.analysis.live_reward.clip_figures import along_figures, front_figure
 from app.analysis.live_reward.fit import Fit
-from app.analysis.live_reward.history import History
+from app.analysis.live_reward.history import error, error_figure
 from app.analysis.live_reward.opinions import Opinions
 from app.analysis.live_reward.outcome_figure import regions_figure
 from app.analysis.live_reward.people_figures import Cloud, accord_figure, cloud_figure
@@ -19,11 +23,11 @@ from app.analysis.live_reward.weight_figures import identified_figure, steady_ax
 from app.analysis.mobt.statements import FEWEST_ANSWERS
 from app.analysis.mobt.tables import shares_table
 from app.analysis.mobt.validation import objectives_table
-from app.analysis.reward import findings, traits
+from app.analysis.reward import findings
 from app.analysis.reward.reading import Reading, RewardReader
-from modeling.mobt.evaluation.objectives import MOST_TRIED, ObjectiveChoice
+from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.reward import RewardLearner
-from modeling.reward.fitting import try_reward_objectives
+from modeling.reward.fitting import choose_objectives
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
 
@@ -31,30 +35,40 @@ from study.selection import EVERYTHING, Selection
 _GROWTH = 1.25
 # While answers keep coming, the one check is for a second objective, after this much growth.
 _GROWTH_WHILE_BUSY = 2.0
+# An update with nothing else to do waits this long for a check, and so may a click.
+_WAIT_S = 0.8
 
 
-@dataclass
-class _Check:
-    """Slow work, and how many answers it last saw."""
+class _Check(StrEnum):
+    """A piece of slow work, in the order in which they are done."""
 
-    run: Callable[[Reading], Iterator[Progress]]
-    answers: int = 0
+    COUNT = "Counting the objectives"
+    CONVERGE = "Checking the fit"
+    HOLD_OUT = "Fitting the baselines"
 
-    def is_due(self, reading: Reading, growth: float = _GROWTH) -> bool:
-        return reading.answers.count >= growth * self.answers
+
+@dataclass(frozen=True)
+class _Running:
+    """A check under way on so many answers, and what to do with its result."""
+
+    check: _Check
+    answers: int
+    future: Future[Any]
+    adopt: Callable[[Any], None]
 
 
 class RewardAnalysis:
     """The findings on a study's reward and people, brought up to date by each `update`.
 
-    A `live` one answers new answers and clicks first, and leaves its checks to later updates, one
-    each. Otherwise one update does everything.
+    A `live` one runs its checks in a thread, so that new answers and clicks need not wait for them,
+    and is `UNFINISHED` until they are done. Otherwise one update does everything.
     """
 
     def __init__(
         self, folder: Path, selection: Selection = EVERYTHING, *, live: bool = True
     ) -> None:
         self._reader, self._is_live = RewardReader(Study.open(folder), selection), live
+        self._thread = ThreadPoolExecutor(1)
         self._set_objectives = 0
         self._ids: frozenset[str] = frozenset()
         self._followed: list[str] = []
@@ -72,36 +86,50 @@ class RewardAnalysis:
         self._person = person
 
     def _forget(self) -> None:
-        self._learner = RewardLearner()
+        # Counting takes long, so the first picture has one objective.
+        self._learner = RewardLearner(self._set_objectives or 1)
         self._fit: Fit | None = None
         self._choice: ObjectiveChoice | None = None
         self._verdicts = ""
         self._baselines: list[Shown] = []
-        self._history = History()
+        self._errors: dict[int, float] = {}
         self._conflict_axes: np.ndarray | None = None
         self._cloud_axes: list[str] = []
-        self._checks = [_Check(run) for run in (self._count, self._converge, self._hold_out)]
+        self._checked_answers = dict.fromkeys(_Check, 0)
+        self._running: _Running | None = None
 
     def update(self) -> Iterator[Finding]:
         objectives, reading = self._reader.study.settings().analysis.objectives, self._reader.read()
         ids = reading.ids if reading else frozenset()
         # Nothing learned from an answer may outlast its exclusion or deletion. An update can be
         # dropped at any yield, so this comes before the first.
-        if objectives != self._set_objectives or not self._ids <= ids:
-            self._forget()
+        is_outdated = objectives != self._set_objectives or not self._ids <= ids
+        has_news = ids != self._ids
         self._set_objectives, self._ids = objectives, ids
+        if is_outdated or (self._fit and reading and _kinds(self._fit.reading) != _kinds(reading)):
+            self._forget()
         if reading is None or reading.answers.count < FEWEST_ANSWERS:
             yield statements.too_few(reading.answers.count if reading else 0)
             return
-        if self._fit and _kinds(self._fit.reading) != _kinds(reading):
-            self._forget()
-        for check in self._checks_now(reading):
-            yield from check.run(reading)
-            check.answers = reading.answers.count
-        yield Progress(0.9, "Fitting the reward")
+        if reading.answers.comparisons is None and self._learner.objectives > 1:
+            self._learner = RewardLearner()
+        if not self._is_live:
+            while check := self._due(reading):
+                yield Progress(list(_Check).index(check) / len(_Check), check.value)
+                self._finish(self._start(check, reading))
+        elif self._fit:
+            check = self._due(reading)
+            if has_news and not self._seeks_second(reading):
+                check = None
+            if check and not self._running:
+                self._running = self._start(check, reading)
+            if running := self._running:
+                yield Progress(list(_Check).index(running.check) / len(_Check), running.check.value)
+                if wait([running.future], 0 if has_news or self._was_clicked else _WAIT_S).done:
+                    self._finish(running)
         yield from self._findings(self._fitted(reading))
         self._was_clicked = False
-        if any(check.is_due(reading) for check in self._checks):
+        if self._due(reading) or self._running:
             yield UNFINISHED
 
     @property
@@ -109,57 +137,62 @@ class RewardAnalysis:
         """Whether held-out answers picked among several numbers of objectives."""
         return self._choice is not None and len(self._choice.predicted) > 1
 
-    def _checks_now(self, reading: Reading) -> list[_Check]:
-        due = [check for check in self._checks if check.is_due(reading)]
-        if not self._is_live:
-            return due
-        count = self._checks[0]
-        if self._fit is None:  # Counting takes long, so the first picture has one objective.
-            return [count] if self._set_objectives else []
-        if self._fit.reading.ids != reading.ids:
-            has_second = self._learner.objectives > 1
-            return [count] if not has_second and count.is_due(reading, _GROWTH_WHILE_BUSY) else []
-        return [] if self._was_clicked else due[:1]
+    def _due(self, reading: Reading) -> _Check | None:
+        for check, answers in self._checked_answers.items():
+            is_needless = check is _Check.COUNT and self._set_objectives
+            if not is_needless and reading.answers.count >= _GROWTH * answers:
+                return check
+        return None
 
-    def _fitted(self, reading: Reading, *, converge: bool = False) -> Fit:
-        last = self._fit
-        is_current = last and last.reward is self._learner.model and last.reading.ids == reading.ids
-        if last and is_current and not converge:
-            return replace(last, reading=reading)
-        reward = self._learner.update(reading.answers, converge=converge)
-        self._fit = Fit(reward, reading, self._reader.clips)
-        if self._fit.planted is not None:
-            self._history.add(self._fit)
-        return self._fit
+    def _seeks_second(self, reading: Reading) -> bool:
+        has_grown = (
+            reading.answers.count >= _GROWTH_WHILE_BUSY * self._checked_answers[_Check.COUNT]
+        )
+        return has_grown and self._learner.objectives == 1 and not self._set_objectives
 
-    def _count(self, reading: Reading) -> Iterator[Progress]:
-        """Choose the number of objectives, unless the settings do."""
-        count, choice = self._set_objectives if reading.answers.comparisons else 1, None
-        if not count:
-            for choice in try_reward_objectives(reading.answers):
-                yield Progress(0.4 * len(choice.predicted) / MOST_TRIED, "Counting the objectives")
-            assert choice is not None
-            # Changing the number redraws every plot, so an objective goes only on clear evidence.
-            is_kept = self._fit and choice.allows(self._learner.objectives)
-            count = self._learner.objectives if is_kept else choice.objectives
+    def _start(self, check: _Check, reading: Reading) -> _Running:
+        work: Callable[[], Any]
+        adopt: Callable[[Any], None]
+        if check is _Check.COUNT:
+            work, adopt = partial(choose_objectives, reading.answers), self._adopt_choice
+        elif check is _Check.CONVERGE:
+            fit = self._fitted(reading)
+            learner, first_drawn = own_copy(self._learner, fit), min(self._errors, default=0)
+            work, adopt = partial(converge, learner, fit, first_drawn), self._adopt_converged
+        else:
+            work = partial(baseline_findings, self._fitted(reading), self._is_chosen)
+            adopt = partial(setattr, self, "_baselines")
+        return _Running(check, reading.answers.count, self._thread.submit(work), adopt)
+
+    def _finish(self, running: _Running) -> None:
+        self._running, self._checked_answers[running.check] = None, running.answers
+        running.adopt(running.future.result())
+
+    def _adopt_choice(self, choice: ObjectiveChoice | None) -> None:
         self._choice = choice
-        if count != self._learner.objectives:
-            self._learner, self._baselines = RewardLearner(count), []
-            for later in self._checks[1:]:
-                later.answers = 0
+        # Changing the number redraws every plot, so an objective goes only on clear evidence.
+        if choice and not choice.allows(self._learner.objectives):
+            self._learner, self._baselines = RewardLearner(choice.objectives), []
+            self._checked_answers |= {_Check.CONVERGE: 0, _Check.HOLD_OUT: 0}
 
-    def _converge(self, reading: Reading) -> Iterator[Progress]:
-        """Run the fit until it comes to rest, and test what predicts its people's weights."""
-        yield Progress(0.4, "Checking the fit")
-        fit = self._fitted(reading, converge=True)
-        found = traits.verdicts(fit.reward.people, reading) if fit.reward.people else {}
-        self._verdicts = "\n".join(statement.text for statement in traits.statements(found))
+    def _adopt_converged(self, found: Converged) -> None:
+        self._verdicts = found.verdicts
+        self._errors |= found.errors
+        if found.fit.reading.ids == self._ids:
+            self._learner = found.learner
+            self._show(found.fit)
+
+    def _fitted(self, reading: Reading) -> Fit:
+        last = self._fit
+        if last and last.reward is self._learner.model and last.reading.ids == reading.ids:
+            return replace(last, reading=reading)
+        return self._show(Fit(self._learner.update(reading.answers), reading, self._reader.clips))
+
+    def _show(self, fit: Fit) -> Fit:
+        self._fit = fit
         if fit.planted is not None:
-            self._history.look_back(fit)
-
-    def _hold_out(self, reading: Reading) -> Iterator[Progress]:
-        yield Progress(0.6, "Fitting the baselines")
-        self._baselines = baseline_findings(self._fitted(reading), self._is_chosen)
+            self._errors[fit.reading.answers.count] = error(fit.reward, fit)
+        return fit
 
     def _findings(self, fit: Fit) -> Iterator[Shown]:
         reward, cloud = fit.reward, None
@@ -178,7 +211,7 @@ class RewardAnalysis:
         if fit.clips and (reward.objectives > 1 or not reward.itemised):
             yield front_figure(fit, self._conflict_axes)
         if fit.planted is not None:
-            yield self._history.figure()
+            yield error_figure(self._errors)
         if self._verdicts:
             yield Statement("reward.traits", Role.RESULT, self._verdicts, "Who values what")
         yield from self._details(fit, self._conflict_axes)
