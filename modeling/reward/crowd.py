@@ -87,11 +87,9 @@ class Crowd:
 
     @classmethod
     def from_saved(cls, details: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Crowd":
-        layout = Layout(
-            tasks=tuple(map(str, details["tasks"])),
-            **{name: details[name] for name in _LAYOUT_DETAILS},
-            **{name: arrays[name] for name in _LAYOUT_ARRAYS},
-        )
+        given = {name: details[name] for name in _LAYOUT_DETAILS}
+        given |= {name: arrays[name] for name in _LAYOUT_ARRAYS}
+        layout = Layout(tasks=tuple(map(str, details["tasks"])), **given)
         spread = Spread(*(arrays[name] for name in ("covariance", "simple", "extra", "shares")))
         crowd = cls(layout, arrays["draws"], spread, arrays["turn"])
         crowd.probabilities(np.zeros((1, len(layout.per_unit))))  # Fails unless the shapes agree.

@@ -105,7 +105,7 @@ def _split(answers: Answers, seed: int) -> tuple[Answers, Folds]:
     if len(compared) > _MOST_TESTED_PEOPLE:
         some = np.random.default_rng(seed).choice(compared, _MOST_TESTED_PEOPLE, replace=False)
         answers = answers.of_people(np.isin(np.arange(len(answers.people)), some))
-        assert answers.comparisons is not None
+    assert answers.comparisons is not None
     folds = Folds.by_participant(answers.comparisons, seed)
     if len(compared) > _ONE_FOLD_PEOPLE:
         folds = replace(folds, train=folds.train[:1], test=folds.test[:1])

@@ -22,7 +22,8 @@ from modeling.threads import one_thread
 _MOST_STEPS, _QUICK_STEPS, _UPDATE_STEPS = 60, 15, 3
 _TOLERANCE, _QUICK_TOLERANCE = 0.03, 0.1
 # The fit starts on about this many people, and takes only its last steps on everyone.
-_FIRST_PEOPLE = 400
+_FIRST_PEOPLE = 250
+_LAST_STEPS = 8
 _START_ROWS = 3_000
 _RESTART_GROWTH = 1.5
 # Up to this many parameters the prior's settings are sampled. Beyond, they are the likeliest.
@@ -63,14 +64,14 @@ class RewardLearner:
         batches = batches_of(answers, estimate.layout, pooled=not answers.has_people)
         if estimate.spread.is_pooled:
             estimate = estimate.for_people(np.full(sum(len(b.people) for b in batches), -1))
-        elif steps == _QUICK_STEPS and len(answers.people) > 2 * _FIRST_PEOPLE:
-            some = batches[:: len(answers.people) // _FIRST_PEOPLE]
-            estimate = replace(_iterated(estimate, some, steps, _QUICK_TOLERANCE), change=np.inf)
-            steps = 2 * _UPDATE_STEPS
-        # A mean on very many people is sharper than anyone needs.
-        slack = max(len(answers.people) / _FIRST_PEOPLE, 1.0) ** 0.5
-        tolerance = slack * (_TOLERANCE if converge else _QUICK_TOLERANCE)
-        estimate = _iterated(estimate, batches, _MOST_STEPS if converge else steps, tolerance)
+        tolerance = _TOLERANCE if converge else _QUICK_TOLERANCE
+        is_fresh, steps = steps == _QUICK_STEPS, _MOST_STEPS if converge else steps
+        if answers.has_people and (ratio := len(answers.people) // _FIRST_PEOPLE) > 1:
+            if is_fresh:
+                estimate = _iterated(estimate, batches[::ratio], steps, tolerance)
+            # A mean on very many people is sharper than anyone needs.
+            steps, tolerance = min(steps, _LAST_STEPS), tolerance * ratio
+        estimate = _iterated(estimate, batches, steps, tolerance)
         model = self._drawn(estimate, answers, converge)
         if converge:
             model = replace(model, settled=estimate.change < 3 * tolerance)

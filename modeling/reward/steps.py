@@ -261,7 +261,13 @@ def _functions(sources: Sequence[Source], spreads: np.ndarray, bumps: int) -> np
     is_number = np.array([not source.categories for source in sources])[source_of] & (spreads > 0)
     is_observed = np.array([source.name != ACTION for source in sources])[source_of]
     every, numbers = np.flatnonzero(spreads > 0), np.flatnonzero(is_number)
-    candidates = [every, numbers, numbers, list(combinations(every, 2)), range(bumps)]
+    candidates: list[Sequence | np.ndarray] = [
+        every,
+        numbers,
+        numbers,
+        list(combinations(every, 2)),
+        range(bumps),
+    ]
     for _, _, points, width in KINDS[_BUMP + 1 :]:
         runs = {i: slice(i, i + width) for i in numbers if i + width <= len(spreads)}
         sizes = {i: spreads[run].mean() for i, run in runs.items() if not np.ptp(source_of[run])}

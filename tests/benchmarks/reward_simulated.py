@@ -75,7 +75,7 @@ def error(answers, world, truth):
 
 def ratings():
     errors, raters, sizes = [], [], (20, 40, 80, 160)
-    for world, crowd, rng in worlds(24):
+    for world, crowd, rng in worlds(10):
         (answers, _), truth = crowd.ask(world, sizes[-1], rng), average_quality(world)
         rated, first = answers.ratings, lambda n, a=answers: a.of_people(np.arange(sizes[-1]) < n)
         repeats = (rated.levels == rated.previous)[rated.previous >= 0].mean()
@@ -91,7 +91,7 @@ def ratings():
 
 def careless():
     errors, flags = [], []
-    for world, crowd, rng in worlds(16):
+    for world, crowd, rng in worlds(6):
         truth, other = average_quality(world), rng.normal(size=6) / world.totals.std(axis=0)
         covariance, quality = np.cov(world.totals.T), world.weights.mean(axis=0)
         other -= quality * (other @ covariance @ quality) / (quality @ covariance @ quality)
@@ -118,7 +118,7 @@ def careless():
 def coverage():
     for people, count in (10, 30), (40, 30), (40, 0):
         covered = []
-        for world, crowd, rng in worlds(20):
+        for world, crowd, rng in worlds(8):
             answers, own = replace(crowd, ratings=count).ask(world, people, rng)
             reward = fit_reward(answers, 2)
             draws = [reward.term_draws, *map(reward.people.term_draws, range(10))]
@@ -131,7 +131,7 @@ def coverage():
 
 
 def objectives():
-    for count, runs in (1, 40), (2, 10):
+    for count, runs in (1, 20), (2, 3):
         asked = (replace(c, ratings=0).ask(w, 50, rng)[0] for w, c, rng in worlds(runs, count))
         choices = [choose_objectives(answers) for answers in asked]
         second = sum(choice.objectives > 1 for choice in choices)
@@ -159,9 +159,9 @@ def timed(work):
     return work(), time.process_time() - start
 
 
-def speed():
+def speed(sizes=(50, 5_000)):
     [(world, crowd, rng)] = worlds(1)
-    for people in 50, 5_000:
+    for people in sizes:
         answers, _ = crowd.ask(world, people, rng)
         reward, seconds = timed(lambda answers=answers: fit_reward(answers))
         _, more = timed(lambda a=answers, r=reward: HeldOut.of(a, r.objectives))

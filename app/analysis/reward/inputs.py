@@ -1,6 +1,6 @@
 """What a reward is learned from, and its value φ for the segments of a study's clips."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from modeling.charm.oracle.scenes import REWARD_MEASURES
 from modeling.errors import ModelError
 from modeling.mobt.terms import Differences, Terms, extra_of, item_names
 from modeling.reward.model import MOTION
-from modeling.reward.steps import StepBasis, Steps, has_inputs
+from modeling.reward.steps import StepBasis, has_inputs
 from study.clips.clip import Clip
 from study.clips.steps import StepData
 from study.errors import StudyError
@@ -52,7 +52,7 @@ class ClipInputs:
         self._packed |= {clip.id: read(clip) for clip in clips if clip.id not in self._packed}
         self.features.load(clips, lambda clip: self._packed[clip.id])
 
-    def steps(self, clip: str) -> Steps:
+    def steps(self, clip: str) -> tuple[Mapping[str, np.ndarray], np.ndarray | None]:
         """A clip's observations and actions."""
         data = self._data(clip)
         return data.observations, data.actions
@@ -67,7 +67,11 @@ class ClipInputs:
                 clip for clip in clips if "robot0_eef_pos" not in self._data(clip).observations
             ]:
                 raise StudyError(f"Motion needs robot0_eef_pos, which {self._named(bare)} lack.")
-            return Terms(features=tuple(without(list(self._motion(segments)), choice))), None, ""
+            return (
+                Terms(features=tuple(without(self._motion(segments).columns.tolist(), choice))),
+                None,
+                "",
+            )
         shared, partial = self.features.features(clips)
         wanted = without([*shared, *partial], choice)
         shared, partial = (
@@ -145,7 +149,7 @@ class ClipInputs:
 
     def _motion(self, segments: pd.DataFrame) -> pd.DataFrame:
         """CHARM's measures of what the robot did in each segment, and before it."""
-        found = {}
+        found: dict[tuple[object, ...], Mapping[str, float]] = {}
         for clip, own in segments.drop_duplicates().groupby("clip"):
             windows = list(zip(own["start"], own["stop"], strict=True))
             scenes = self._scenes.scenes(str(clip), windows, self._data)

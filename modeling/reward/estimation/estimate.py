@@ -12,7 +12,6 @@ from modeling.reward.estimation.population import Evidence, Population, Relevanc
 from modeling.reward.estimation.spread import Spread
 
 _SETTING_STEPS = 12
-_SPREAD_STEPS = 2
 # Until something has been learned, everyone would seem to answer at random.
 _TRUSTING_STEPS = 3
 _LONGEST_MOVE = 2.0  # In log odds, of a typical answer or of a habit.
@@ -85,12 +84,13 @@ class Estimate:
 
         pulls -= precisions @ layout.to_person(move)
         if not spread.is_pooled:
-            for _ in range(_SPREAD_STEPS * (self.steps >= _TRUSTING_STEPS)):
+            if self.steps >= _TRUSTING_STEPS:
+                spread = spread.rescaled(layout, precisions, pulls, memberships)
                 spread = spread.refitted(layout, mean, precisions, pulls, memberships)
             growth = np.log(np.diag(spread.covariance) / np.diag(self.spread.covariance))
             change = max(
                 change,
-                float(np.abs(growth).max()) / _SPREAD_STEPS,
+                float(np.abs(growth).max()) / 3,
                 float(self.steps < _TRUSTING_STEPS),
             )
         beliefs = Beliefs(*(array.copy() for array in self.beliefs))

@@ -15,7 +15,7 @@ from scipy.special import gammaln, softmax
 from modeling.reward.answers import LEVELS
 from modeling.reward.estimation.batches import Batch, Rows
 from modeling.reward.estimation.layout import Layout
-from modeling.reward.estimation.spread import Spread
+from modeling.reward.estimation.spread import Spread, inverse_roots
 
 _DRAW_PAIRS = 3
 _NOISE_BANK = 256
@@ -51,7 +51,7 @@ class Beliefs(NamedTuple):
         undo only half of the last.
         """
         inverses = np.linalg.inv(spread.covariances())
-        roots = np.linalg.inv(np.linalg.cholesky(precisions + inverses)).mT
+        roots = inverse_roots(precisions + inverses)
         moves = DAMPING * (_times(roots, _times(roots.mT, pulls)) - self.means)
         squares, along, last = (
             (first * _times(inverses, second)).mean(axis=-1, keepdims=True)
@@ -152,7 +152,7 @@ class Quadratics:
         if spread.is_pooled:
             return precision, gradient
         inverses = np.linalg.inv(spread.covariances())
-        roots = np.linalg.inv(np.linalg.cholesky(self.precisions + inverses)).mT
+        roots = inverse_roots(self.precisions + inverses)
         moves = _times(roots, _times(roots.mT, self.pulls)) - beliefs.means
         gradient -= np.einsum("pc,pci->i", weights, _times(cross, moves))
         explained = np.moveaxis(cross @ roots * np.sqrt(weights)[..., None, None], 2, 0)

@@ -118,8 +118,9 @@ class Population:
             log_density, gradient = self.log_density(settings[None])
             return -float(log_density[0]), -gradient[0]
 
-        options = {"maxiter": steps, "gtol": 0.02}
-        return minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+        return minimize(
+            loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps, "gtol": 0.02}
+        ).x
 
     def drawn_settings(
         self, start: np.ndarray, rng: np.random.Generator

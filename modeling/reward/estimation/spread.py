@@ -21,6 +21,7 @@ _MOST_UNUSUAL = 0.15
 _TYPICAL_DEPARTURE = 0.45
 # The full covariance is drawn to the simple one as if by this many people for each parameter.
 _FIRMNESS = 0.6
+_MOST_GROWTH = 0.3
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Spread:
         evidence = precisions, pulls, memberships[:, :-1]
         count, width = layout.rows, layout.directions.shape[1]
         cut = count * width
-        seen, expected = self._moments(self.simple, *evidence)
+        seen, expected, _ = self._moments(self.simple, *evidence)
         prior_weights, prior_habits = _prior(layout)
 
         def by_row(matrix: np.ndarray) -> np.ndarray:
@@ -104,7 +105,7 @@ class Spread:
         diagonals = (np.diag(matrix)[cut:] for matrix in (self.simple, seen, expected))
         simple = _simple(layout, weights, _update_variances(*diagonals, prior_habits, firmness))
 
-        seen, expected = self._moments(self.covariance, *evidence)
+        seen, expected, _ = self._moments(self.covariance, *evidence)
         covariance = _update(
             self.covariance, seen, expected, simple, firmness=_FIRMNESS * layout.person_size
         )
@@ -112,6 +113,34 @@ class Spread:
         shares[_UNUSUAL] = min(shares[_UNUSUAL], _MOST_UNUSUAL * shares[:-1].sum())
         spread = Spread(covariance, simple, self.extra, shares / shares.sum())
         return spread.around(layout, mean)
+
+    def rescaled(
+        self, layout: Layout, precisions: np.ndarray, pulls: np.ndarray, memberships: np.ndarray
+    ) -> "Spread":
+        """After a Newton step in a factor on each row's and each habit's departures.
+
+        `refitted` alone crawls where one row all but decides another, as ratings may decide
+        quality. This is parameter expansion (Liu, Rubin and Wu 1998), and has the same fixed point.
+        """
+        width, rows = layout.directions.shape[1], np.arange(layout.rows)
+        weights = memberships[:, :-1]
+        seen, expected, squares = self._moments(self.simple, precisions, pulls, weights)
+        prior = _simple(layout, *_prior(layout))
+        shortfall = np.diag(prior @ np.linalg.inv(self.simple))
+        # The axes of conflict share one factor, and a row's prior is shared among its directions.
+        rows[1 : layout.objectives] = 1
+        habits = layout.rows + np.arange(len(layout.habits))
+        groups = np.unique(np.r_[rows.repeat(width), habits], return_inverse=True)[1]
+        members = np.eye(groups.max() + 1)[groups]
+        firmness = np.r_[np.ones(layout.rows * width), [habit.firmness for habit in layout.habits]]
+        firmness /= np.bincount(groups)[groups]
+        gradient = np.diag(self.simple @ (seen - expected)) + firmness * (shortfall - 1)
+        curvature = np.einsum("pc,pcij,pcij->ij", weights, precisions, squares)
+        curvature += np.diag(2 * firmness * shortfall.clip(1))
+        growth = np.linalg.solve(members.T @ curvature @ members, gradient @ members)
+        factors = np.exp(growth.clip(-_MOST_GROWTH, _MOST_GROWTH))[groups]
+        both = np.outer(factors, factors)
+        return replace(self, covariance=self.covariance * both, simple=self.simple * both)
 
     def around(self, layout: Layout, mean: np.ndarray) -> "Spread":
         """With the unusual class wide enough to hold someone who wants the opposite of `mean`."""
@@ -126,17 +155,34 @@ class Spread:
 
     def _moments(
         self, typical: np.ndarray, precisions: np.ndarray, pulls: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The seen and the expected square of the score, whose difference is twice the gradient."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The seen and the expected square of the score, whose difference is twice the gradient.
+
+        Then each person's expected square of their departure.
+        """
         inverses = np.linalg.inv(self.covariances(typical))
-        posterior = np.linalg.inv(precisions + inverses)
-        scores = (inverses @ (posterior @ pulls[..., None]))[..., 0]
+        roots = inverse_roots(precisions + inverses)
+        posterior = roots @ roots.mT
+        means = posterior @ pulls[..., None]
+        scores = (inverses @ means)[..., 0]
         weights = weights * _WIDTHS
         flat = (scores * np.sqrt(weights)[..., None]).reshape(-1, len(typical))
         summed = np.einsum("pc,pcij->cij", weights, posterior)
         expected = weights.sum(axis=0)[:, None, None] * inverses - inverses @ summed @ inverses
         # The mean was fitted to the same people, which costs one of them.
-        return flat.T @ flat, expected.sum(axis=0) * (1 - 1 / len(weights))
+        expected = expected.sum(axis=0) * (1 - 1 / len(weights))
+        return flat.T @ flat, expected, posterior + means * means.mT
+
+
+def inverse_roots(precisions: np.ndarray) -> np.ndarray:
+    """Upper triangular F, with F Fᵀ the inverse of each of (..., size, size).
+
+    NumPy has no triangular inverse, and its general one takes five times as long.
+    """
+    roots = np.linalg.cholesky(precisions)
+    for root in roots.reshape(-1, *roots.shape[-2:]):
+        root[:] = linalg.lapack.dtrtri(root.T)[0]
+    return roots
 
 
 def _prior(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
