@@ -37,7 +37,7 @@ class Person:
         }
         self.responses = {i.id: self._respond(i, traits[i.domain, i.trait]) for i in items}
         self._leniency = 0.6 * rng.normal()
-        self.tastes = rng.spawn(1)[0].standard_normal(truth.taste_count)
+        self.tastes = rng.spawn(1)[0].standard_normal((truth.taste_count,))
         if traits_matter and traits:
             trait = next(iter(traits.values()))
             self._leniency = 0.3 * self._leniency + 0.9 * trait

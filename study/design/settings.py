@@ -297,7 +297,7 @@ class AnalysisSettings(Section):
     learn_mistakes: bool = Field(
         False,
         title="Allow for random answers",
-        description="Let MOBT learn what share of the comparisons was answered at random.",
+        description="Let `atrium fit mobt` learn what share of answers was given at random.",
     )
 
 

@@ -13,6 +13,7 @@ PARTS = (
     "reward",
     "reward_simulated",
     "reward_steps",
+    "live_reward",
     "results",
     "planning",
     "exchange",

@@ -148,7 +148,8 @@ class RewardAnalysis:
         has_grown = (
             reading.answers.count >= _GROWTH_WHILE_BUSY * self._checked_answers[_Check.COUNT]
         )
-        return has_grown and self._learner.objectives == 1 and not self._set_objectives
+        is_sure = self._learner.objectives > 1 and self._choice and not self._choice.could_be_fewer
+        return has_grown and not (is_sure or self._set_objectives)
 
     def _start(self, check: _Check, reading: Reading) -> _Running:
         work: Callable[[], Any]
