@@ -36,25 +36,27 @@ def outcome(history: History) -> list[Statement | Table]:
 def return_figures(history: History, policy: int) -> list[Figure]:
     """One policy's learned and true returns after each round. Their units differ."""
     points = [(each.answers, each.scores[policy]) for each in history.checkpoints]
+    most = max(history.plan.labels, points[-1][0])
+    x = Axis("Simulated answers" if history.plan.simulated else "Answers", limits=(0, 1.03 * most))
     figures = []
     for key, title, reading in (
         ("learned", "Learned return", "Under the latest reward, whose units are its own."),
         ("true", "True return", "Under the environment's reward, which no policy is paid."),
     ):
-        known = [(x, getattr(score, key)) for x, score in points if getattr(score, key)]
+        known = [(n, getattr(score, key)) for n, score in points if getattr(score, key)]
         parts = len(known[0][1]) if known else 0
         series = [
             Series(
                 f"Objective {i + 1}" if parts > 1 and mark is Mark.LINE else "",
                 mark,
-                [x for x, _ in known],
+                [n for n, _ in known],
                 [values[i] for _, values in known],
                 colour=i,
             )
             for i in range(parts)
             for mark in (Mark.LINE, Mark.POINTS)
         ]
-        x = Axis("Simulated answers" if history.plan.simulated else "Answers")
+        reading += " A point is the mean of 4 episodes, and the run's last of 20 others."
         figures.append(Figure(key, title, reading, x, Axis("Mean return of an episode"), series))
     return figures
 
@@ -85,4 +87,5 @@ def front_figures(history: History, videos: Sequence[Segment]) -> list[Figure]:
 
 
 def _worded(values: Sequence[float]) -> str:
-    return ", ".join(f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" for value in values)
+    each = (f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" for value in values)
+    return ", ".join(each).replace("-", "−")

@@ -21,9 +21,8 @@ from app.training.rollouts import Step
 _ENVIRONMENTS = 16
 _STEPS_AN_UPDATE = 2048
 _BATCHES = 8
-# An ending's cost comes long after its cause, so a short view lets small errors in the reward lead
-# there. Where nothing ends, a short view learns faster.
-_DISCOUNT, _DISCOUNT_WITH_ENDINGS = 0.97, 0.99
+_DISCOUNT = 0.97
+_DISCOUNT_WITH_ENDINGS, _ENTROPY_WITH_ENDINGS = 0.99, 0.01
 _LEARNING_RATE = 2e-3
 _LAST_SHARE_OF_RATE = 0.1
 _STATISTICS = ("mean", "var", "count")
@@ -139,11 +138,21 @@ class PolicyLearner:
     def _running(self) -> dict[str, Any]:
         return {"observations": self._scaled.obs_rms, "returns": self._scaled.ret_rms}
 
+    def _mind_endings(self) -> None:
+        """Keep small errors in the reward from leading the policy to an ending.
+
+        Its cost comes long after its cause, hence the longer view. And while no episode ends, the
+        errors may be all that varies: normalised advantages would make much of them.
+        """
+        ppo = self._ppo
+        ppo.gamma = ppo.rollout_buffer.gamma = self._scaled.gamma = _DISCOUNT_WITH_ENDINGS
+        ppo.normalize_advantage, ppo.ent_coef = False, _ENTROPY_WITH_ENDINGS
+
     def update(self, reward: TrainingReward) -> None:
         """Take some two thousand steps, and learn from them."""
         self._paid.reward = reward
-        discount = _DISCOUNT_WITH_ENDINGS if self.has_ended else _DISCOUNT
-        self._ppo.gamma = self._ppo.rollout_buffer.gamma = self._scaled.gamma = discount
+        if self.has_ended:
+            self._mind_endings()
         threads, before = torch.get_num_threads(), self._ppo.num_timesteps
         torch.set_num_threads(1)  # More gain nothing here, and a kiosk may need the other core.
         try:

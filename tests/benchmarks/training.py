@@ -1,6 +1,6 @@
 """How good a policy the training loop makes from so many simulated answers.
 
-    python -m tests.benchmarks.training RESULTS.json [ROW...] [--seeds 20 21 22 23 24]
+    python -m tests.benchmarks.training RESULTS.json [ROW...] [--seeds 21 22 23 24 25]
 
 Each run is added to RESULTS.json as it ends, and a second call does only those that are missing.
 A score is 0 for random actions, and 1 for the same PPO, steps and seed on the true reward.
@@ -115,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
     parser.add_argument("rows", nargs="*", help=f"Of {', '.join(ROWS)}.")
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(20, 25))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(21, 26))
     given = parser.parse_args()
     results = json.loads(given.results.read_text()) if given.results.exists() else {}
 

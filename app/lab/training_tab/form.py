@@ -1,6 +1,6 @@
 """The choices of a training run, as a form."""
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QSpinBox, QVBoxLayout, QWidget
 
 from app.lab.widgets.parts import column, label, named, row
 from app.training import request as limits
@@ -63,4 +63,7 @@ class TrainingForm(QWidget):
 
 
 def _titled(title: str, field: QWidget) -> QVBoxLayout:
-    return column(label(title, "muted", wrap=False), named(field, title), spacing=3)
+    field.setSizePolicy(field.sizePolicy().horizontalPolicy(), QSizePolicy.Policy.Preferred)
+    titled = column(label(title, "muted", wrap=False), named(field, title), spacing=3)
+    titled.setStretch(1, 1)
+    return titled
