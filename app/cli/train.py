@@ -55,6 +55,8 @@ def train(
         opened = Study(Path(study))
     if teacher == PEOPLE:
         print(f"People answer in a kiosk: start one with `atrium kiosk {study}`.", file=sys.stderr)
+        if not opened.settings().comparisons.active:
+            print("Its pairs will be random, since comparisons.active is off.", file=sys.stderr)
     trained = run.train(opened, request, lambda now: print(f"{now.text}.", file=sys.stderr))
     if save:
         trained.save(save)

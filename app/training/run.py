@@ -241,8 +241,7 @@ class _Run:
         clips: Sequence[Clip],
         rng: np.random.Generator,
     ) -> None:
-        settings = self._settings.comparisons
-        share = settings.random_share if settings.active else 1.0
+        share = self._settings.comparisons.random_share
         while (lacking := due.answers - self._answers) > 0:
             count = min(lacking, max(self._request.labels // 20, _SMALLEST_BATCH))
             best = self._best(candidates, count - int(count * share + rng.random()))

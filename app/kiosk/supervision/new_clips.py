@@ -14,7 +14,7 @@ from study.folder import Study
 from study.protocol import Setup
 
 _SOUND_CLIPS = "sound_clips"
-_POLL_S = 1.0
+_POLL_S, _CLIPS_A_POLL = 1.0, 500
 
 
 def prepare(study: Study, *, preview: bool, design: Design | None = None) -> Setup:
@@ -60,7 +60,8 @@ class ClipWatcher:
         checked, complaint = self._files(), ""
         if len(checked) != len(self.setup.stamps):
             checked = {}  # One came or went while the kiosk was starting.
-        while not self._closing.wait(_POLL_S):
+        # Very many clips are looked at less often.
+        while not self._closing.wait(_POLL_S * max(1, len(checked) / _CLIPS_A_POLL)):
             if (files := self._files()) == checked:
                 continue
             checked = files

@@ -154,16 +154,27 @@ class RecordDialog(ClipDialog):
     def __init__(self, context: LabContext) -> None:
         super().__init__(context, "Record episodes", "Record")
         usual = "CartPole-v1", "MountainCar-v0", "Pendulum-v1"
-        self.environment = self._name_box("&Environment", usual, "Its actions will be random.")
+        self.environment = self._name_box("&Environment", usual, "Its Gymnasium id.")
         self.goal = self._goal_line()
         self.episodes = QSpinBox(minimum=1, maximum=100_000, value=10)
         self.form.addRow("E&pisodes", self.episodes)
+        self.policy = QLineEdit(placeholderText="None: random actions")
+        browse = button("Browse…", lambda: self._choose_policy(context))
+        self.form.addRow("Policy", row(named(self.policy, "Policy"), browse))
+        self.number = QSpinBox(maximum=99)
+        self.number.setSpecialValueText("The only one")
+        self.form.addRow("&Which of its policies", self.number)
         self._lay_out(self.form, STRETCH)
         self._check()
 
-    def answers(self) -> tuple[str, int, str | None]:
-        name = self.environment.currentText().strip()
-        return name, self.episodes.value(), self.goal.text().strip() or None
+    def _choose_policy(self, context: LabContext) -> None:
+        if file := context.file_to_read("A saved policy", "Policies (*.npz)"):
+            self.policy.setText(str(file))
+
+    def answers(self) -> tuple[str, int, str | None, Path | None, int | None]:
+        name, goal = self.environment.currentText().strip(), self.goal.text().strip() or None
+        policy = Path(file) if (file := self.policy.text().strip()) else None
+        return name, self.episodes.value(), goal, policy, self.number.value() or None
 
     def complete(self) -> bool:
         return bool(self.answers()[0])

@@ -49,12 +49,21 @@ def column_roles(table: Path, options: TableOptions) -> tuple[dict[str, str], st
     return {heading: str(role) for heading, role in roles.items()}, problem
 
 
-def record(folder: Path, environment: str, episodes: int, goal: str | None) -> Steps:
+def record(
+    folder: Path,
+    environment: str,
+    episodes: int,
+    goal: str | None,
+    policy: Path | None,
+    number: int | None,
+) -> Steps:
+    from app.training.policy import actor_in
     from study.clips.recording import record
 
-    return (
-        yield from _adding(record(Study.open(folder), environment, episodes, goal=goal), episodes)
-    )
+    actor = actor_in(environment, policy, number) if policy else None
+    agent = policy.stem if policy else "random"
+    clips = record(Study.open(folder), environment, episodes, policy=actor, agent=agent, goal=goal)
+    return (yield from _adding(clips, episodes))
 
 
 def add_lerobot(folder: Path, data_set: Path, camera: str | None, episodes: str) -> Steps:

@@ -1,8 +1,13 @@
+import gymnasium
 import numpy as np
 
 from app.api import Policy
 from app.api import Study as ApiStudy
+from app.lab.frame.clip_dialogs import RecordDialog
 from app.lab.frame.window import TRAINING
+from app.lab.work import clip_jobs
+from app.training.learner import PolicyLearner
+from app.training.policy import save_policies
 from study.folder import Study
 from study.store import erasure
 from tests.environments import Walk
@@ -22,6 +27,17 @@ def test_training_from_a_study_of_other_clips_gets_its_own_and_can_be_stopped(
     assert (tab.train.text(), tab.form.isEnabled()) == ("Stop", False)
     tab.train.click()
     assert (tab.train.text(), tab.trainer.running) == ("Train", False)
+
+
+def test_the_record_dialog_films_a_saved_policy(window, study, tmp_path):
+    learner = PolicyLearner(lambda: gymnasium.make("CartPole-v1"), "CartPole-v1", (1.0,), 64, 0)
+    save_policies([learner.policy()], file := tmp_path / "pole.npz")
+    dialog = RecordDialog(window.context)
+    dialog.environment.setCurrentText("CartPole-v1")
+    dialog.episodes.setValue(1)
+    dialog.policy.setText(str(file))
+    list(clip_jobs.record(study.folder, *dialog.answers()))
+    assert [clip.agent for clip in study.clips() if clip.task == "CartPole-v1"] == ["pole"]
 
 
 def test_a_point_of_the_front_plays_its_policy_until_a_deletion(open_window, until, tmp_path):
