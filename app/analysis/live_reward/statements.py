@@ -127,7 +127,7 @@ def method(fit: Fit, is_chosen: bool) -> Iterator[Statement]:
         said.append(
             "Each participant had their own weights, habits and rate of random answers, drawn from "
             "a learned population and integrated out approximately. The reward shown is the "
-            "average participant's. Nobody was excluded for their answers."
+            "average participant's. The fit itself excluded nobody."
         )
     said.append("Estimates are posterior means, and 95% intervals are posterior quantiles.")
     if checked := reward.convergence:

@@ -45,9 +45,12 @@ class Pane(QWidget):
         self._show_state("", None)
 
     def run(self, call: Callable[[], analysing.Changes]) -> None:
-        self.worker.run(call, yielded=self._found, returned=self._finished, failed=self._failed)
+        self._send(call)
         self._bar.set_fraction(0)
         self._show_state("Working…", "Cancel")
+
+    def _send(self, call: Callable[[], analysing.Changes]) -> None:
+        self.worker.run(call, yielded=self._found, returned=self._finished, failed=self._failed)
 
     def toggle(self) -> None:
         self.worker.stop()
@@ -100,7 +103,7 @@ class LivePane(Pane):
         self._open, self._analysis = context.open, analysis
         self._selection = EVERYTHING
         self._stale = self._afresh = True
-        self._paused = self._follows_another = False
+        self._paused = self._follows_another = self._is_unfinished = False
         self._basis: object = None
         self._clip: str | None = None
         self._person: str | None = None
@@ -136,9 +139,17 @@ class LivePane(Pane):
         self._rest.stop()
         self._update_if_due()
 
+    def run(self, call: Callable[[], analysing.Changes]) -> None:
+        if self._is_unfinished:  # One piece of work goes on, so its progress stays as it is.
+            self._send(call)
+        else:
+            super().run(call)
+        self._is_unfinished = False
+
     def toggle(self) -> None:
-        if self.worker.busy:
+        if self.worker.busy or self._is_unfinished:
             self.worker.stop()
+            self._is_unfinished = False
             self._paused = self._stale = self._afresh = True
             self._show_state("Cancelled. What is shown may be out of date.", "Resume")
         else:
@@ -170,7 +181,7 @@ class LivePane(Pane):
         if not (let_finish and self.worker.busy):
             self.clear()
             self._afresh = True
-        self._stale, self._paused = True, False
+        self._stale, self._paused, self._is_unfinished = True, False, False
         self._rest.stop()
         self._update_if_due()
 
@@ -185,10 +196,13 @@ class LivePane(Pane):
             self._started_at = time.monotonic()
 
     def _finished(self, keys: list[str]) -> None:
-        super()._finished(keys)
-        resting = "Checks are next" if UNFINISHED.key in keys else "Up to date"
-        self._show_state("New answers are next" if self._stale else resting, None)
-        self._stale |= UNFINISHED.key in keys
+        self._is_unfinished = UNFINISHED.key in keys
+        if self._is_unfinished:
+            self.page.keep_only(keys)
+            self._stale = True
+        else:
+            super()._finished(keys)
+            self._show_state("New answers are next" if self._stale else "Up to date", None)
         rest_s = (time.monotonic() - self._started_at) / 4
         self._rest.start(round(1000 * min(max(rest_s, _LEAST_REST_S), _MOST_REST_S)))
 
