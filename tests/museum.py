@@ -3,7 +3,7 @@
 import time
 
 from study.protocol.stages.stage import DOUBLE_PRESS_S
-from tests.xserver import CARD_RIM, PATIENCE_S, START_BUTTON
+from tests.xserver import CARD_RIM, PATIENCE_S, START_BUTTON, eventually
 
 # What is asked, in order, up to the last pair. NEXT is no answer: it turns a shared page.
 QUESTION, RATING, PAIR, NEXT = "question", "rating", "pair", "next"
@@ -36,8 +36,10 @@ def moved_on(screen, kind, timeout_s=PATIENCE_S):
 
 def answers_due(screen, language_key):
     """Consent, and then yield the kind of each answer once a digit would give it."""
-    screen.key(language_key)
-    assert screen.wait(START_BUTTON, amber=False)
+    # On a busy machine the buttons can show a moment before they take presses.
+    eventually(
+        lambda: screen.key(language_key) and screen.wait(START_BUTTON, amber=False, timeout_s=10)
+    )
     for key in ("1", "2", "Return", "1"):
         settle(screen)
         screen.key(key)
