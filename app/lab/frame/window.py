@@ -32,6 +32,7 @@ STUDY, PARTICIPANTS, ANALYSIS, TRAINING = range(4)
 CROWD = 120
 _MOST_RECENT = 10
 _SIZE = QSize(1400, 900)
+_LEAST_TAB_HEIGHT = 340
 
 
 class LabWindow(QMainWindow):
@@ -176,6 +177,8 @@ class LabWindow(QMainWindow):
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setProperty("kind", "main")
         pages = QStackedWidget()
+        # Or the tallest tab, shown or not, would push the notices off a small screen.
+        pages.setMinimumHeight(_LEAST_TAB_HEIGHT)
         tabs = {
             "Study": self.study_tab,
             "Participants": self.participants_tab,

@@ -180,3 +180,10 @@ def test_a_lone_recent_study_is_read_back_from_disk(study, window, tmp_path):
     copy = shutil.copy(window.memory.fileName(), tmp_path / "next start.ini")
     window.memory = QSettings(str(copy), QSettings.IniFormat)
     assert window.recent_studies() == [study.folder]
+
+
+def test_notices_fit_on_a_small_laptops_screen(window, qapp):
+    window.context.notices.tell("Starting the kiosk.")
+    window.context.notices.fail(OSError("The kiosk stopped."))
+    qapp.processEvents()
+    assert window.minimumSizeHint().height() < 680  # 768, less a title bar and a task bar.
