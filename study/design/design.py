@@ -128,8 +128,10 @@ class Design:
         keys = [key for key in self.texts if not key.startswith(left_out)]
         for task in sorted(tasks):
             for part in ("name", "goal"):
-                own = f"tasks.{task}.{part}"
-                keys.append(own if own in self.texts else f"other_tasks.{part}")
+                own, shared = f"tasks.{task}.{part}", f"other_tasks.{part}"
+                # A task with no name is shown under its label, which is in the first language.
+                shows_label = part == "name" and "{task}" in self.texts[shared]
+                keys.append(own if own in self.texts or shows_label else shared)
         labels = label_key("")
         return [
             key

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from study.check import check
+from study.clips.editing import relabel
 from study.design.settings import Settings
 from study.design.tomlfiles import validate
 from study.errors import StudyError
@@ -110,3 +111,13 @@ def test_wording_for_a_misnamed_task_is_an_error_that_names_the_task(study, misn
     (problem,) = check(study).problems
     assert f"tasks.{misnamed}" in problem
     assert 'write [tasks."Sorting rings"]' in problem
+
+
+def test_a_task_that_is_shown_under_its_label_needs_a_translated_name(study):
+    relabel(study, "nut_assembly-*", task="Crossing the hall")
+    (problem,) = check(study).problems
+    assert problem.endswith("has no translation of tasks.Crossing the hall.name.")
+    header = '[tasks."Crossing the hall"]'
+    edit(study.folder / "wording.es.toml", header, f'{header}\nname = "Cruzar la sala"')
+    assert check(study).problems == []
+    assert study.design().words("es").task_name("Crossing the hall") == "Cruzar la sala"

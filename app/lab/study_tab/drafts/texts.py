@@ -102,6 +102,8 @@ def text_of(draft: DesignDraft, key: str, language: str | None = None) -> str:
     """A text as it stands, or nothing. No `language` is the first."""
     if language and language in draft.design.translations:
         return str(draft.design.translations[language].get(key, ""))
+    if (task := re.fullmatch(r"tasks\.(.+)\.name", key)) and key not in draft.design.texts:
+        return draft.design.words().task_name(task[1])
     return str(draft.setting(key) if key in _IN_SETTINGS else draft.design.texts.get(key, ""))
 
 
