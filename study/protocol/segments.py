@@ -118,9 +118,11 @@ def _every(stride: float, steps: Sequence[int]) -> Iterator[int]:
 
 def require_enough(clips: Sequence[Clip], settings: Settings, source: object) -> None:
     """Refuse settings that these clips cannot serve. `source` is named in the message."""
-    for condition in settings.condition_names:
-        where = f"{source}: in the condition {condition!r}" if settings.factors else source
-        if cause := _shortfall(clips, settings.in_condition(condition)):
+    causes = {c: _shortfall(clips, settings.in_condition(c)) for c in settings.condition_names}
+    alike = len(set(causes.values())) == 1
+    for condition, cause in causes.items():
+        if cause:
+            where = source if alike else f"{source}: in the condition {condition!r}"
             raise StudyError(f"{where}: {cause}")
 
 

@@ -110,3 +110,12 @@ def test_an_episode_that_ends_is_shown_up_to_its_ending(tmp_path):
         [("ends", 45, 125), ("long", 45, 135)],
         [("ends", 90, 125), ("long", 90, 180)],
     ]
+
+
+def test_a_condition_is_blamed_only_for_a_lack_of_its_own():
+    own = {"name": "y", "settings": {"visit": {"agents": ["nobody"]}}}
+    settings = Settings(factors=[{"name": "told", "conditions": [{"name": "x"}, own]}])
+    with pytest.raises(StudyError, match=r"^here: the study has no clips"):
+        require_enough([], settings, "here")
+    with pytest.raises(StudyError, match=r"^here: in the condition 'y': visit\.agents"):
+        require_enough([clip("a"), clip("b")], settings, "here")
