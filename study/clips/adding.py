@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import av
@@ -72,7 +72,7 @@ def add_video(
     notes = [*table_notes(rows), alignment.note] if rows else []
     if sound != (audible := has_sound(video)):
         notes.append(f"{stem}: {'has no sound to keep' if sound else 'its sound was not kept'}.")
-    folder = _free_folder(study.clips_folder, folder_name(stem))
+    folder = _free_folder(study.clips_folder, folder_name(stem), folder_name(agent))
     with suppress(FileExistsError), new_clip_folder(folder) as draft:
         steps = write_video(draft / VIDEO_FILE, _frames(video, alignment), alignment.fps)
         if not steps:
@@ -144,8 +144,10 @@ def _unlike_its_task(study: Study, clip: Clip) -> str:
     )
 
 
-def _free_folder(clips_folder: Path, name: str) -> Path:
-    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+def _free_folder(clips_folder: Path, name: str, agent: str) -> Path:
+    """Two robots' videos often have the same names, which their agents then tell apart."""
+    longer = name if agent == name else f"{name}-{agent}"
+    names = chain((name, longer), (f"{longer}-{number}" for number in count(2)))
     return next(clips_folder / name for name in names if not (clips_folder / name).exists())
 
 

@@ -41,7 +41,7 @@ class ClipDialog(FormDialog):
         if completer := box.completer():  # Inline, it would finish a new name as an old one.
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         box.addItems(sorted(set(names)))
-        box.setCurrentText("")
+        box.setCurrentIndex(-1)
         box.currentTextChanged.connect(self._check)
         self.form.addRow(title, box)
         self._explain(explanation)
@@ -83,6 +83,9 @@ class VideosDialog(ClipDialog):
         self.columns.changed.connect(self._check)
         self.finished.connect(self.columns.stop)
         self.table.setText(str(table) if table and len(videos) == 1 else "")
+        if self.task.count() == 1:  # A second robot is compared only if its task is the same.
+            self.task.setCurrentIndex(0)
+            self.agent.setFocus()
         self._check()
 
     @property

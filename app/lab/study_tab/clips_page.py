@@ -116,6 +116,9 @@ class ClipsPage(QWidget):
         self._count = label(kind="muted")
         sides = row(spacing=12)
         sides.addLayout(column(self.table, tools, self._count), 6)
+        keeps_room = self.player.sizePolicy()
+        keeps_room.setRetainSizeWhenHidden(True)
+        self.player.setSizePolicy(keeps_room)
         sides.addWidget(card(self._name, self._about, self.player), 5)
         layout = column(self._problems, sides)
         layout.setContentsMargins(0, 12, 16, 12)
@@ -181,7 +184,7 @@ class ClipsPage(QWidget):
 
     def _show_current(self) -> None:
         clip = self.table.current
-        self.player.setEnabled(clip is not None)
+        self.player.setVisible(clip is not None)
         if clip is None:
             self._loaded = None
             self._name.setText("No clips")

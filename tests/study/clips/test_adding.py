@@ -124,7 +124,8 @@ def test_a_repeat_adds_nothing_and_a_namesake_replaces_nothing(empty, tmp_path):
     assert add(empty, tmp_path / "my run.mp4") == first
     second = add(empty, record(tmp_path / "my run.mp4", 30))
     assert empty.clips() == [first, second]
-    assert (first.name, second.name) == ("my_run", "my_run-2")
+    assert (first.name, second.name) == ("my_run", "my_run-mine")  # Its agent.
+    assert add(empty, record(tmp_path / "my run.mp4", 20)).name == "my_run-mine-2"
 
 
 def test_a_row_a_frame_is_refused_if_its_times_are_another_videos(empty, tmp_path):

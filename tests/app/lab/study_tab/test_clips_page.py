@@ -4,6 +4,7 @@ from app.lab.frame.clip_dialogs import RelabelDialog, VideosDialog
 from app.lab.study_tab import clips_page
 from app.lab.work import clip_jobs
 from modeling.charm.fitting import finish
+from study.clips.editing import remove
 from study.clips.goals import task_goals
 from study.clips.steps import StepData
 from tests.videos import record, table
@@ -46,3 +47,12 @@ def test_the_dialog_adds_a_video_with_its_goal_sound_and_columns(study, window, 
     data = StepData.from_bytes(clip.read_step_bytes())
     assert (data.reward.sum(), list(data.features), clip.sound) == (60, ["speed"], True)
     assert task_goals(study)["pouring"] == "Pour it."
+
+
+def test_more_videos_are_offered_the_studys_only_task(study, window, until, tmp_path):
+    remove(study, "coffee*")
+    until(lambda: {clip.task for clip in window.context.open.snapshot.clips} == {"nut_assembly"})
+    dialog = VideosDialog(window.context, [tmp_path / "a.mp4", tmp_path / "b.mp4"])
+    _, details = dialog.answers()
+    assert (details.task, details.agent) == ("nut_assembly", "")
+    assert details.goal == task_goals(study)["nut_assembly"]
