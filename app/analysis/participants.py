@@ -20,7 +20,7 @@ from app.analysis.visits import (
 )
 from study.folder import Study
 from study.frames import read_frames
-from study.plurals import counted
+from study.plurals import counted, listed
 from study.records import DeletionReason, VisitStatus
 from study.selection import EVERYTHING, Selection
 from study.trials import TRIAL_KINDS, TrialKind
@@ -50,7 +50,11 @@ _REASONS = {
     "short_window": "Window shorter than the rest",
 }
 
-_BY_DESIGN = ("not_debriefed", "ineligible", "failed_attention")
+_BY_DESIGN = {
+    "not_debriefed": "that never reached the debriefing",
+    "ineligible": "that failed a test of eligibility",
+    "failed_attention": "that failed an attention check",
+}
 
 
 class ParticipantsAnalysis:
@@ -121,14 +125,17 @@ def _summary(
     who = "simulated participant" if simulated else "participant"
     completed = sum(visit.status == VisitStatus.COMPLETED for visit in visits)
     text = (
-        f"{counted(len(visits), who)} took part, of whom {completed:,} completed the visit. The "
-        f"fits leave out {counted(left_out['excluded'], 'excluded participant')} and "
-        f"{counted(left_out['repeat_visit'], 'repeat visit')}."
+        f"{counted(len(visits), who)} took part, of whom {completed:,} completed the visit."
         if visits
         else "No visit is stored yet."
     )
-    for why in filter(left_out.get, _BY_DESIGN):
-        text += f" They also leave out {left_out[why]:,}: {_REASONS[why].lower()}."
+    kinds = {
+        "excluded": counted(left_out["excluded"], "excluded participant"),
+        **{why: f"{counted(left_out[why], 'visit')} {that}" for why, that in _BY_DESIGN.items()},
+        "repeat_visit": counted(left_out["repeat_visit"], "repeat visit"),
+    }
+    if parts := [words for why, words in kinds.items() if left_out[why]]:
+        text += f" The fits leave out {listed(parts)}."
     text += (
         f" The study records {counted(refusals, 'refusal')} of consent and "
         f"{counted(deletions, 'deletion')}."
@@ -161,7 +168,7 @@ def _who(
         ),
         *((f"In condition “{name}”", n) for name, n in conditions.items() if len(conditions) > 1),
         *((f"Flagged: {flag}", flags[flag]) for flag in Carelessness),
-        ("Excluded", left_out["excluded"]),
+        ("Excluded by the researcher", left_out["excluded"]),
         *((_REASONS[why], left_out[why]) for why in _BY_DESIGN if left_out[why]),
         ("Repeat visits left out", left_out["repeat_visit"]),
         ("Eligible for the fits", len(visits) - left_out.total()),

@@ -88,6 +88,11 @@ class VisitRow(NamedTuple):
         """Whether a rule that was set beforehand keeps it out of every result."""
         return self.not_debriefed or any(check.excludes for check in self.failed_checks)
 
+    @property
+    def excluded(self) -> bool:
+        """Whether the researcher has left it out, or such a rule has now that it is over."""
+        return bool(self.excluded_reason or (self.left_out_by_design and self.ended_at))
+
 
 def visit_rows(store: Store, *, stranded: bool = False, misleading: bool = False) -> list[VisitRow]:
     """Every visit, in order of arrival. If `stranded`, those in progress show as interrupted.

@@ -27,7 +27,7 @@ _GROUPS: dict[str, Callable[[VisitRow], object]] = {
     "Completed": lambda visit: visit.status == VisitStatus.COMPLETED,
     "Left early": lambda visit: visit.status in LEFT_EARLY,
     "Flagged": lambda visit: visit.flags or visit.failed_checks,
-    "Excluded": lambda visit: visit.excluded_reason,
+    "Excluded": lambda visit: visit.excluded,
 }
 
 

@@ -134,7 +134,7 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
 
 
 def _colour(visit: VisitRow, column: Column) -> QColor | None:
-    if visit.excluded_reason or (visit.left_out_by_design and visit.ended_at):
+    if visit.excluded:
         return QColor(theme.current_scheme().muted)
     flagged = (visit.flags or visit.failed_checks) and column is COLUMNS[-1]
     return QColor(theme.current_scheme().warning) if flagged else None

@@ -22,7 +22,7 @@ def test_everybody_who_is_left_out_is_counted(study, add_visit):
         "Refused consent": "2",
         "Deleted": "1",
         "Stored": "3",
-        "Excluded": "1",
+        "Excluded by the researcher": "1",
         "Repeat visits left out": "1",
         "Eligible for the fits": "1",
     }

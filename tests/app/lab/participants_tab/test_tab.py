@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
 from app.lab.frame.window import PARTICIPANTS
+from study.folder import Study
 
 
 @pytest.fixture
@@ -53,3 +54,16 @@ def test_a_visit_is_found_and_deleted_by_its_code_once_confirmed(
     tab.delete_by_code()
     until(lambda: not tab.model.shown and not window.context.notices.tasks)
     assert list(stored(study)) == ["stays"] and not tab.visit.visits
+
+
+def test_a_visit_that_a_check_excludes_is_counted_as_excluded(
+    open_window, add_visit, until, tmp_path
+):
+    study = Study.create(tmp_path / "museum", "compare")
+    for answer in 2, 5:
+        ended = "2030-01-01T09:00:00+00:00"
+        add_visit(study, responses={"attention": answer}, debriefed=True, ended_at=ended)
+    window = open_window(study)
+    window.tabs.setCurrentIndex(PARTICIPANTS)
+    until(lambda: window.participants_tab.counts["All visits"].text() == "2")
+    assert window.participants_tab.counts["Excluded"].text() == "1"
