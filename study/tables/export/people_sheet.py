@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from study.design.questions import QUESTION_KINDS
+from study.design.questions import OPTION_SEPARATOR, QUESTION_KINDS, Control
 from study.trials import TRIAL_KINDS
 
 _LONGEST_NAME = 60  # SPSS allows 64 bytes.
@@ -28,6 +28,7 @@ def people_sheet(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     )
     parts.extend(_trial_summaries(tables))
     parts.append(_answers(tables["questionnaire"]))
+    parts.append(_ticks(tables["questionnaire"], tables["items"]))
     sheet = pd.concat([part.reindex(people.index) for part in parts], axis=1).reset_index()
     return sheet.set_axis(_variable_names(list(sheet.columns)), axis=1)
 
@@ -44,6 +45,24 @@ def _answers(rows: pd.DataFrame) -> pd.DataFrame:
         _spread(rows[~worded], "value", "", ["item", "subject"]),
     ]
     return pd.concat(parts, axis=1)
+
+
+def _ticks(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    """Where several options can be ticked, each has a column of 1 or 0, so it can be counted."""
+    several = [name for name, kind in QUESTION_KINDS.items() if kind.control == Control.TICK_BOXES]
+    items = items[items["question_kind"].isin(several)]
+    offered = {
+        item: options.split(OPTION_SEPARATOR)
+        for item, options in zip(items["item"], items["options"], strict=True)
+    }
+    rows = rows[rows["item"].isin(offered) & rows["option"].notna() & ~rows["declined"]]
+    if rows.empty:
+        return pd.DataFrame()
+    rows = _with_subjects(rows, "item")
+    rows = rows.assign(box=rows["item"].map(offered.get)).explode("box", ignore_index=True)
+    answers = zip(rows["box"], rows["option"], strict=True)
+    ticked = [int(box in answer.split(OPTION_SEPARATOR)) for box, answer in answers]
+    return _spread(rows.assign(ticked=ticked), "ticked", "", ["item", "subject", "box"])
 
 
 def _with_subjects(rows: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from app.simulation import simulate
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
-from study.records import VisitStatus
+from study.records import Response, VisitStatus
 from study.store.erasure import delete
 from study.store.merge import merge
 from study.store.pseudonyms import publication_key
@@ -108,6 +108,19 @@ def test_the_workbook_opens_on_a_row_for_each_person(study, add_visit, tmp_path)
     assert people[["Q1", "Q3", "mean_trust"]].values.tolist() == [[4, 1, 4.5], [2, 9, 2]]
     assert people.filter(like="mean_rating").values.tolist() == [[-0.5], [9]]
     assert people["n_ratings"].tolist() == [2, 0]
+
+
+def test_each_box_of_several_choices_has_a_column_to_count(study, add_visit, tmp_path):
+    item = 'id = "met"\nkind = "choices"\ntext = "Where?"\noptions = ["At work", "Home", "Shop"]'
+    study.questionnaire_file.write_text(f"[[items]]\n{item}\nprefer_not_to_say = true\n")
+    for reply in {"chosen": "1;3"}, {"chosen": "2"}, {"declined": True}, {}:
+        visit = add_visit(study)
+        with study.open_store() as store:
+            store.add(Response(visit=visit.id, item="met", value=None, **reply))
+    export(study, tmp_path / "out")
+    people = pd.read_excel(tmp_path / "out" / layout.WORKBOOK)
+    boxes = people[["met_At_work", "met_Home", "met_Shop"]].fillna(9).values.tolist()
+    assert boxes == [[1, 0, 1], [0, 1, 0], [9, 9, 9], [9, 9, 9]]
 
 
 def test_times_have_their_offset(crowd, tmp_path):
