@@ -59,7 +59,11 @@ def simulated():
     )
     show("Fit, 2,000 comparisons, d = 3", known, 3, paper, "the paper's fit")
     show("Fit, 2,000 comparisons, d chosen", timed(fit, few)[1], 3, paper, "the paper's fit")
-    show("Fit, 100,000 comparisons, 25 features, d = 3", timed(fit, answers, 3)[1], 10)
+    show(
+        "Quick fit, 100,000 comparisons, 25 features, d = 3",
+        timed(Learner(3).update, answers)[1],
+        10,
+    )
     for rows in 10_000, 100_000:
         tracemalloc.start()
         next(Learner(3).stages(first(answers, rows)))
@@ -87,7 +91,7 @@ def arena():
     table = pd.read_csv(DATA / "arena.csv")
     votes = Comparisons.of_frame(table)
     plain_loss, plain = timed(plain_lbfgs, votes)
-    model, seconds = timed(fit, table, 2)
+    model, seconds = timed(Learner(2).update, votes)
     show("Arena votes, d = 2", seconds, 5, plain, "plain L-BFGS")
     print(f"  training loss {model.log_loss(votes):.5f}, target 1.2940; L-BFGS {plain_loss:.5f}")
 

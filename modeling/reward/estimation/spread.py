@@ -19,8 +19,8 @@ _SHARES_PRIOR = np.array([8.0, 0.3, 0.3, 0.5, 0.5])  # In people.
 _MOST_UNUSUAL = 0.15
 # Before any answer, a person's δ is expected to depart from the mean by about this much.
 _TYPICAL_DEPARTURE = 0.45
-# The full covariance is drawn to the simple one as if by this many people for each parameter.
-_FIRMNESS = 0.6
+# The full covariance is drawn to the simple one as if by this many people for each of its entries.
+_FIRMNESS = 0.025
 _MOST_GROWTH = 0.3
 
 
@@ -107,7 +107,7 @@ class Spread:
 
         seen, expected, _ = self._moments(self.covariance, *evidence)
         covariance = _update(
-            self.covariance, seen, expected, simple, firmness=_FIRMNESS * layout.person_size
+            self.covariance, seen, expected, simple, firmness=_FIRMNESS * simple.size
         )
         shares = memberships.sum(axis=0) + _SHARES_PRIOR
         shares[_UNUSUAL] = min(shares[_UNUSUAL], _MOST_UNUSUAL * shares[:-1].sum())
