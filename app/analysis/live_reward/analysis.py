@@ -201,6 +201,9 @@ class RewardAnalysis:
             cloud = Cloud(fit, Opinions(reward.people, fit.subjects.probes), self._person)
         self._conflict_axes = steady_axes(fit, self._conflict_axes)
         yield from statements.found(fit, cloud.opinions if cloud else None, self._choice)
+        if fit.reading.answers.comparisons and not (self._choice or self._set_objectives):
+            uncounted = "Whether there is more than one objective has not been checked yet."
+            yield Statement("reward.uncounted", Role.RESULT, uncounted)
         if not reward.basis:
             yield weights_figure(fit)
         if cloud:
