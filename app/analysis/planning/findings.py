@@ -48,7 +48,7 @@ def plan_findings(plan: Plan) -> Iterator[Finding]:
             Role.RESULT,
             f"As a check, {check.studies} whole studies of {size.participants:,} simulated people "
             f"gave five-point answers, and {check.found / check.studies:.0%} found the difference "
-            f"(give or take {100 * margin:.0f} points).",
+            f"(give or take {margin:.0%}).",
         )
 
 

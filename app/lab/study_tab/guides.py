@@ -16,6 +16,7 @@ def first_steps(context: LabContext, show_page: Callable[[str], object]) -> list
         "Visit": "Lay out the visit: consent, questions, trials and debriefing.",
         "Conditions": "If people are to differ in what they are told or shown, say how.",
         "Wording": "Reword any text, or add a language.",
+        "Plan": "See how many people you need, and try your study on a simulated crowd.",
     }
     kiosks = {
         "Preview": ("Go through a visit. A preview stores nothing.", ["--preview"]),

@@ -18,6 +18,7 @@ from study.protocol.segments import clips_in_any_condition
 
 _SETTLE_MS = 400
 _SPREAD_COLUMNS = 3
+_NEITHER = "none of these"
 
 
 class PlanPage(Pane):
@@ -28,6 +29,7 @@ class PlanPage(Pane):
         self._context = context
         self._changed: dict[str, float] = {}
         self._basis: object = None
+        self._names: list[str] = []
         self._soon = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._soon.timeout.connect(self.plan)
         self.difference = _points("Difference to find", 0.5, 0.05, 3)
@@ -35,9 +37,10 @@ class PlanPage(Pane):
         self.clips = named(QSpinBox(maximum=MOST_CLIPS), "Clips an agent")
         self.clips.setSpecialValueText("the study's")
         self.spreads = {name: _points(words, 0, 0, 2) for name, words in SPREADS.items()}
-        self._source = label(kind="muted")
+        self._source = label("Finding how much ratings vary…", "muted")
         self._reset = button("Reset the spreads", self._forget_changes, "quiet")
         self.favoured = named(QComboBox(), "Which is better")
+        self.favoured.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.crowd = named(QSpinBox(minimum=2, maximum=1000, value=60), "Simulated people")
         self.start_crowd = button("Start the crowd", self._rehearse)
         self.difference.valueChanged.connect(self._plan_soon)
@@ -45,6 +48,7 @@ class PlanPage(Pane):
         self.clips.valueChanged.connect(self._plan_soon)
         grid = QGridLayout()
         for i, (name, box) in enumerate(self.spreads.items()):
+            box.setEnabled(False)  # Until the plan says where they start.
             box.valueChanged.connect(partial(self._change, name))
             line, place = divmod(i, _SPREAD_COLUMNS)
             grid.addLayout(row(box, _words(SPREADS[name]), STRETCH), line, place)
@@ -89,6 +93,7 @@ class PlanPage(Pane):
             return
         self._source.setText(f"How much ratings vary. {finding.reading}")
         for _, name, spread in finding.rows:
+            self.spreads[name].setEnabled(True)
             if name not in self._changed:
                 with QSignalBlocker(self.spreads[name]):
                     self.spreads[name].setValue(float(spread))
@@ -116,7 +121,8 @@ class PlanPage(Pane):
         conditions = [n for names in settings.crossed.values() if names[1:] for n in names]
         factors = ["agent"] * (len(agents) > 1) + ["condition"] * bool(conditions)
         _refill(self.factor, {f"{factor}s": factor for factor in factors})
-        _refill(self.favoured, {name: name for name in (*agents, *conditions)})
+        self._names = [*agents, *conditions]
+        _refill(self.favoured, {**{name: name for name in self._names}, _NEITHER: ""})
 
     def _change(self, name: str, spread: float) -> None:
         self._changed[name] = spread
@@ -130,9 +136,10 @@ class PlanPage(Pane):
         self._soon.start()
 
     def _rehearse(self) -> None:
-        if name := self.favoured.currentData():
-            folder, points = self._context.open.study.folder, self.difference.value()
-            self._context.rehearsal_wanted.emit(Rehearsal(folder, self.crowd.value(), name, points))
+        if self._names:
+            name, folder = self.favoured.currentData(), self._context.open.study.folder
+            planted = (name, self.difference.value()) if name else (self._names[0], 0.0)
+            self._context.rehearsal_wanted.emit(Rehearsal(folder, self.crowd.value(), *planted))
 
 
 def _points(name: str, value: float, least: float, most: float) -> QDoubleSpinBox:

@@ -14,7 +14,11 @@ def test_a_changed_spread_changes_the_plan_and_a_crowd_tries_a_copy(open_window,
     page.spreads["clips"].setValue(0.05)
     until(lambda: says("you need"))
     page.crowd.setValue(2)
+    asked = []
+    window.context.rehearsal_wanted.connect(asked.append)
+    page.favoured.setCurrentText("none of these")
     page.start_crowd.click()
+    assert [rehearsal.points for rehearsal in asked] == [0]
     until(lambda: len(window.context.open.snapshot.visits) == 2)
     assert window.analysis_tab.results.isVisible()
     assert window.context.open.study.settings().factors == study.settings().factors
