@@ -149,9 +149,8 @@ def _domains(correlations: list[statistics.DomainCorrelation]) -> Iterator[Findi
     yield Figure(
         "charm.domains",
         "Questionnaire domains against feedback",
-        f"Correlations across people, with 95% intervals. Of these {len(correlations)}, "
-        f"{survivors or 'none'} {'are' if survivors > 1 else 'is'} significant after Holm's "
-        "correction.",
+        f"Correlations across people, with 95% intervals. After Holm's correction, {survivors} of "
+        f"{len(correlations)} {'is' if survivors == 1 else 'are'} significant.",
         Axis("Domain", [spaced(domain) for domain in domains]),
         Axis("Pearson's r", limits=(-1, 1)),
         series,

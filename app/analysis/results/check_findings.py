@@ -152,14 +152,14 @@ def _who(results: Results) -> Iterator[Table]:
     unordered = [name for name, item in answers.items.items() if not item.ordered]
     responses = answers.counted(answers.responses)
     for name in unordered:
-        own = responses[responses["item"] == name]
+        own, question = responses[responses["item"] == name], answers.items[name].text or name
         for (asked, agent), part in own.groupby(["asked", own["agent"].fillna("")]):
             chosen = _choices(part["answer"], answers.items[name].options)
             if asked == When.BEFORE:
-                rows += [(name, option, f"{n:,}") for option, n in chosen]
+                rows += [(question, option, f"{n:,}") for option, n in chosen]
             else:
                 about = str(agent) or "the visit"
-                later += [(name, about, option, f"{n:,}") for option, n in chosen]
+                later += [(question, about, option, f"{n:,}") for option, n in chosen]
     if rows:
         reading = f"Of the {counted(len(people), 'participant')} whose answers count."
         yield Table("results.who", "Who answered", reading, ("Question", "Answer", "People"), rows)

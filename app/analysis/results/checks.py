@@ -90,7 +90,9 @@ def drop_out(answers: Answers) -> DropOut | None:
         }
     )
     counts = counts.fillna(0).astype(int).sort_index()
-    if len(counts) < 2:
+    # A table may simply hold none of those who left.
+    is_unknown = (people["source"] == Source.IMPORTED).all() and not counts["left"].any()
+    if len(counts) < 2 or is_unknown:
         return None
     table = np.c_[counts["completed"], counts["left"] + counts["withdrew"]]
     if not table.sum(axis=0).all():

@@ -1,9 +1,11 @@
 """What people answered, before any model: means of people's means, and counts of wins."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from app.analysis.results.measures import Measure
 from modeling.statistics.preferences import AgentPair
@@ -66,8 +68,23 @@ def means_by(measure: Measure, columns: Sequence[str]) -> list[Mean]:
 
 def tallies(pairs: Mapping[AgentPair, Measure]) -> Iterator[Tally]:
     for (a, b), measure in pairs.items():
-        rows = measure.rows
-        value, outcome, counts = (rows[name].to_numpy() for name in ("value", "outcome", "count"))
-        kinds = (value > 0, value < 0, outcome == Outcome.EQUAL, outcome == Outcome.INCOMPARABLE)
-        a_won, b_won, equal, incomparable = (int(counts[kind].sum()) for kind in kinds)
-        yield Tally(a, b, a_won, b_won, equal, incomparable, rows["participant"].nunique())
+        a_won, b_won, equal, incomparable = map(int, _outcome_counts(measure.rows).sum(axis=0))
+        yield Tally(a, b, a_won, b_won, equal, incomparable, measure.rows["participant"].nunique())
+
+
+def clip_tallies(pairs: Mapping[AgentPair, Measure]) -> dict[tuple[str, str], np.ndarray]:
+    """By agent and clip: its wins, losses, equal answers and incomparable ones."""
+    totals: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(4, dtype=int))
+    for (a, b), measure in pairs.items():
+        rows, counts = measure.rows, _outcome_counts(measure.rows)
+        for agent, column, own in ((a, "clip_a", counts), (b, "clip_b", counts[:, [1, 0, 2, 3]])):
+            for clip, places in rows.groupby(column).indices.items():
+                totals[agent, str(clip)] += own[places].sum(axis=0)
+    return dict(totals)
+
+
+def _outcome_counts(rows: pd.DataFrame) -> np.ndarray:
+    """For each row, how many answers were for the first agent, the second, equal, incomparable."""
+    value, outcome, counts = (rows[name].to_numpy() for name in ("value", "outcome", "count"))
+    kinds = (value > 0, value < 0, outcome == Outcome.EQUAL, outcome == Outcome.INCOMPARABLE)
+    return np.column_stack(kinds) * counts.astype(int)[:, None]

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from app.analysis.findings import Role, Shown, Statement, Table
 from app.analysis.results import figures
-from app.analysis.results.means import means_by, tallies
+from app.analysis.results.means import clip_tallies, means_by, tallies
 from app.analysis.results.measures import COMPARISON, Measure
 from app.analysis.results.results import Results
-from app.analysis.results.sentences import column_noun, number, order_sentence, quoted
+from app.analysis.results.sentences import column_noun, number, quoted
 from app.analysis.results.testing import Tested, has_order, varying_factors
 from modeling.statistics.differences import Difference, Interaction
 from modeling.statistics.mixed import Estimate
@@ -88,6 +88,19 @@ def _comparisons(results: Results) -> Iterator[Shown]:
         ],
         detail=is_drawn,
     )
+    by_clip, names = clip_tallies(pairs), results.answers.clip_names
+    yield Table(
+        "results.comparison.clips",
+        "Comparisons by clip",
+        "Answers to the random pairs in which each clip met another agent's."
+        + _cut_short(len(by_clip)),
+        ("Agent", "Clip", "Won", "Lost", "Equal", "Different ways"),
+        sorted(
+            (agent, names.get(clip, clip), *(f"{n:,}" for n in counts))
+            for (agent, clip), counts in by_clip.items()
+        )[:_MOST_ROWS],
+        detail=True,
+    )
 
 
 def _passage(results: Results, tested: Tested, title: str) -> Iterator[Statement]:
@@ -109,12 +122,22 @@ def _passage(results: Results, tested: Tested, title: str) -> Iterator[Statement
             words = " ".join(map(phrasing.sentence, told)) or "No difference is clear."
             said.append(f"In {quoted(level)}: {words}")
     if tested.order:
-        said.append(order_sentence(phrasing, tested.order))
+        said.append(phrasing.order_sentence(tested.order))
     said += results.obstacles(tested.measure)[:_MOST_SENTENCES]
-    if text := "\n".join(said if results.with_tests else _so_far(results, tested.measure)):
+    said = said if results.with_tests else list(_so_far(results, tested.measure))
+    if said:
+        text = "\n".join([*_own_question(results, tested.measure), *said])
         yield Statement(
             f"results.{tested.measure}.found", Role.RESULT, text, f"{title}: what was found"
         )
+
+
+def _own_question(results: Results, name: str) -> Iterator[str]:
+    """A question in no scale goes by its id, which may say nothing of what was asked."""
+    measure = results.scored(name)
+    for item in map(results.answers.items.__getitem__, measure.item_scores if measure else ()):
+        if not item.domain:
+            yield f"{quoted(name)} is the question {quoted(item.text)}"
 
 
 def _so_far(results: Results, name: str) -> Iterator[str]:

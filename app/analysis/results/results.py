@@ -1,5 +1,6 @@
 """A study's results, worked out when first asked for, and their form as JSON."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from app.analysis.results.measures import (
     Measures,
     measures_of,
 )
-from app.analysis.results.sentences import Phrasing, column_noun, order_sentence, quoted
+from app.analysis.results.sentences import Phrasing, column_noun, quoted
 from app.analysis.results.testing import Tested, kiosk_confounds, run_tests
 from modeling.statistics.differences import Difference, Interaction
 from modeling.statistics.mixed import Estimate
@@ -54,7 +55,11 @@ class Results:
 
     def phrasing(self, name: str) -> Phrasing:
         measure = self.scored(name)
-        return Phrasing(name, measure.asked if measure else None, self.answers.matched_by_stage)
+        low, high = (measure.limits or (0, math.inf)) if measure else (0, 1)
+        asked = measure.asked if measure else None
+        is_adjusted = self.measures.covariate is not None and asked is not When.BEFORE
+        covariate = self.answers.settings.covariate if is_adjusted else None
+        return Phrasing(name, asked, self.answers.matched_by_stage, high - low, covariate)
 
     @cached_property
     def tests(self) -> dict[str, Tested]:
@@ -151,7 +156,7 @@ class Results:
             "interactions": [self._interaction(n, i) for n, t in tests for i in t.interactions],
             "order": [
                 self._difference(n, t.order)
-                | {"sentence": order_sentence(self.phrasing(n), t.order)}
+                | {"sentence": self.phrasing(n).order_sentence(t.order)}
                 for n, t in tests
                 if t.order
             ],

@@ -1,5 +1,6 @@
 """Differences in plain words, and as lines for a paper."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,11 +18,16 @@ _SHARED_STAGES = "leaving out stages that a robot never reached"
 
 @dataclass(frozen=True)
 class Phrasing:
-    """How to speak of one measure. A scale has the place where it was `asked`."""
+    """How to speak of one measure. A scale has the place where it was `asked`.
+
+    `widest` is the largest difference that its answers can show, which an interval can exceed.
+    """
 
     measure: str
     asked: When | None = None
     matched_by_stage: bool = False
+    widest: float = math.inf
+    covariate: str | None = None
 
     @property
     def noun(self) -> str:
@@ -73,8 +79,7 @@ class Phrasing:
         what = "wins minus losses" if self.measure == COMPARISON else "difference"
         adjusted = f", Holm-adjusted {p_value(difference.p_adjusted)}"
         return (
-            f"{self.noun.capitalize() if self.measure in (RATING, COMPARISON) else self.noun}, "
-            f"{levels}{self._scope(difference.of_these_clips)}: {what} = "
+            f"{self._subject}, {levels}{self._scope(difference.of_these_clips)}: {what} = "
             f"{number(estimate.value)}, 95% CI [{number(estimate.low)}, {number(estimate.high)}], "
             f"t({estimate.df:.1f}) = {number(estimate.t)}, {p_value(estimate.p)}"
             f"{adjusted * (difference.p_adjusted > estimate.p)}, d = {number(difference.size)}."
@@ -102,7 +107,8 @@ class Phrasing:
         name = " vs. ".join(first.levels) if self.measure == COMPARISON else factor_noun(first)
         adjusted = f", Holm-adjusted {p_value(interaction.p_adjusted)}"
         return (
-            f"{name[0].upper() + name[1:]} × {factor_noun(second)}: "
+            f"{self._subject}, {name} × {factor_noun(second)}"
+            f"{self._scope(interaction.of_these_clips)}: "
             f"F({test.df_numerator}, {test.df:.1f}) = {test.f:.2f}, {p_value(test.p)}"
             f"{adjusted * (interaction.p_adjusted > test.p)}."
         )
@@ -143,6 +149,21 @@ class Phrasing:
         }[untested.obstacle]
         return f"No test of {self.noun} by {noun}: {cause}."
 
+    def order_sentence(self, order: Difference) -> str:
+        if order.is_clear:
+            return self.sentence(order)
+        return (
+            f"No clear effect of the agents' order on {self.noun}: being seen first could still "
+            f"add up to {self._points(order.estimate.high)}, or take away "
+            f"{self._digits(self._amount(order.estimate.low))}."
+        )
+
+    @property
+    def _subject(self) -> str:
+        """What opens a line for a paper."""
+        noun = self.noun.capitalize() if self.measure in (RATING, COMPARISON) else self.noun
+        return f"{noun} (adjusted for {quoted(self.covariate)})" if self.covariate else noun
+
     def _claim(self, difference: Difference) -> str:
         value = difference.estimate.value
         names = (difference.a, difference.b) if value > 0 else (difference.b, difference.a)
@@ -166,7 +187,7 @@ class Phrasing:
         return f", {THESE_CLIPS}" * these + f", {_SHARED_STAGES}" * stages
 
     def _amount(self, value: float) -> float:
-        return 100 * min(abs(value), 1) if self.measure == COMPARISON else abs(value)
+        return min(abs(value), self.widest) * (100 if self.measure == COMPARISON else 1)
 
     def _digits(self, amount: float) -> str:
         return f"{amount:.0f}" if self.measure == COMPARISON else f"{amount:.2f}"
@@ -174,16 +195,6 @@ class Phrasing:
     def _points(self, value: float) -> str:
         unit = "in 100 pairs" if self.measure == COMPARISON else "points"
         return f"{self._digits(self._amount(value))} {unit}"
-
-
-def order_sentence(phrasing: Phrasing, order: Difference) -> str:
-    if order.is_clear:
-        return phrasing.sentence(order)
-    estimate = order.estimate
-    return (
-        f"No clear effect of the agents' order on {phrasing.noun}: being seen first could still "
-        f"add up to {estimate.high:.2f} points, or take away {-estimate.low:.2f}."
-    )
 
 
 def factor_noun(factor: Factor) -> str:

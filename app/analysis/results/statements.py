@@ -1,6 +1,6 @@
 """What opens the Results page, what limits it, and how its tests were made."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from app.analysis.findings import Role, Statement
 from app.analysis.results.measures import COMPARISON, RATING
@@ -8,13 +8,13 @@ from app.analysis.results.results import Results
 from app.analysis.results.sentences import THESE_CLIPS, quoted
 from app.analysis.results.testing import Tested
 from modeling.statistics.sample import FactorKind
-from modeling.statistics.terms import formula
+from modeling.statistics.terms import Obstacle, formula
 from study.design.questionnaire import When
 from study.plurals import counted, listed
 
 WITHHELD = "results.withheld"
 _MOST_HEADLINES = 3
-_MOST_LOOKS_NAMED = 6
+_MOST_NAMED = 6
 
 
 def opening(results: Results) -> Iterator[Statement]:
@@ -36,7 +36,7 @@ def opening(results: Results) -> Iterator[Statement]:
             "The Results page can show them early, and the report then says so.",
         )
     if size.early_looks:
-        looks = listed(map(str, size.early_looks), most=_MOST_LOOKS_NAMED)
+        looks = listed(map(str, size.early_looks), most=_MOST_NAMED)
         plan = f"the planned {size.planned:,}" if size.planned else "the study's planned size"
         yield Statement(
             "results.early",
@@ -53,7 +53,10 @@ def limits(results: Results) -> Iterator[Statement]:
     if not tests:
         return
     ratings = results.scored(RATING)
-    has_clips = ratings is not None and "clip" in ratings.rows
+    clips: dict[Hashable, int] = {}
+    if ratings is not None and "clip" in ratings.rows:
+        clips = ratings.rows.groupby("agent")["clip"].nunique().to_dict()
+    lone = [quoted(str(agent)) for agent, count in clips.items() if count == 1]
     texts = {
         "no_plan": not (size.planned or results.answers.simulated)
         and "No size was planned. Testing again and again, and stopping at a small p-value, makes "
@@ -69,9 +72,10 @@ def limits(results: Results) -> Iterator[Statement]:
         and f"“{THESE_CLIPS.capitalize()}” marks a result that other clips of the same agents "
         "might not give: an agent has one clip, the clips are not named, or a scale was answered "
         "once about several of them.",
-        "two_clips": ratings is not None
-        and has_clips
-        and ratings.rows.groupby("agent")["clip"].nunique().min() == 2
+        "one_clip": lone
+        and f"Only one clip was rated of {listed(lone, most=_MOST_NAMED)}, so the ratings "
+        "cannot tell the agent from that clip.",
+        "two_clips": min(clips.values(), default=0) == 2
         and "Two clips of an agent say little about how much its clips differ, so its intervals "
         "are a little too narrow. Three or more are enough.",
         "families": len(tests) > 1
@@ -141,6 +145,12 @@ def _headlines(results: Results, tested: Tested) -> list[str]:
         if (is_main or not said) and not any(difference.is_clear for difference in own):
             said.append(phrasing.nothing_clear(own))
     said += [phrasing.interaction_sentence(i) for i in tested.interactions if i.is_clear][:2]
+    # Or the headline would give the agent the credit for what its condition may have done.
+    said += [
+        phrasing.obstacle(untested)
+        for _, untested in tested.untested
+        if said and untested.obstacle is Obstacle.SAME_AS_ANOTHER
+    ]
     if not said:
         said = results.obstacles(tested.measure)[:1]
     return ["Main outcome: " * is_main + " ".join(said)] if said else []

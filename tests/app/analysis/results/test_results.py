@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -70,6 +71,56 @@ def test_wins_are_counted_for_the_agent_whichever_side_it_was_on(compared):
     ]
     [tally] = request_results(compared.folder).as_json()["comparisons"]
     assert (tally["a_won"], tally["b_won"]) == (won.count("careful"), won.count("hasty"))
+
+
+def test_each_clips_wins_and_losses_are_counted(compared):
+    with read_frames(compared) as frames:
+        pairs, names = fitted(frames.comparisons), frames.clips.set_index("clip")["name"]
+    won, lost = Counter(), Counter()
+    for side, other in ("left", "right"), ("right", "left"):
+        won.update(names[pairs.loc[pairs["outcome"] == side, f"{side}_clip"]])
+        lost.update(names[pairs.loc[pairs["outcome"] == side, f"{other}_clip"]])
+    shown = findings(request_results(compared.folder))
+    [table] = (finding for finding in shown if finding.key == "results.comparison.clips")
+    assert {row[1]: row[2:4] for row in table.rows} == {
+        name: (str(won[name]), str(lost[name])) for name in names
+    }
+
+
+def test_a_line_for_a_paper_names_its_measure_and_covariate(compared):
+    found = request_results(compared.folder).as_json()
+    subject = "Ratings (adjusted for “attitude”), "
+    assert difference(found, "rating", "alone", "steered")["paper"].startswith(subject)
+    assert found["interactions"][0]["paper"].startswith(f"{subject}agent × ")
+    assert "adjusted for" not in difference(found, "attitude", "alone", "steered")["paper"]
+
+
+def test_a_question_in_no_scale_is_given_in_its_own_words(study):
+    item = 'id = "Q1"\nkind = "slider"\ntext = "Would you trust it?"\nends = ["No", "Yes"]'
+    page = 'id = "last"\nwhen = "end"\nitems = ["Q1"]'
+    study.questionnaire_file.write_text(f"[[items]]\n{item}\n[[pages]]\n{page}\n")
+    study.change_settings({"ratings.conditions": ["paused", "unpaused"], "comparisons.count": 0})
+    list(simulate(study, 4))
+    said = words(findings(request_results(study.folder)))
+    assert "“Q1” is the question “Would you trust it?”" in said
+
+
+def test_the_opening_says_when_each_condition_showed_its_own_agent(results_of):
+    rows = shared_clips().query("agent != 'c'")
+    rows = rows.assign(condition="with " + rows["agent"])
+    rows["participant"] += rows["agent"]
+    assert "just as much a difference by condition" in next(findings(results_of(rows))).text
+
+
+def test_no_difference_is_called_possible_that_is_wider_than_the_scale(results_of):
+    rows = {"participant": list("ppqq"), "agent": list("abab"), "value": [2, -2, 0, 1]}
+    found = difference(results_of(pd.DataFrame(rows)).as_json(), "rating", "a", "b")
+    assert found["high"] > 4
+    assert "up to 4.00 points higher or 4.00 points lower" in found["sentence"]
+
+
+def test_a_table_of_those_who_stayed_says_nothing_of_drop_out(results_of):
+    assert results_of(shared_clips()).as_json()["drop_out"] is None
 
 
 def test_every_person_has_a_point_beside_each_agents_mean(compared):
@@ -147,6 +198,7 @@ def test_exclusions_that_make_a_difference_clear_are_pointed_out(results_of):
             "no difference to test",
         ),
         (lambda rows: rows.drop(columns=["clip", "window"]), "as shown in these clips"),
+        (lambda rows: rows.query("clip in ('a-lift-1', 'b-lift-1')"), "rated of “a” and “b”, so"),
         (lambda rows: rows.assign(value=2), "no variance"),
         (
             lambda rows: rows.query("agent != 'a' or task != 'lift'"),
