@@ -134,9 +134,7 @@ class DesignDraft:
 
     def reload(self) -> None:
         """Take in what other programs have changed, and keep the edits."""
-        if [file for file in self._files.values() if file.reload()]:
-            self._history = []  # Going back would undo the other program's change too.
-            self._note_saved()
+        self._take_in_files()
         self._changed()
 
     def revert(self) -> None:
@@ -150,13 +148,20 @@ class DesignDraft:
         return [p for p in self.problems if p.part != Part.FILE or self.file(p.name).edited]
 
     def save(self) -> None:
-        self.reload()
+        if self._take_in_files():
+            self._changed()
         if self.edited and (problems := self.blocking_problems()):
             raise StudyError(problems[0].text)
         for path, text in [(file.path, file.text()) for file in self.files if file.edited]:
             write_text(path, text)
-        self.reload()
         self.revert()
+
+    def _take_in_files(self) -> bool:
+        """Whether any had changed, or cannot be read."""
+        if changed := [file for file in self._files.values() if file.reload()]:
+            self._history = []  # Going back would undo the other program's change too.
+            self._note_saved()
+        return bool(changed) or any(file.unreadable for file in self._files.values())
 
     def _changed(self) -> None:
         self._check()

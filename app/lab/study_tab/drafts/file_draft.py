@@ -27,6 +27,7 @@ class FileDraft:
         self.former_names: dict[str, str] = {}
         self.unreadable = ""
         self.clashes = False
+        self._parsed: bytes | None = None
         self.reload()
 
     @property
@@ -35,11 +36,16 @@ class FileDraft:
 
     def reload(self) -> bool:
         """Take in what the file now says, and keep the edits. Whether it had changed."""
+        stored = _stored(self.path)
+        if stored is not None and stored == self._parsed:  # Parsing a long file is slow.
+            return False
+        self._parsed = None
         try:
             now, self.unreadable = read_toml(self.path) if self.path.exists() else {}, ""
         except StudyError as error:
             self.unreadable = str(error)
             return False
+        self._parsed = stored if stored == _stored(self.path) else None
         if now == self.saved:
             return False
         before, ours, theirs = _leaves(self.saved), _leaves(self.values), _leaves(now)
@@ -73,6 +79,13 @@ class FileDraft:
         if _leaves(tomllib.loads(text)) != _leaves(self.values):
             raise StudyError(f"{self.path}: its layout cannot take this change. Edit it as text.")
         return text
+
+
+def _stored(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
 
 
 def _walk(table: Values, above: KeyPath, towards: str = "") -> Iterator[tuple[KeyPath, Any]]:
