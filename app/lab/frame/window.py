@@ -100,10 +100,11 @@ class LabWindow(QMainWindow):
     def start_kiosk(self, options: Sequence[str]) -> None:
         if self.study_tab.settle():
             run = KioskRun(self, self.context.open.study.folder, options)
-            run.failed.connect(self.context.notices.fail)
-            self.context.notices.tell(
-                "Starting the preview." if "--preview" in options else "Starting the kiosk."
-            )
+            notices = self.context.notices
+            starting = f"Starting the {'preview' if '--preview' in options else 'kiosk'}."
+            run.failed.connect(lambda _: notices.withdraw(starting))
+            run.failed.connect(notices.fail)
+            notices.tell(starting)
 
     def start_crowd(self) -> None:
         self._start_crowd(None)
