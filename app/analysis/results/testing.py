@@ -31,7 +31,7 @@ class Tested:
 
 
 def run_tests(answers: Answers, measures: Measures, *, order: bool = True) -> dict[str, Tested]:
-    """By the measure's name. A condition that is confounded with a kiosk gets no test."""
+    """By the measure's name. A factor that is confounded with a kiosk gets no test."""
     withheld = kiosk_confounds(answers)
     tests = {m.name: _test_scores(m, withheld, order) for m in measures.scored if _varies(m)}
     if measures.pairs:
@@ -40,14 +40,15 @@ def run_tests(answers: Answers, measures: Measures, *, order: bool = True) -> di
 
 
 def kiosk_confounds(answers: Answers) -> list[str]:
-    """The columns of conditions of which no kiosk ran more than one."""
-    people = answers.participants
-    at_kiosks = people[people["kiosk"].notna()]
+    """The columns, of conditions or of rated agents, of which no kiosk ran more than one."""
+    people, rated = answers.participants, answers.counted(answers.ratings)
+    rated = rated.assign(kiosk=rated["participant"].map(people["kiosk"]))
+    tables = {**dict.fromkeys(condition_columns(people), people), "agent": rated}
     return [
         column
-        for column in condition_columns(people)
-        if at_kiosks[column].nunique() > 1
-        and (at_kiosks.groupby("kiosk")[column].nunique() <= 1).all()
+        for column, rows in tables.items()
+        if rows.loc[rows["kiosk"].notna(), column].nunique() > 1
+        and (rows.groupby("kiosk")[column].nunique() <= 1).all()
     ]
 
 

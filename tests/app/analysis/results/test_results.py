@@ -178,6 +178,20 @@ def test_a_condition_that_one_kiosk_ran_alone_gets_no_test(tmp_path):
     assert "each kiosk ran only one condition" in found["untested"][0]
 
 
+def test_an_agent_that_one_kiosk_showed_alone_gets_no_test(study):
+    study.change_settings({"comparisons.count": 0, "ratings.whole_clips": True})
+    for seed, agent in enumerate(("careful", "hasty")):
+        study.change_settings({"visit.agents": [agent]})
+        list(simulate(study, 4, seed=seed))
+    assert "agent" in {d["factor"] for d in request_results(study.folder).as_json()["differences"]}
+    with study.open_store() as store, store.transaction():
+        for visit in store.visits():
+            store.update(Visit, visit.id, kiosk=visit.configuration)
+    found = request_results(study.folder).as_json()
+    assert "agent" not in {d["factor"] for d in found["differences"]}
+    assert "each kiosk ran only one agent" in found["untested"][0]
+
+
 def test_exclusions_that_make_a_difference_clear_are_pointed_out(results_of):
     rows = (
         shared_clips().query("agent != 'c'").drop(columns=["clip", "task", "condition", "window"])
