@@ -14,6 +14,7 @@ from scipy.stats import norm
 
 from app.simulation.teacher import REWARD, Teacher, utilities
 from modeling.mobt.likelihood import to_coordinates, to_objectives
+from modeling.statistics.simulation import Spreads
 from study.clips.clip import Clip, Segment
 from study.clips.steps import StepData
 from study.design.conditions import SEPARATOR
@@ -61,8 +62,8 @@ class PlantedReward:
 class PlantedDifference:
     """The rating points by which the agent, task or condition of this name beats the others.
 
-    Agents and tasks are then otherwise equal, though their clips still differ. The difference
-    shows in comparisons, and in scales about what was seen, too.
+    Agents and tasks are then otherwise equal, and their clips differ as much as a plan supposes by
+    default. The difference shows in comparisons, and in scales about what was seen, too.
     """
 
     name: str
@@ -145,6 +146,7 @@ class Truth:
         if planted:
             self._require_known(planted, setup)
             self._level_agents(setup.clips)
+            self._spread_clips(setup.clips, Spreads().clips)
             self._shift = self._shift_for(planted.points)
             store.set_note(PLANTED_TRUTH, None)  # The comparisons no longer follow that reward.
 
@@ -198,6 +200,20 @@ class Truth:
             for segments in cells.values():
                 mean = np.mean([values[segment] for segment in segments], axis=0)
                 values.update({segment: values[segment] - mean for segment in segments})
+
+    def _spread_clips(self, clips: Sequence[Clip], points: float) -> None:
+        """Have the levelled clips of one agent and task differ by an SD of these rating points."""
+        merits = defaultdict(list)
+        for window, merit in self.merit.items():
+            merits[window.clip].append(merit)
+        means = {clip: fmean(values) for clip, values in merits.items()}
+        cells = {(clip.task, clip.agent) for clip in clips if clip.id in means}
+        if (freedom := len(means) - len(cells)) < 1:
+            return
+        spread = np.sqrt(sum(mean**2 for mean in means.values()) / freedom)
+        factor = float(self._shift_for(points) / _nonzero(spread))
+        for window in self.merit:
+            self.merit[window] += (factor - 1) * means[window.clip]
 
     def _shift_for(self, points: float) -> float:
         """The difference in impression that makes this difference in mean rating."""

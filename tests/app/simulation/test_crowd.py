@@ -153,6 +153,9 @@ def test_a_planted_difference_is_that_of_the_mean_ratings(tmp_path, column, name
     assert means[True] - means[False] == pytest.approx(
         points, abs=0.2 if column == "agent" else 0.4
     )
+    # The clips differ as the plan supposes, or a crowd would miss what the plan says it finds.
+    of_clips = ratings.groupby(["task", "agent", "clip"])["value"].mean()
+    assert of_clips.groupby(["task", "agent"]).var().mean() ** 0.5 == pytest.approx(0.3, abs=0.15)
 
 
 def test_a_difference_for_an_unknown_name_is_refused_with_the_known_ones(study):
