@@ -40,6 +40,8 @@ _WORLDS: dict[str, Callable[..., World]] = {
 
 @dataclass
 class Bench:
+    """The settings of one run of an experiment, with the sweep that caches its fits."""
+
     name: str
     quick: bool
     sweep: Sweep
