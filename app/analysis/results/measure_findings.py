@@ -135,8 +135,8 @@ def _passage(results: Results, tested: Tested, title: str) -> Iterator[Statement
 def _own_question(results: Results, name: str) -> Iterator[str]:
     """A question in no scale goes by its id, which may say nothing of what was asked."""
     measure = results.scored(name)
-    for item in map(results.answers.items.__getitem__, measure.item_scores if measure else ()):
-        if not item.domain:
+    for column in measure.item_scores.columns if measure else ():
+        if not (item := results.answers.items[column]).domain:
             yield f"{quoted(name)} is the question {quoted(item.text)}"
 
 
