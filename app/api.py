@@ -314,8 +314,8 @@ class Study:
     ) -> Reward:
         """One reward from all the answers.
 
-        `inputs` is "features", "steps" or "clips": by default, the first that every answered clip
-        has. `without` names features to leave out.
+        `inputs` is "features", "motion", "steps" or "clips": by default the first that every
+        answered clip has, though motion needs ratings. `without` names features to leave out.
         """
         return self._reward(objectives, inputs, without, Selection(task, condition), seed).reward
 

@@ -16,7 +16,7 @@ def fit_reward(
     ],
     inputs: Annotated[
         Inputs | None,
-        typer.Option("--from", help="By default, features, else steps, else clips."),
+        typer.Option("--from", help="By default: features, a rated arm's motion, steps or clips."),
     ] = None,
     without: Annotated[
         list[str] | None, typer.Option(metavar="FEATURE", help="Leave it out. Can be repeated.")

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from modeling.errors import ModelError
 from modeling.mobt.model import Model
 from modeling.mobt.terms import ENDING
-from modeling.reward.model import Reward
+from modeling.reward.model import NOT_OF_STEPS, Reward
 from modeling.wrapping import EarlyEnding, Ending, with_feedback
 
 StepFeatures = Callable[[Any, Any, Any, dict[str, Any]], ArrayLike]
@@ -131,6 +131,8 @@ def _evident_ending(model: Utility) -> Ending | None:
 def _step_features(
     model: Utility, features: StepFeatures | None, actions: gymnasium.Space
 ) -> StepFeatures:
+    if isinstance(model, Reward) and model.inputs == "motion":
+        raise ModelError(NOT_OF_STEPS)
     if not (basis := model.basis if isinstance(model, Reward) else None):
         if features is not None:
             return features

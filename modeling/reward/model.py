@@ -15,13 +15,17 @@ from modeling.mobt.model import Model
 from modeling.mobt.terms import Differences, dense
 from modeling.reward.answers import Answers
 from modeling.reward.crowd import Crowd
+from modeling.reward.motion import is_motion
 from modeling.reward.people import People
 from modeling.reward.personal import personal_probabilities
 from modeling.reward.steps import Observations, StepBasis
 from modeling.saved import SavedModel
 
 KIND = "reward"
-MOTION = "motion: "  # Begins the name of a feature that measures a whole window of a robot's steps.
+NOT_OF_STEPS = (
+    "This reward judges whole windows of a robot arm's motion, and not single steps. For one that "
+    'does, fit it with `--from steps`, or `inputs="steps"`.'
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +72,7 @@ class Reward(Model):
     @property
     def inputs(self) -> str:
         """What it was learned from: `features`, `steps`, `clips` or `motion`."""
-        if self.features[0].startswith(MOTION):
+        if is_motion(self.terms):
             return "motion"
         return "steps" if self.basis else "clips" if self.itemised else "features"
 
@@ -91,7 +95,7 @@ class Reward(Model):
         if self.basis:
             features = self.basis.values(observations, actions)
         elif self.inputs == "motion":
-            raise ModelError("This reward judges whole windows of motion, and not single steps.")
+            raise ModelError(NOT_OF_STEPS)
         elif not self.terms.features:
             raise ModelError(
                 "This reward is a utility for each clip, so it knows nothing of steps."

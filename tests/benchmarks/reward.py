@@ -16,7 +16,7 @@ from app.analysis.reward.choices import InputChoice
 from app.analysis.reward.reading import read_source
 from app.api import Study
 from modeling.mobt import Learner
-from modeling.reward import RewardLearner
+from modeling.reward import RewardLearner, fit_reward
 from tests.benchmarks.mobt import DATA
 
 FOLDS = 4
@@ -64,21 +64,23 @@ def charm(scratch):
         archive.extractall(scratch, filter="data")
     command = "import", "charm", scratch / "CHARM", scratch / "published"
     subprocess.run([sys.executable, "-m", "app", *command], check=True, capture_output=True)
-    for inputs in "motion", "steps":
-        answers, rows = (
-            read_source(scratch / "published", choice=InputChoice.of(inputs)).answers,
-            [],
-        )
+    correlations(scratch / "published")
+
+
+def correlations(folder):
+    """Every second person, from the first, was seen in development."""
+    for inputs in None, "steps":
+        answers, rows = read_source(folder, choice=InputChoice.of(inputs)).answers, []
         for train, test in folds(answers):
-            reward, rated = RewardLearner().update(train), test.ratings
+            reward, rated = fit_reward(train), test.ratings
             # Each fold's reward has a level of its own, so each is correlated alone.
             table = pd.DataFrame(
                 {"reward": rated.shown @ reward.term_weights[0], "y": rated.levels}
-            )
-            rows.append({task: own.corr().iloc[0, 1] for task, own in table.groupby(rated.tasks)})
-        print(
-            f"CHARM, from {inputs}: r =", pd.DataFrame(rows).mean().round(3).to_dict(), flush=True
-        )
+            ).assign(task=rated.tasks, is_seen=rated.participants % 2 == 0)
+            for who, own in ("everyone", table), ("unseen", table[~table["is_seen"]]):
+                rows += [(who, t, g["reward"].corr(g["y"])) for t, g in own.groupby("task")]
+        found = pd.DataFrame(rows).groupby([0, 1])[2].agg(["mean", "sem"]).round(3)
+        print(f"CHARM, from {reward.inputs}: r is", found.to_string(), flush=True)
 
 
 if __name__ == "__main__":

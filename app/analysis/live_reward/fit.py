@@ -63,6 +63,9 @@ class Fit:
             others = np.zeros((len(clips), len(terms) - len(terms.items)))
             names = [cached.name for cached in self.clips]
             return dense(terms.beside_items(names, others, [clip.task for clip in clips]))
+        if self.reward.inputs == "motion":
+            means = np.array([self.step_values(cached).mean(axis=0) for cached in self.clips])
+            return np.pad(means - means.mean(axis=0), [(0, 0), (0, len(terms.extras))])
         wholes = pd.DataFrame([(clip.id, 0, clip.steps) for clip in clips], columns=SEGMENT)
         values = dense(self.inputs.values(wholes, terms, self.reward.basis)).astype(float)
         values[:, len(terms.features) :] = 0
@@ -73,16 +76,21 @@ class Fit:
         """(steps, features)"""
         if basis := self.reward.basis:
             return basis.values(*self.inputs.steps(cached.clip.id))
+        if self.reward.inputs == "motion":
+            return self.inputs.motion_by_step(cached.clip, self.reward.terms, self._typical_steps)
         return cached.steps(self.reward.features)
+
+    @cached_property
+    def _typical_steps(self) -> int:
+        segments = self.reading.segments
+        return round((segments["stop"] - segments["start"]).median())
 
     @cached_property
     def subjects(self) -> Subjects:
         reward, terms = self.reward, self.reward.terms
         if reward.basis:
-            segments = self.reading.segments
-            steps = float((segments["stop"] - segments["start"]).median())
             names = tuple(cached.name for cached in self.clips)
-            return Subjects(names, steps * self.clip_values.T, len(names))
+            return Subjects(names, self._typical_steps * self.clip_values.T, len(names))
         items, comparisons = len(terms.items), self.reading.answers.comparisons
         if reward.crowd:
             per_unit = reward.crowd.layout.per_unit

@@ -113,6 +113,11 @@ def method(fit: Fit, is_chosen: bool) -> Iterator[Statement]:
             f"utilities linear in {len(reward.features):,} fixed functions of each step's "
             "observation and action, summed over the steps shown"
         )
+    elif reward.inputs == "motion":
+        utility = (
+            f"utilities linear in {len(reward.features):,} measures of the arm's motion in the "
+            "steps shown, and of how far each had fallen from its peak in the rollout"
+        )
     said = [f"One reward was fitted, with {utility}."]
     if comparisons:
         said.append("Comparisons followed the multi-objective Bradley-Terry model (MOBT).")

@@ -20,8 +20,8 @@ class Inputs(StrEnum):
 class InputChoice:
     """The inputs to fit, and the features to leave out.
 
-    With None, they are features if every answered clip has them; else steps; else a utility for
-    each clip.
+    With None, they are features if every answered clip has them; else motion, if the clips show a
+    robot arm and were rated; else steps; else a utility for each clip.
     """
 
     inputs: Inputs | None = None

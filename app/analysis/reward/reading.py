@@ -109,7 +109,7 @@ class RewardReader:
         unseen = pd.DataFrame([(clip.id, 0, clip.steps) for clip in also], columns=SEGMENT)
         shown = [*sides_of(pairs), rated[SEGMENT], unseen]
         segments = pd.concat([part for part in shown if len(part)]).drop_duplicates()
-        terms, basis, lacking = self.clips.choose(segments, self.choice)
+        terms, basis, lacking = self.clips.choose(segments, self.choice, rated=len(rated) > 0)
         if not (basis or terms.items or self.choice.inputs):
             terms = self.clips.with_items_if_needed(terms, pairs)
         check_terms(terms)

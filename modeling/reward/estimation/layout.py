@@ -22,6 +22,7 @@ from modeling.reward.estimation.likelihood import (
     Likelihood,
     RatingLikelihood,
 )
+from modeling.reward.motion import is_motion
 
 MAX_TERMS = 1_500
 _MOST_TASKS = 8
@@ -79,6 +80,9 @@ class Layout:
         sizes[: len(terms.items)] = 1.0
         if answers.basis and (of_steps := sizes[: len(terms.features)]).any():
             of_steps[:] = np.sqrt(np.mean(of_steps**2))  # They are on one scale already.
+        elif is_motion(terms):
+            # By its own size, the jitter of a resting object would look as large as its fall.
+            sizes[: len(terms.features)] = sizes[: len(terms.features)] > 0
         per_unit = np.divide(1.0, sizes, out=np.zeros_like(sizes), where=sizes > 0)
         scaled = [sample[:: -(-len(sample) // _SAMPLED_ROWS)] * per_unit for sample in samples]
         length = max(float(np.sqrt(np.median((scaled[0] ** 2).sum(axis=1)))), 1.0)

@@ -1,14 +1,18 @@
 import io
 import json
 
+import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 from typer.testing import CliRunner
 
+from app.analysis.live_reward.analysis import RewardAnalysis
 from app.api import Study, predict
 from app.cli.main import root
+from modeling.errors import ModelError
+from modeling.mobt.wrapper import LearnedReward
 from study.errors import StudyError
 
 
@@ -90,3 +94,26 @@ def test_items_that_were_rated_and_then_compared_are_the_same_items(tmp_path):
     reward = study.fit_reward()
     assert reward.features == ("egg", "jam", "tea")
     assert reward.weights[0].argsort().tolist() == [1, 0, 2]
+
+
+def test_rated_clips_of_an_arm_with_no_features_are_fitted_from_motion(tmp_path):
+    """Simulated people dislike every window in which the hand is lower than it has been."""
+    rng, study, rows = np.random.default_rng(0), Study.new(tmp_path / "study"), []
+    for i in range(12):
+        heights = rng.choice([0.0, 0.1, 0.2], 6) + rng.uniform(0, 1)
+        hand = np.outer(heights.repeat(10), [0, 0, 1.0])
+        study.add_clip(f"run-{i}", task="lift", agent="a", observations={"robot0_eef_pos": hand})
+        values = np.where(heights < np.maximum.accumulate(heights), -2, 2)
+        rows += [("P1", f"run-{i}", 10 * w, 10 * w + 10, v) for w, v in enumerate(values)]
+    table = pd.DataFrame(rows, columns=["participant", "clip", "start", "stop", "value"])
+    table.to_csv(tmp_path / "r.csv", index=False)
+    study.import_table("ratings", tmp_path / "r.csv")
+    reward = study.fit_reward()
+    assert reward.features[reward.weights[0].argmin()].startswith("motion: setback in")
+    with pytest.raises(ModelError, match="--from steps"):
+        reward.of_steps({"robot0_eef_pos": hand})
+    with pytest.raises(ModelError, match="--from steps"):
+        LearnedReward(gymnasium.make("CartPole-v1"), reward)
+    assert study.fit_reward(inputs="steps").of_steps({"robot0_eef_pos": hand}).shape == (60, 1)
+    shown = RewardAnalysis(study.folder, live=False).update()
+    assert "reward.along.lift" in [getattr(finding, "key", "") for finding in shown]
