@@ -23,12 +23,13 @@ def predict(
     If `personal`, each row uses that person's earlier answers, never its own or later ones.
     """
     reward = model if isinstance(model, Reward) else Reward.of_pooled(model)
-    if not reward.basis and (reward.is_pooled or not personal):
+    needs_steps = reward.inputs in ("steps", "motion")
+    if not needs_steps and (reward.is_pooled or not personal):
         predicted = predictions.predict(model, source, options)
     elif source.is_dir():
         options.refuse_for_study(source)
         predicted = _of_study(reward, source, personal)
-    elif reward.basis:
+    elif needs_steps:
         raise ModelError(f"{source}: this reward takes raw steps, which only a study holds.")
     else:
         predicted = _of_table(reward, source, options)

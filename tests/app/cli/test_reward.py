@@ -82,7 +82,7 @@ def test_a_studys_ratings_and_comparisons_are_fitted_together(tmp_path):
     assert "the rewards behind them correlate at" in " ".join(printed.split())
     motion = study.fit_reward(1, inputs="motion")
     assert "motion: path" in motion.features and "motion: reward" not in motion.features
-    assert len(predict(motion, study, personal=True)) == 75
+    assert len(predict(motion, study)) == len(predict(motion, study, personal=True)) == 75
 
 
 def test_items_that_were_rated_and_then_compared_are_the_same_items(tmp_path):
