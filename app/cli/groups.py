@@ -17,6 +17,15 @@ reproduce = typer.Typer(name="reproduce", help="Run a paper's experiments.", no_
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+FitSource = Annotated[
+    Path, typer.Argument(metavar="SOURCE", help="A study's folder, or a comparisons table.")
+]
+Objectives = Annotated[
+    int | None,
+    typer.Option(metavar="D", min=1, help="How many. By default, held-out answers decide."),
+]
+FitTask = Annotated[str | None, typer.Option(help="Fit this task of the study alone.")]
+FitSeed = Annotated[int, typer.Option(min=0, help="Seeds the folds and the draws.")]
 
 
 def _safe_output(path: Path | None) -> Path | None:

@@ -14,7 +14,11 @@ from app.cli.groups import (
     AsJson,
     Columns,
     Encoding,
+    FitSeed,
+    FitSource,
+    FitTask,
     Labels,
+    Objectives,
     SaveTo,
     StudyPath,
     Where,
@@ -26,13 +30,8 @@ from app.cli.groups import (
 
 @fit.command("mobt")
 def fit_mobt(
-    source: Annotated[
-        Path, typer.Argument(metavar="SOURCE", help="A study's folder, or a comparisons table.")
-    ],
-    objectives: Annotated[
-        int | None,
-        typer.Option(metavar="D", min=1, help="How many. By default, held-out answers decide."),
-    ] = None,
+    source: FitSource,
+    objectives: Objectives = None,
     mistakes: Annotated[
         bool | None,
         typer.Option("--mistakes/--no-mistakes", help="Learn a rate of random answers."),
@@ -40,8 +39,8 @@ def fit_mobt(
     paper: Annotated[
         bool, typer.Option("--paper", help="Use the paper's method: Adam, one start, no penalty.")
     ] = False,
-    task: Annotated[str | None, typer.Option(help="Fit this task of the study alone.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the folds and the draws.")] = 0,
+    task: FitTask = None,
+    seed: FitSeed = 0,
     column: Columns = None,
     label: Labels = None,
     encoding: Encoding = None,

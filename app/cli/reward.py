@@ -1,19 +1,28 @@
 """`fit reward`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.analysis.reward.choices import InputChoice, Inputs
-from app.cli.groups import AsJson, Columns, Encoding, Labels, SaveTo, Where, fit
+from app.cli.groups import (
+    AsJson,
+    Columns,
+    Encoding,
+    FitSeed,
+    FitSource,
+    FitTask,
+    Labels,
+    Objectives,
+    SaveTo,
+    Where,
+    fit,
+)
 
 
 @fit.command("reward")
 def fit_reward(
-    source: Annotated[
-        Path, typer.Argument(metavar="SOURCE", help="A study's folder, or a comparisons table.")
-    ],
+    source: FitSource,
     inputs: Annotated[
         Inputs | None,
         typer.Option("--from", help="By default: features, a rated arm's motion, steps or clips."),
@@ -21,13 +30,10 @@ def fit_reward(
     without: Annotated[
         list[str] | None, typer.Option(metavar="FEATURE", help="Leave it out. Can be repeated.")
     ] = None,
-    objectives: Annotated[
-        int | None,
-        typer.Option(metavar="D", min=1, help="How many. By default, held-out answers decide."),
-    ] = None,
-    task: Annotated[str | None, typer.Option(help="Fit this task of the study alone.")] = None,
+    objectives: Objectives = None,
+    task: FitTask = None,
     condition: Annotated[str | None, typer.Option(help="Fit this condition alone.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the folds and the draws.")] = 0,
+    seed: FitSeed = 0,
     column: Columns = None,
     label: Labels = None,
     encoding: Encoding = None,
