@@ -40,7 +40,8 @@ def found(
     yield from findings.result(reward, fit.reading, choice)
     needed = answers_needed(reward.objectives, len(answers.terms))
     rated = len(answers.ratings or ())
-    if answers.count - rated + rated / _RATINGS_A_COMPARISON < needed and not reward.basis:
+    has_own_terms = reward.inputs in ("features", "clips")  # Of the others, most weigh nothing.
+    if answers.count - rated + rated / _RATINGS_A_COMPARISON < needed and has_own_terms:
         yield Statement(
             "reward.shortfall",
             Role.SHORTFALL,
