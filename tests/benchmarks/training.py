@@ -8,6 +8,7 @@ A score is 0 for random actions, and 1 for the same PPO, steps and seed on the t
 
 import argparse
 import json
+import os
 import tempfile
 import time
 import warnings
@@ -28,8 +29,9 @@ from app.training.request import STEPS, front_weights
 from app.training.rollouts import Rollouts
 from study.clips.recording import make_environment
 from study.trials.comparisons import Outcome
+from tests.benchmarks.peers import PYTHON, run_peer
 
-EPISODES = 20
+EPISODES, FIRST_SEED = 20, 2**32
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,10 @@ class Row:
     environment: str
     labels: int
     objectives: int = 1
+    steps: int = STEPS
     sign: int = 1
     shuffled: bool = False
+    by_imitation: bool = False
 
 
 ROWS = {
@@ -51,7 +55,8 @@ ROWS = {
     "acrobot": Row("Acrobot-v1", 200),
     "reacher": Row("Reacher-v5", 200),
     "reacher-shuffled": Row("Reacher-v5", 200, shuffled=True),
-    "half-cheetah": Row("mo-halfcheetah-v5", 500, objectives=2),
+    "half-cheetah": Row("mo-halfcheetah-v5", 500, objectives=2, steps=30_000),
+    "pendulum-imitation": Row("Pendulum-v1", 200, by_imitation=True),
 }
 
 
@@ -70,7 +75,7 @@ def random_return(row):
 def final_returns(row, policies):
     """Every policy meets the same episodes, which no run has seen."""
     rollouts = Rollouts(row.environment)
-    runs = [rollouts.episodes(policy, EPISODES, seed=2**32) for policy in policies]
+    runs = [rollouts.episodes(policy, EPISODES, FIRST_SEED) for policy in policies]
     rewards = [[np.ravel(step.reward) for episode in run for step in episode] for run in runs]
     return [(np.sum(each, axis=0, dtype=float) / EPISODES).tolist() for each in rewards]
 
@@ -79,8 +84,8 @@ def reference(row, seed):
     make, policies = Rollouts(row.environment).make, []
     paid = TrainingReward(lambda steps: np.array([np.ravel(step.reward) for step in steps]))
     for weights in front_weights(row.objectives):
-        learner = PolicyLearner(make, row.environment, weights, STEPS, seed)
-        while learner.steps < STEPS:
+        learner = PolicyLearner(make, row.environment, weights, row.steps, seed)
+        while learner.steps < row.steps:
             learner.update(paid)
         policies.append(learner.policy())
     return final_returns(row, policies)
@@ -98,9 +103,29 @@ def taught(row, seed):
             environment = partial(make_environment, environment, film=False)
             warnings.filterwarnings("ignore", "The policy has no video")
         study = Study.new(Path(folder, "study"), "train")
-        trained = study.train(environment, teacher=teacher, labels=row.labels, seed=seed)
+        trained = study.train(
+            environment, teacher=teacher, labels=row.labels, steps=row.steps, seed=seed
+        )
     cpu_s = time.process_time() - began
     return {"returns": final_returns(row, trained.policies), "cpu_s": cpu_s}
+
+
+def taught_by_imitation(row, seed):
+    began = os.times().children_user
+    found = run_peer(
+        "imitation_training.py",
+        environment=row.environment,
+        labels=row.labels,
+        steps=row.steps,
+        seed=seed,
+        episode_seeds=FIRST_SEED + np.arange(EPISODES),
+    )
+    cpu_s = os.times().children_user - began
+    return {
+        "returns": [[float(found["mean_return"])]],
+        "cpu_s": cpu_s,
+        "steps": int(found["steps"]),
+    }
 
 
 def score(returns, best, random):
@@ -128,9 +153,14 @@ def main():
 
     for name in given.rows or ROWS:
         row, scores = ROWS[name], []
+        if row.by_imitation and not PYTHON:
+            print(f"{name}: skipped, since ATRIUM_PEER_PYTHON is not set")
+            continue
         random = kept(f"random {row.environment}", random_return, row)
         for seed in given.seeds:
-            run = kept(f"{name} {seed}", taught, row, seed)
+            run = kept(
+                f"{name} {seed}", taught_by_imitation if row.by_imitation else taught, row, seed
+            )
             best = kept(f"reference {row.environment} {seed}", reference, row, seed)
             scores.append(score(run["returns"], best, random))
             print(
