@@ -1,4 +1,4 @@
-"""Files as released versions wrote them, from simulated participants. Never regenerate them."""
+"""Files as version 0.1.0 wrote them, from simulated participants. Never regenerate them."""
 
 import shutil
 from pathlib import Path
