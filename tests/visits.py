@@ -18,7 +18,7 @@ from study.protocol.screens import (
 )
 from study.protocol.segments import PairRule, comparable_groups
 from study.trials.comparisons import Outcome
-from tests.films import write_clip
+from tests.inputs.films import write_clip
 
 TASKS = "nut_assembly", "coffee_preparation"
 AGENTS = "minimal", "medium", "well"

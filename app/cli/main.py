@@ -5,22 +5,9 @@ import sys
 
 import typer
 
-from app.cli import (
-    charm,
-    clips,
-    exchange,
-    kiosk,
-    lab,
-    mobt,
-    predict,
-    report,
-    results,
-    reward,
-    robots,
-    studies,
-    train,
-)
+from app.cli import clips, exchange, kiosk, lab, report, results, robots, studies, train
 from app.cli.groups import fit, imports, reproduce, root
+from app.cli.models import charm, mobt, predict, reward
 from modeling.errors import ModelError
 from study.errors import StudyError
 

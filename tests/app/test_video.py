@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from app.video import VideoView
-from tests.films import SHADES, write_clip
+from tests.inputs.films import SHADES, write_clip
 
 PATIENCE_MS = 60_000
 

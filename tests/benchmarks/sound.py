@@ -25,7 +25,7 @@ from app.video import VideoView
 from study.folder import Study
 from study.protocol import Button, Device
 from study.protocol.screens import Instructions
-from tests.films import add_beeps, write_clip
+from tests.inputs.films import add_beeps, write_clip
 from tests.visits import PAIRS_ONLY, opened, walk
 
 BEEPS = 20

@@ -5,7 +5,7 @@ import numpy as np
 from study.check import check
 from study.clips.clip import STEPS_FILE
 from study.clips.steps import StepData
-from tests.designs import AGREE, write_questionnaire
+from tests.inputs.designs import AGREE, write_questionnaire
 
 
 def test_a_new_study_has_no_problems(study):

@@ -11,7 +11,7 @@ from study.folder import Study
 from study.records import Source, TrialStatus, Visit
 from study.store.store import PLANTED_TRUTH
 from study.trials.comparisons import Comparison
-from tests.films import write_clip
+from tests.inputs.films import write_clip
 
 FEATURES = ("speed", "care")
 WEIGHTS = np.array([[0.3, 0.0], [0.05, 0.3]])

@@ -3,7 +3,7 @@ import json
 from typer.testing import CliRunner
 
 from app.cli.main import root
-from tests.videos import record, table
+from tests.inputs.videos import record, table
 
 
 def clips(*arguments):

@@ -14,7 +14,7 @@ from app.kiosk.widgets.video_pane import VideoPane
 from study.design.wording import read_wording
 from study.protocol import Button
 from study.protocol.screens import Debriefing, OutOfOrder, Overview, Thanks, Trouble
-from tests.designs import write_every_kind
+from tests.inputs.designs import write_every_kind
 from tests.visits import RATINGS_ONLY, asking
 
 HEBREW = "עד כמה הרובוט הצליח במשימה שראיתם זה עתה על המסך "

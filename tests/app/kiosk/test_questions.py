@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from app.kiosk.widgets.inputs import Slider, TextBox
 from study.protocol import Button
 from study.protocol.screens import Attract, Consent, Language, Question, TextPage
-from tests.designs import write_every_kind
+from tests.inputs.designs import write_every_kind
 from tests.visits import RATINGS_ONLY
 
 ASKING = RATINGS_ONLY | {"visit.questionnaire": True}

@@ -4,7 +4,7 @@ from app.kiosk import controller
 from app.speaker import NoOutputError
 from study.protocol import Button
 from study.protocol.screens import Pair, Rollout
-from tests.films import add_beeps
+from tests.inputs.films import add_beeps
 from tests.visits import PAIRS_ONLY, RATINGS_ONLY
 
 WHOLE_RATINGS = RATINGS_ONLY | {"ratings.whole_clips": True}

@@ -21,7 +21,7 @@ from study.pin import read_pin
 from study.records import Source
 from study.store import Store
 from study.store.backups import list_backups
-from tests.films import write_clip
+from tests.inputs.films import write_clip
 from tests.kills import kill_repeatedly
 from tests.xserver import (
     BRISK,

@@ -10,8 +10,8 @@ from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
 from study.store.store import PLANTED_TRUTH
-from tests.designs import write_every_kind
-from tests.films import write_clip
+from tests.inputs.designs import write_every_kind
+from tests.inputs.films import write_clip
 
 
 def crowd(study, participants, **options):

@@ -2,7 +2,7 @@ import pytest
 
 from modeling.charm.fitting import finish
 from modeling.charm.oracle.training import train_oracle
-from tests.planted_ratings import filmed, planted
+from tests.inputs.planted_ratings import filmed, planted
 
 
 @pytest.fixture(scope="package")

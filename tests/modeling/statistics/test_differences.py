@@ -15,7 +15,7 @@ from modeling.statistics.preferences import find_preferences
 from modeling.statistics.sample import Factor, FactorKind, Sample
 from modeling.statistics.simulation import Layout, RatingCrowd, Spreads
 from modeling.statistics.terms import Obstacle
-from tests.shared_clips import shared_clips
+from tests.inputs.shared_clips import shared_clips
 
 
 def sample_of(rows):

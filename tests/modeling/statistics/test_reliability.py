@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from modeling.statistics.reliability import choice_agreement, rater_agreement, reliability
-from tests.shared_clips import shared_clips
+from tests.inputs.shared_clips import shared_clips
 
 SCORES = np.array(
     [

@@ -10,7 +10,7 @@ from study.clips.clip import read_clip
 from study.clips.playback import verify
 from study.clips.steps import StepData
 from study.errors import StudyError
-from tests.videos import add, greys, numbers_shown, record, table
+from tests.inputs.videos import add, greys, numbers_shown, record, table
 
 
 @pytest.mark.parametrize(

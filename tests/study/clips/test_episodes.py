@@ -5,7 +5,7 @@ from study.clips.episodes import add_episode
 from study.clips.playback import verify
 from study.clips.steps import StepData
 from study.errors import StudyError
-from tests.videos import numbers_shown
+from tests.inputs.videos import numbers_shown
 
 OBSERVATIONS = np.arange(12, dtype=np.float32).reshape(4, 3)
 

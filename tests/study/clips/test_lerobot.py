@@ -8,7 +8,7 @@ from study.clips.goals import task_goals
 from study.clips.lerobot import add_lerobot, episode_numbers
 from study.clips.steps import StepData
 from study.errors import StudyError
-from tests.videos import numbers_shown, record
+from tests.inputs.videos import numbers_shown, record
 
 CAMERA = "observation.images.top"
 ROWS = {0: range(4), 1: range(4, 10)}

@@ -4,7 +4,7 @@ import pytest
 
 from study.clips.playback import pictures, verify
 from study.errors import StudyError
-from tests.films import SHADES, shade_of, write_clip
+from tests.inputs.films import SHADES, shade_of, write_clip
 
 
 @pytest.fixture

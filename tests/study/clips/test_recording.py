@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from study.clips.recording import RecordClips, record
 from study.clips.steps import StepData
 from study.errors import StudyError
-from tests.videos import numbers_shown
+from tests.inputs.videos import numbers_shown
 
 
 class Corridor(gymnasium.Env):

@@ -6,7 +6,7 @@ from study.clips.playback import verify
 from study.clips.sound import open_sound
 from study.errors import StudyError
 from study.folder import BUNDLED_CLIPS
-from tests.videos import add, record, table
+from tests.inputs.videos import add, record, table
 
 
 def beep_at_s(clip):

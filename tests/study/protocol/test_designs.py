@@ -26,7 +26,7 @@ from study.protocol.screens import (
 )
 from study.store.erasure import scrub
 from study.store.merge import merge
-from tests.designs import AGREE, write_every_kind, write_questionnaire
+from tests.inputs.designs import AGREE, write_every_kind, write_questionnaire
 from tests.visits import PAIRS_ONLY, RATINGS_ONLY, asking, opened, press, walk
 
 ONE_RATING = RATINGS_ONLY | {"ratings.rollouts": 1, "ratings.whole_clips": True}

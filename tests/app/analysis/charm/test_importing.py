@@ -7,7 +7,7 @@ from app.analysis.charm import import_charm
 from study.errors import StudyError
 from study.folder import Study
 from study.frames import fitted, read_frames
-from tests.planted_ratings import write_checkout
+from tests.inputs.planted_ratings import write_checkout
 
 ROLLOUT = "data/exp_02/nut_assembly_d0/agent_dummy"
 

@@ -21,7 +21,7 @@ from study.frames import fitted, read_frames
 from study.records import Visit
 from study.selection import Selection
 from study.tables.importing.importing import import_table
-from tests.shared_clips import shared_clips
+from tests.inputs.shared_clips import shared_clips
 
 
 def difference(results, measure, a, b):

@@ -7,7 +7,7 @@ from app.kiosk.supervision.new_clips import ClipWatcher, prepare
 from study.protocol import Setup
 from study.protocol.screens import Attract, Pair
 from study.records import Event
-from tests.films import write_clip
+from tests.inputs.films import write_clip
 from tests.visits import PAIRS_ONLY, opened, tiny_study, walk
 from tests.xserver import eventually
 

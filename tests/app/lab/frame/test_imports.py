@@ -4,7 +4,7 @@ from app.lab.frame.imports import ImportsDialog, start_import
 from app.lab.frame.merging import start_merge
 from study.store.erasure import delete
 from study.tables.reading.options import NO_OPTIONS
-from tests.tables_of_answers import bring, copy_of, held, id_of
+from tests.inputs.tables_of_answers import bring, copy_of, held, id_of
 
 
 def test_an_overlap_is_settled_with_a_button_and_an_import_undone_from_the_list(

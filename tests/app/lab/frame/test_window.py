@@ -16,7 +16,7 @@ from app.lab.study_tab.forms.settings_form import SettingsForm
 from app.lab.widgets import theme
 from app.plots.colours import DARK
 from study.folder import Study
-from tests.films import write_clip
+from tests.inputs.films import write_clip
 
 
 def test_the_window_imports_no_heavy_library():

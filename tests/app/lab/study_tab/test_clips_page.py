@@ -7,7 +7,7 @@ from modeling.charm.fitting import finish
 from study.clips.editing import remove
 from study.clips.goals import task_goals
 from study.clips.steps import StepData
-from tests.videos import record, table
+from tests.inputs.videos import record, table
 
 
 def test_several_clips_are_relabelled_and_then_removed_at_once(study, window, until, monkeypatch):

@@ -1,7 +1,7 @@
 from app.lab.work.watching import look
 from study.clips.clip import Clip
 from study.store.locks import kiosk_lock
-from tests.films import write_clip
+from tests.inputs.films import write_clip
 
 
 def test_a_look_gives_news_of_answers_and_none_of_other_writes(study, add_visit):

@@ -12,7 +12,7 @@ from modeling.charm.evaluation.splits import Split, make_folds, task_folds
 from modeling.charm.fitting import finish
 from modeling.charm.ratings import VALUES
 from modeling.charm.scaling import DelayScale
-from tests.planted_ratings import filmed, planted, with_values
+from tests.inputs.planted_ratings import filmed, planted, with_values
 
 
 def predictions(ratings, model, split, count=3, **options):

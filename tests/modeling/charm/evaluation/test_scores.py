@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from modeling.charm.evaluation.scores import Predictions, calibration_error, mean_over_people, score
-from tests.planted_ratings import planted
+from tests.inputs.planted_ratings import planted
 
 
 def test_the_figures_agree_with_scikit_learn():

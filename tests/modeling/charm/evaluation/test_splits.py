@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling.charm.evaluation.splits import Split, clips_repeat, make_folds
-from tests.planted_ratings import planted
+from tests.inputs.planted_ratings import planted
 
 
 @given(st.integers(6, 25), st.integers(4, 9), st.sampled_from(Split), st.integers(0, 99))

@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_predict
 
 from modeling.charm.evaluation.verdict import Conclusion, judge, judge_questionnaire
 from modeling.charm.oracle.traits import LeaveOneOut
-from tests.planted_ratings import planted
+from tests.inputs.planted_ratings import planted
 
 
 def test_where_traits_matter_the_questionnaire_is_said_to_help():

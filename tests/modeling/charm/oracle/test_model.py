@@ -13,7 +13,7 @@ from modeling.charm.fitting import finish
 from modeling.charm.oracle.training import train_oracle
 from modeling.errors import ModelError
 from modeling.saved import SavedModel
-from tests.planted_ratings import filmed, planted, with_values
+from tests.inputs.planted_ratings import filmed, planted, with_values
 
 
 def mean_rating(participant, reward, windows=60):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from modeling.charm.oracle.scenes import GENERAL_MEASURES, Scene, Window
 from modeling.charm.scaling import DelayScale
 from modeling.errors import ModelError
-from tests.planted_ratings import motion
+from tests.inputs.planted_ratings import motion
 
 
 def test_carrying_an_object_is_told_from_idling_beside_it():

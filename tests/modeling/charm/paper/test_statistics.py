@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import pearsonr
 
 from modeling.charm.paper import statistics
-from tests.planted_ratings import planted, with_values
+from tests.inputs.planted_ratings import planted, with_values
 
 
 def test_holms_correction_on_a_worked_example():

@@ -9,7 +9,7 @@ from study.clips.steps import StepData
 from study.clips.videos.alignment import align
 from study.clips.videos.step_tables import StepTable
 from study.errors import StudyError
-from tests.videos import add, numbers_shown, record, table
+from tests.inputs.videos import add, numbers_shown, record, table
 
 
 def reward_of(clip):

@@ -3,7 +3,7 @@ import pytest
 from study.clips.videos.step_tables import Role, read_step_table
 from study.errors import StudyError
 from study.tables.reading.options import TableOptions
-from tests.videos import table
+from tests.inputs.videos import table
 
 FROM_A_DATA_SET = """\
 timestamp,frame_index,episode_index,index,task_index,next.reward,next.done,action,comfort_index

@@ -12,7 +12,14 @@ from study.store.merge import Deletions, MergeQuestionError, Namesakes, merge
 from study.tables.export import export, layout
 from study.tables.importing.importing import import_table
 from study.tables.importing.storing.overlap import OverlapError
-from tests.tables_of_answers import bring, bring_as_version_1, copy_of, files_holding, held, id_of
+from tests.inputs.tables_of_answers import (
+    bring,
+    bring_as_version_1,
+    copy_of,
+    files_holding,
+    held,
+    id_of,
+)
 
 BOTH_WAYS_OF_IMPORTING = pytest.mark.parametrize("add", [bring, bring_as_version_1])
 

@@ -11,7 +11,7 @@ from study.store.imports.history import list_imports, undo_import
 from study.store.imports.records import ImportPart
 from study.tables.importing.importing import import_table
 from study.tables.importing.storing.overlap import OverlapError
-from tests.tables_of_answers import bring, bring_as_version_1, files_holding, held, id_of
+from tests.inputs.tables_of_answers import bring, bring_as_version_1, files_holding, held, id_of
 
 VOTES = "left,right,outcome\na,b,left\nb,c,right\na,c,equal\n"
 SURVEY = (

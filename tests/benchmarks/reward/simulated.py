@@ -1,6 +1,6 @@
 """The reward on simulated people: what ratings gain, what careless people cost, and coverage.
 
-Run as `python -m tests.benchmarks.reward_simulated [PART...]`. The world is the default study's:
+Run as `python -m tests.benchmarks.reward.simulated [PART...]`. The world is the default study's:
 the bundled clips' features, 15 comparisons and 30 ratings a visit. Times are CPU times.
 """
 

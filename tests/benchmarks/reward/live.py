@@ -1,6 +1,6 @@
 """The reward's page: CPU time of its updates, and whom it flags as answering at random.
 
-python -m tests.benchmarks.live_reward [updates|flags]
+python -m tests.benchmarks.reward.live [updates|flags]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """A reward from raw steps, beside imitation's on the same labels.
 
-Run as `python -m tests.benchmarks.reward_steps [TASK...]`. It needs the `sim` extra, and for
+Run as `python -m tests.benchmarks.reward.steps [TASK...]`. It needs the `sim` extra, and for
 imitation a peer environment: see `peers`. Each figure is Pearson's r with the true reward of each
 step, on held-out rollouts of random policies.
 """

@@ -1,0 +1,1 @@
+"""The commands that fit, reproduce and ask the models."""
