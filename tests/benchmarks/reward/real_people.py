@@ -1,6 +1,7 @@
 """The reward on real people, held out in four folds.
 
-Run as `python -m tests.benchmarks.reward.real_people [PART...]`. It needs the public data (ATRIUM_TEST_DATA).
+Run as `python -m tests.benchmarks.reward.real_people [PART...]`. It needs the public data
+(ATRIUM_TEST_DATA).
 """
 
 import subprocess
