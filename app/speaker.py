@@ -26,7 +26,7 @@ class NoOutputError(StudyError):
 
 @dataclass(frozen=True)
 class _Cue:
-    """What to play: the track's start is heard at `origin_s`, by `time.monotonic`."""
+    """What to play: the track's start is heard at `origin_s`, by `time.perf_counter`."""
 
     clip: Clip
     track: wave.Wave_read
@@ -60,7 +60,7 @@ class Speaker:
 
     def follow(self, clip: Clip, at_s: float) -> None:
         """Say that `clip` is now `at_s` seconds in. Call it at every frame."""
-        now_s, cue = time.monotonic(), self._cue
+        now_s, cue = time.perf_counter(), self._cue
         self.open()
         track = cue.track if cue and cue.clip == clip else open_sound(clip)
         self._cue = _Cue(clip, track, now_s - at_s, now_s + 1 / clip.fps + _PATIENCE_S)
@@ -83,7 +83,7 @@ class Speaker:
         delay_s = times.outputBufferDacTime - times.currentTime
         if not 0 < delay_s < 1:  # Some drivers do not say.
             delay_s = _BUFFER_S
-        buffer[:] = self.samples(count, time.monotonic() + delay_s)
+        buffer[:] = self.samples(count, time.perf_counter() + delay_s)
 
 
 def _started_stream(callback: object) -> Any:

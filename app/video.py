@@ -180,13 +180,13 @@ class VideoView(QWidget):
         if not self.segment:
             return
         step = min(max(step, self.segment.start), self.segment.stop - 1)
-        self._origin = time.monotonic() - (step - self.segment.start) / self.segment.clip.fps
+        self._origin = time.perf_counter() - (step - self.segment.start) / self.segment.clip.fps
         self._want(self.segment, step)
 
     def _advance(self) -> None:
         if not (segment := self.segment):
             return
-        played_s, frame_s = time.monotonic() - self._origin, 1 / segment.clip.fps
+        played_s, frame_s = time.perf_counter() - self._origin, 1 / segment.clip.fps
         if played_s >= segment.seconds and not self._loop:
             self._speaker.close()
             self._want(segment, segment.stop - 1)
@@ -239,6 +239,9 @@ class VideoView(QWidget):
             self._decoder.refill()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._measure_room()
+
+    def _measure_room(self) -> None:
         ratio = self.devicePixelRatioF()
         self._room[:] = max(2, int(self.width() * ratio)), max(2, int(self.height() * ratio))
 
@@ -256,6 +259,7 @@ class VideoView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (picture := self._picture):
             return
+        self._measure_room()  # Moving to a screen of another density resizes nothing.
         image = QImage(
             picture.pixels,
             picture.width,

@@ -1,10 +1,12 @@
 """Hidden folders for work that is not finished, and sweeping up those that a kill left behind."""
 
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from study.system.files import remove_tree
 
 _PREFIX = ".unfinished-"
 _LOCK = ".draft.lock"
@@ -22,13 +24,15 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 
     parent.mkdir(parents=True, exist_ok=True)
     sweep_drafts(parent)
-    with (
-        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent) as hidden,
-        FileLock(Path(hidden, _LOCK)),
-    ):
-        draft = Path(hidden, "draft")
-        draft.mkdir()
-        yield draft
+    # Not `mkdtemp`: on Windows, what is moved out of one stays closed to every other account.
+    hidden = parent / f"{_PREFIX}{secrets.token_hex(4)}"
+    hidden.mkdir()
+    try:
+        with FileLock(hidden / _LOCK):
+            (hidden / "draft").mkdir()
+            yield hidden / "draft"
+    finally:
+        remove_tree(hidden)
 
 
 def sweep_drafts(parent: Path) -> None:

@@ -19,8 +19,10 @@ from study.drafts import draft_folder
 from study.errors import StudyError
 from study.records import random_id
 from study.store import DamageError, Store
+from study.store.database import require_local_disk
 from study.store.relabellings import relabelled
 from study.store.store import LINEAGE
+from study.system.files import move
 
 BUNDLED_CLIPS = ASSETS / "clips"
 T = TypeVar("T")
@@ -39,6 +41,7 @@ class Study:
             raise StudyError(
                 f"{folder}: not a study, since it has no study.toml. `atrium new` makes one."
             )
+        require_local_disk(study.folder.absolute())
         return study
 
     @classmethod
@@ -65,6 +68,7 @@ class Study:
             not folder.is_dir() or not all(map(_is_file_manager_file, folder.iterdir()))
         ):
             raise StudyError(f"{folder}: already exists. A new study needs a new or empty folder.")
+        require_local_disk(folder.absolute())
         with draft_folder(folder.absolute().parent) as scratch:
             draft = cls(scratch)
             write_preset(preset, draft.folder)
@@ -76,7 +80,7 @@ class Study:
                 store.set_note(LINEAGE, random_id())
             yield draft
             if not folder.exists():
-                scratch.rename(folder)
+                move(scratch, folder)
                 return
             # The settings go last, since they are what makes the folder a study.
             for path in sorted(draft.folder.iterdir(), key=draft.settings_file.__eq__):

@@ -9,6 +9,7 @@ import typer
 from app.cli.groups import AsJson, Columns, Encoding, Labels, StudyPath, Where, root
 from study.errors import StudyError
 from study.plurals import counted
+from study.system.files import with_wildcards_expanded
 
 clips = typer.Typer(name="clips", help="Add, change and make clips.", no_args_is_help=True)
 root.add_typer(clips)
@@ -52,6 +53,7 @@ def add(
     options = TableOptions.from_flags(column, label, encoding, where)
     if options and not table:
         raise StudyError("--column, --label, --encoding and --where say how to read a --table.")
+    videos = with_wildcards_expanded(videos)
     if table and len(videos) > 1:
         raise StudyError(f"{table}: a table belongs to one video. Add the videos one at a time.")
     told: set[str] = set()

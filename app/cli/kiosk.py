@@ -11,6 +11,7 @@ import typer
 
 from app.cli.groups import StudyPath, root
 from study.errors import StudyError
+from study.system.processes import interrupt_on_first_stop
 
 
 @root.command()
@@ -32,7 +33,7 @@ def kiosk(
     language: Annotated[str | None, typer.Option(help="Preview this language, by code.")] = None,
 ) -> None:
     """Run the participant screens, full screen and locked."""
-    from app.kiosk.supervision.child import ScreensProcess, dismiss, interrupt_on_first_stop
+    from app.kiosk.supervision.child import ScreensProcess, dismiss
 
     if (step or condition or language) and not preview:
         raise StudyError("--step, --condition and --language are for a preview: add --preview.")

@@ -1,6 +1,5 @@
 """The `atrium` command. Command modules import heavy libraries only when a command runs."""
 
-import io
 import sys
 
 import typer
@@ -10,6 +9,7 @@ from app.cli.groups import fit, imports, reproduce, root
 from app.cli.models import charm, mobt, predict, reward
 from modeling.errors import ModelError
 from study.errors import StudyError
+from study.system.processes import write_utf8
 
 # Importing a module registers its commands.
 _COMMAND_MODULES = (
@@ -34,8 +34,7 @@ root.add_typer(reproduce)
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # For users' names.
+    write_utf8()
     command = typer.main.get_group(root)
     arguments = sys.argv[1:]
     if not arguments or not (arguments[0] in command.commands or arguments[0].startswith("-")):

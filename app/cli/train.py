@@ -1,6 +1,5 @@
 """`atrium train`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from app.cli.groups import AsJson, SaveTo, StudyPath, root
 from app.training.request import LABELS, PEOPLE, PRESET, STEPS, TrainingRequest
+from study.system.processes import lower_priority
 
 
 @root.command()
@@ -41,8 +41,8 @@ def train(
     The same command carries on after an interruption.
     """
     request = TrainingRequest(environment, teacher, labels, steps, seed, objectives, goal)
-    if teacher == PEOPLE and hasattr(os, "nice"):
-        os.nice(10)  # The kiosk comes first.
+    if teacher == PEOPLE:
+        lower_priority(10)  # The kiosk comes first.
 
     from app.cli import terminal
     from app.training import run

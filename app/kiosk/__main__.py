@@ -23,13 +23,13 @@ from PySide6.QtWidgets import QApplication
 from app.kiosk import x11
 from app.kiosk.controller import LONGEST_GAP_S, KioskController
 from app.kiosk.first_start import FirstStart
-from app.kiosk.supervision.child import ignore_stops
 from app.kiosk.widgets.theme import font
 from app.kiosk.window import KioskWindow
 from app.speaker import NoOutputError
 from study.errors import StudyError
 from study.protocol import Button, SystemClock, VisitMachine
 from study.store import Store
+from study.system.processes import ignore_stops, take_standard_input, write_utf8
 
 _BEAT_MS = 500
 # Under the supervisor's patience, so that waiting on another writer is not taken for a hang.
@@ -56,10 +56,14 @@ class _SupervisorPipe(QObject):
     ended = Signal()
     offered = Signal(object)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.input = take_standard_input()
+
     def watch(self) -> None:
         with suppress(EOFError, pickle.UnpicklingError):  # It may die in mid-message.
             while True:
-                self.offered.emit(pickle.load(sys.stdin.buffer))
+                self.offered.emit(pickle.load(self.input))
         self.ended.emit()
 
 
@@ -132,17 +136,19 @@ def _show_screens(app: QApplication, launch: Launch, pipe: _SupervisorPipe, beat
 
 def main() -> None:
     ignore_stops()  # They reach the supervisor too, which then closes the screens in good order.
+    write_utf8()
     sys.excepthook = _exit_on_fault
     threading.excepthook = lambda fault: _exit_on_fault(
         fault.exc_type, fault.exc_value, fault.exc_traceback
     )
     app = QApplication(["atrium"])
     font(12, bold=False)  # Finds the fonts while the supervisor is still checking the study.
+    pipe = _SupervisorPipe()
     try:
-        launch = pickle.load(sys.stdin.buffer)
+        launch = pickle.load(pipe.input)
     except EOFError:
         return
-    pipe, beat = _SupervisorPipe(), QTimer(interval=_BEAT_MS)
+    beat = QTimer(interval=_BEAT_MS)
     beat.start()
     if launch.needs_first_start:
         _first_start(launch, pipe, beat)

@@ -1,11 +1,10 @@
 """When, and with what, a press was made."""
 
-import time
-
 from PySide6.QtGui import QInputDevice, QInputEvent, QKeyEvent, QTouchEvent
 
 from app.kiosk import x11
 from study.protocol import Device
+from study.system.clocks import input_stamp_age_ms
 
 # Longer than the supervisor lets the screens stand still, so that no queued press passes for new.
 _LONGEST_QUEUED_MS = 12_000
@@ -14,13 +13,10 @@ _LONGEST_QUEUED_MS = 12_000
 def age_s(event: QInputEvent) -> float:
     """How long ago the event happened, so that time spent in a queue is not counted as delay.
 
-    X11 and Wayland stamp events in whole milliseconds of the monotonic clock, modulo 2³². A stamp
-    that is plainly on some other clock is not used.
+    A stamp that is plainly on some other clock is not used.
     """
-    age_ms = (time.monotonic() * 1000 - event.timestamp()) % 2**32
-    if not event.timestamp() or age_ms > _LONGEST_QUEUED_MS:
-        return 0.0
-    return max(0.0, age_ms - 0.5) / 1000  # The stamp was rounded down.
+    age_ms = input_stamp_age_ms(event.timestamp())
+    return age_ms / 1000 if event.timestamp() and age_ms <= _LONGEST_QUEUED_MS else 0.0
 
 
 def device_of(event: QInputEvent) -> Device:

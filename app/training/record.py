@@ -121,7 +121,8 @@ class TrainingRecord:
             with self._writing():
                 for video in videos:
                     shutil.rmtree(self._folder / video.name, ignore_errors=True)
-                    shutil.move(video, self._folder / video.name)
+                    # A move would keep the scratch folder's access list, on Windows.
+                    shutil.copytree(video, self._folder / video.name, dirs_exist_ok=True)
                 if videos and not steps:
                     history.first_video = videos[0].name
                 elif videos:

@@ -12,6 +12,7 @@ from study.errors import StudyError
 from study.folder import Study
 from study.plurals import counted, listing
 from study.store.relabellings import add_relabelling, tie_answers_to
+from study.system.files import move
 from study.trials import TRIAL_KINDS
 
 
@@ -87,5 +88,5 @@ def remove(study: Study, names: str | Iterable[str]) -> str:
     aside.mkdir(exist_ok=True)
     for folder in folders:
         places = (aside / (f"{folder.name}-{n}" if n > 1 else folder.name) for n in count(1))
-        folder.rename(next(place for place in places if not place.exists()))
+        move(folder, next(place for place in places if not place.exists()))
     return f"Moved {counted(len(folders), 'clip')} to {aside}. The answers are kept."

@@ -10,6 +10,7 @@ from study.clips.clip import DESCRIPTION_FILE, STEPS_FILE, VIDEO_FILE, Clip
 from study.clips.sound import open_sound
 from study.errors import StudyError
 from study.folder import BUNDLED_CLIPS
+from study.system.files import for_slow_reading
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -98,7 +99,7 @@ def _opened(clip: Clip) -> Iterator["InputContainer"]:
         raise StudyError(f"{clip.name}: has no video.")
     try:
         # Naming the format keeps a file that is really a playlist from opening other files.
-        with av.open(str(clip.video.absolute()), format="mp4") as container:
+        with av.open(for_slow_reading(clip.video), "r", format="mp4") as container:
             if not container.streams.video:
                 raise StudyError(f"{clip.video}: holds no video.")
             yield container

@@ -4,6 +4,7 @@ import wave
 
 from study.clips.clip import SOUND_FILE, Clip
 from study.errors import StudyError
+from study.system.files import for_slow_reading
 
 SAMPLES_PER_SECOND = 48_000
 CHANNELS = 2
@@ -18,7 +19,7 @@ def open_sound(clip: Clip) -> wave.Wave_read:
     path = clip.folder / SOUND_FILE
     try:
         size = path.stat().st_size
-        track = wave.open(str(path))  # noqa: SIM115
+        track = wave.open(for_slow_reading(path), "rb")  # noqa: SIM115
     except (OSError, EOFError, wave.Error) as error:
         raise StudyError(f"{path}: cannot be played ({error or 'it is empty'}).") from error
     layout = track.getnchannels(), track.getsampwidth(), track.getframerate()

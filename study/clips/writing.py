@@ -13,6 +13,7 @@ import av
 from study.drafts import draft_folder
 from study.errors import StudyError
 from study.folder import Study
+from study.system.files import is_device_name, move
 
 KEYFRAME_INTERVAL = 30
 _BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M.
@@ -20,7 +21,8 @@ _BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M.
 
 def folder_name(text: str) -> str:
     """`text`, without whatever a file system might refuse or take for a path."""
-    return re.sub(r"[^\w-]+", "_", text)[:60].strip("_") or "clip"
+    name = re.sub(r"[^\w-]+", "_", text)[:60].strip("_") or "clip"
+    return f"{name}_clip" if is_device_name(name) else name
 
 
 def checked_label(text: str, what: str) -> str:
@@ -41,8 +43,8 @@ def new_clip_folder(folder: Path, replace: bool = False) -> Iterator[Path]:
             if study.settings_file.exists():  # People may have judged the old video.
                 aside = study.removed_clips_folder
                 aside.mkdir(exist_ok=True)
-            folder.rename(aside / f"{folder.name}-{secrets.token_hex(4)}")
-        draft.rename(folder)
+            move(folder, aside / f"{folder.name}-{secrets.token_hex(4)}")
+        move(draft, folder)
 
 
 def write_video(

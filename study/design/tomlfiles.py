@@ -1,7 +1,6 @@
 """The study's editable files: TOML checked against a model, with mistakes named by key."""
 
 import difflib
-import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from study.errors import StudyError
+from study.system.files import flush_to_disk, move
 
 MAX_BYTES = 2**20
 # By the first word of pydantic's name for the error.
@@ -100,8 +100,8 @@ def write_text(path: Path, text: str) -> None:
         with partial.open("w", encoding="utf-8") as file:
             file.write(text)
             file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+            flush_to_disk(file.fileno())
+        move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -1,11 +1,12 @@
 """Clocks, and noticing when they cannot be trusted."""
 
-import sys
 import time
 import typing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+
+from study.system import clocks
 
 # Time services nudge the calendar clock by far less than this between two looks.
 _JUMP_S = 0.2
@@ -21,7 +22,7 @@ class Clock(typing.Protocol):
         """The date and time, with an offset, for time stamps alone."""
 
     def asleep_s(self) -> float:
-        """How long the machine has been suspended in all, or 0 where that is not known."""
+        """How long the machine has been suspended in all, while `now` stood still."""
 
 
 class SystemClock:
@@ -34,9 +35,7 @@ class SystemClock:
         return datetime.now().astimezone()
 
     def asleep_s(self) -> float:
-        if sys.platform == "linux":
-            return time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()
-        return 0.0
+        return clocks.asleep_s()
 
 
 @dataclass

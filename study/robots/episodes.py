@@ -10,6 +10,7 @@ import numpy as np
 from study.clips.steps import StepData
 from study.errors import StudyError
 from study.robots.poses import Observation
+from study.system.files import move
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Episode:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
         partial.write_bytes(packed.to_bytes())
-        partial.replace(path)
+        move(partial, path)
 
     @classmethod
     def read(cls, path: Path) -> "Episode":

@@ -1,6 +1,5 @@
 """Consistent copies of the answers, in the study's `backups/`."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from study.store.erasure import DAMAGED, ERASED, UNFINISHED, Erased, erase_trace
 from study.store.imports.restoring import carry_over
 from study.store.locks import kiosk_lock, upkeep_lock
 from study.store.store import LINEAGE
+from study.system.files import flush_file, flush_folder, move
 
 _TIME = "%Y%m%dT%H%M%SZ"
 # The serial number orders backups even if the clock is set back.
@@ -180,10 +180,9 @@ def _unfinished(study: Study) -> Iterator[Path]:
 
 
 def _put_in_place(draft: Path, target: Path) -> Path:
-    with draft.open("r+b") as file:
-        os.fsync(file.fileno())
-    draft.replace(target)
-    withdrawals.sync_folder(target.parent)
+    flush_file(draft)
+    move(draft, target)
+    flush_folder(target.parent)
     return target
 
 
@@ -194,7 +193,7 @@ def _set_damaged_aside(study: Study) -> Path | None:
     aside = next(path for name in names if (path := study.backups_folder / name) not in taken)
     for part, moved in zip(file_parts(study.store_file), file_parts(aside), strict=True):
         if part.exists():
-            part.replace(moved)
+            move(part, moved)
     return aside if aside.exists() else None
 
 

@@ -6,12 +6,15 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from study.errors import StudyError
 from study.store.migration import build_tables, show_as_declared
 from study.store.schema import APPLICATION_ID, FORMAT_VERSION
+from study.system.files import is_on_network, is_writable
 
 BUSY_TIMEOUT_S = 30.0
 WRITE_LOCK = ".write.lock"
@@ -60,13 +63,25 @@ def _is_full(folder: Path) -> bool:
 
 
 def _connect(path: Path, access: str, timeout_s: float) -> sqlite3.Connection:
-    address = f"{path.absolute().as_uri()}?{access}"
+    # Quoted whole, since SQLite takes the start of a Windows path like \\?\C:\ for a host.
+    address = f"file:{quote(os.fsencode(path.absolute()), safe='')}?{access}"
     return sqlite3.connect(address, uri=True, timeout=timeout_s, isolation_level=None)
 
 
+@lru_cache(maxsize=64)
+def require_local_disk(folder: Path) -> None:
+    """Write-ahead logging needs memory that all its users share (https://sqlite.org/wal.html)."""
+    if is_on_network(folder):
+        raise StudyError(
+            f"{folder}: is on a network drive, where a study's answers can be lost or damaged. "
+            "Keep the study on this computer's own disk, and only copies on the network."
+        )
+
+
 def _open(path: Path, *, read_only: bool, timeout_s: float) -> sqlite3.Connection:
+    require_local_disk(path.absolute().parent)
     _, log, log_index, _ = file_parts(path)
-    if not os.access(path.parent, os.W_OK):
+    if not is_writable(path.parent):
         # Even a reader makes files beside the store, unless it is told that nothing can change.
         if not log.exists():
             return _connect(path, "mode=ro&immutable=1", timeout_s)

@@ -1,6 +1,5 @@
 """Deleting a participant's answers so that no byte of them stays in the study's folder."""
 
-import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from study.records import Deletion, Visit
 from study.store import DamageError, Store, StoreError, traces, withdrawals
 from study.store.database import file_parts
 from study.store.locks import upkeep_lock
+from study.system.files import remove_file, remove_tree
 
 # The note that says how many deletions there were when their traces were last erased.
 ERASED = "deletions_erased"
@@ -114,12 +114,11 @@ def erase_traces(study: Study, store: Store, spared: Path | None = None) -> Eras
 def remove_whole(path: Path) -> None:
     """Remove a copy of the answers, with its logs."""
     for part in reversed(file_parts(path)):
-        part.unlink(missing_ok=True)
+        remove_file(part)
 
 
 def _clear_leftovers(study: Study) -> None:
-    with suppress(FileNotFoundError):
-        shutil.rmtree(study.derived_folder)
+    remove_tree(study.derived_folder)
     remove_whole(study.backups_folder / UNFINISHED)
     sweep_drafts(study.clips_folder)
     sweep_drafts(study.folder.absolute().parent)

@@ -4,11 +4,10 @@ Each is an empty file, named by the visit's `deletion_digest`. Making one waits 
 needs next to no space, so it works while the store itself cannot be written.
 """
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from study.store.database import StoreError
+from study.system.files import flush_folder, flush_to_disk
 
 _FOLDER = ".withdrawals"
 
@@ -18,11 +17,11 @@ def request(store_file: Path, digest: str) -> None:
     try:
         folder.mkdir(exist_ok=True)
         with (folder / digest).open("wb") as file:
-            os.fsync(file.fileno())
+            flush_to_disk(file.fileno())
     except OSError as error:
         raise StoreError(f"{folder}: {error.strerror}.") from error
-    sync_folder(folder)
-    sync_folder(folder.parent)
+    flush_folder(folder)
+    flush_folder(folder.parent)
 
 
 def pending(store_file: Path) -> set[str]:
@@ -31,13 +30,3 @@ def pending(store_file: Path) -> set[str]:
 
 def forget(store_file: Path, digest: str) -> None:
     (store_file.with_name(_FOLDER) / digest).unlink(missing_ok=True)
-
-
-def sync_folder(folder: Path) -> None:
-    """Make a new name in the folder outlast a power cut. Windows has no call for it."""
-    with suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

@@ -24,7 +24,7 @@ def clip(tmp_path):
 def speaker(monkeypatch):
     stream = SimpleNamespace(active=True, close=lambda: None)
     monkeypatch.setattr(speaker_module, "_started_stream", lambda callback: stream)
-    monkeypatch.setattr(speaker_module, "time", SimpleNamespace(monotonic=lambda: 100.0))
+    monkeypatch.setattr(speaker_module, "time", SimpleNamespace(perf_counter=lambda: 100.0))
     return Speaker()
 
 

@@ -61,7 +61,7 @@ def beeps_heard():
 
     def listen():
         while block := recorder.stdout.read(240):
-            now_s = time.monotonic()
+            now_s = time.perf_counter()
             loud = abs(np.frombuffer(block, np.int16)).max() > 4000
             if loud and (not heard_s or now_s > heard_s[-1] + 0.5):
                 heard_s.append(now_s)
@@ -95,8 +95,8 @@ def in_the_kiosk(application, folder):
     changes = PAIRS_ONLY | {"comparisons.whole_clips": True, "comparisons.count": 1}
     with opened(study, changes) as protocol:
         walk(protocol, lambda screen: isinstance(screen, Instructions))
-        clock, started_s = protocol.clock, time.monotonic() - protocol.clock.seconds - 5
-        clock.now = lambda: time.monotonic() - started_s
+        clock, started_s = protocol.clock, time.perf_counter() - protocol.clock.seconds - 5
+        clock.now = lambda: time.perf_counter() - started_s
         window = KioskWindow(protocol.setup)
         window.open()
         controller = KioskController(protocol, window)
@@ -117,7 +117,7 @@ def main():
     def timed_paint(view, event):
         paint(view, event)
         if view.step is not None and view.step % 20 == 10:
-            painted_s.setdefault((id(view), view.step), time.monotonic())
+            painted_s.setdefault((id(view), view.step), time.perf_counter())
 
     VideoView.paintEvent = timed_paint
     with tempfile.TemporaryDirectory() as scratch, null_sink(Path(scratch)):

@@ -29,6 +29,7 @@ from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Fold, Split, clips_repeat, make_folds
 from modeling.charm.fitting import FitProgress, finish, relay
 from modeling.charm.ratings import Ratings
+from study.system.processes import become_background_worker
 
 MOST_RATINGS = 20_000
 _SPLIT_NAMES = {
@@ -114,7 +115,7 @@ class ModelComparison:
         self.run_baselines()
         remaining = self.remaining
         wanted = [(model, self.folds[split]) for model, split in remaining]
-        fittings = cross_validations(self.ratings, wanted, self.seed)
+        fittings = cross_validations(self.ratings, wanted, self.seed, become_background_worker)
         for fitting, (model, split) in zip(fittings, remaining, strict=True):
             yield from self._follow(fitting, model, split)
             yield from self.findings()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +25,7 @@ from app.cli.groups import (
     reproduce,
     root,
 )
+from study.system.processes import lower_priority, take_standard_input
 
 
 @fit.command("mobt")
@@ -135,13 +135,12 @@ def reproduce_mobt(
 @root.command(hidden=True)
 def suggest(folder: StudyPath) -> None:
     """Keep the queue of suggested pairs filled, until standard input closes."""
-    if hasattr(os, "nice"):
-        os.nice(19)
-    stop = threading.Event()
+    lower_priority(19)
+    stop, orders = threading.Event(), take_standard_input()
 
     def wait_for_the_end() -> None:
         # Unbuffered, since a thread that holds the buffer's lock would block an exit on error.
-        while os.read(sys.stdin.fileno(), 1024):
+        while os.read(orders.fileno(), 1024):
             pass
         stop.set()
 

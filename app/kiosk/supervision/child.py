@@ -3,36 +3,16 @@
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 
+from study.system.processes import no_console
+
 # Left to adapt this threshold, glibc keeps freed frames in each decoding thread's own heap, and
 # the process swells for hours. Other allocators ignore it.
 _RETURN_FRAMES = {"MALLOC_MMAP_THRESHOLD_": str(128 * 1024), "MALLOC_ARENA_MAX": "2"}
-# Ctrl+C, `kill` or a shutdown, and the closing of the terminal, which Windows does not signal.
-_STOPS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
-
-
-def ignore_stops() -> None:
-    for stop in _STOPS:
-        signal.signal(stop, signal.SIG_IGN)
-
-
-def interrupt_on_first_stop() -> None:
-    """A closing terminal signals twice, and the second must not cut the last backup short."""
-
-    def interrupt(*_: object) -> None:
-        ignore_stops()
-        raise KeyboardInterrupt
-
-    for stop in _STOPS:
-        if signal.getsignal(stop) != signal.SIG_IGN:  # As `nohup` leaves it.
-            signal.signal(stop, interrupt)
 
 
 def start_module(
@@ -40,7 +20,7 @@ def start_module(
 ) -> "subprocess.Popen[bytes]":
     """Run one of Atrium's modules. With -P, a user's folder called `study` shadows nothing."""
     command = [sys.executable, "-P", "-m", *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, env=env)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, env=env, **no_console())
 
 
 def dismiss(process: "subprocess.Popen[bytes]", patience_s: float) -> int:

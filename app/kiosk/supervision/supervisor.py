@@ -22,6 +22,7 @@ from study.protocol.outline import PreviewStart
 from study.protocol.screens import OutOfOrder, Trouble
 from study.store import Store
 from study.store.locks import is_training, kiosk_lock
+from study.system.files import remove_tree
 
 HANG_S = 8
 _START_S = 60
@@ -63,7 +64,8 @@ class Supervisor:
         self._screens = screens
         with ExitStack() as stack:
             if self._preview:
-                scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="atrium-preview-"))
+                scratch = tempfile.mkdtemp(prefix="atrium-preview-")
+                stack.callback(remove_tree, Path(scratch))
                 store_file = Path(scratch) / self._study.store_file.name
                 Store.create(store_file).close()
             else:

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.lab.work.messages import Failed
+from study.system.processes import detached
 
 _POLL_MS = 300
 
@@ -27,7 +28,7 @@ class KioskRun(QObject):
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=self._errors,
-            start_new_session=True,
+            **detached(),
         )
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self._check)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QProcess, Signal
 
 from app.lab.work.messages import Failed
 from app.training.request import TrainingRequest
+from study.system.processes import end_descendants
 
 
 class Trainer(QObject):
@@ -48,6 +49,8 @@ class Trainer(QObject):
 
     def stop(self) -> None:
         self._stopping = True
+        if self.running:  # It may be the launcher, which on Windows stays as the parent.
+            end_descendants(self._process.processId())
         self._process.kill()
         self._process.waitForFinished(2000)
 

@@ -18,18 +18,18 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from app.lab.work.messages import LENGTH, Failed, Returned, Yielded, packed
+from study.system import processes
 
 _GRACE_S = 2.0
 
 
 def main(niceness: int) -> None:
-    if sys.platform != "win32":
-        os.nice(niceness)
-        os.setpgid(0, 0)
+    processes.lower_priority(niceness)
+    processes.lead_process_group()
+    processes.write_utf8()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Whatever a library prints or reads must stay out of the conversation.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    requests, replies = processes.take_standard_input(), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     waiting: SimpleQueue[bytes | None] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
@@ -42,7 +42,7 @@ def main(niceness: int) -> None:
     except Exception:
         traceback.print_exc()
     finally:
-        _end()
+        processes.end_process_group()
 
 
 def _listen(requests: BinaryIO, waiting: SimpleQueue[bytes | None]) -> None:
@@ -51,7 +51,7 @@ def _listen(requests: BinaryIO, waiting: SimpleQueue[bytes | None]) -> None:
     _thread.interrupt_main()
     waiting.put(None)
     time.sleep(_GRACE_S)
-    _end()
+    processes.end_process_group()
 
 
 def _replies(request: bytes) -> Iterator[bytes]:
@@ -70,14 +70,6 @@ def _replies(request: bytes) -> Iterator[bytes]:
         yield packed(Returned(result))
     except Exception as error:
         yield packed(Failed.of(error))
-
-
-def _end() -> None:
-    """End this process and those that it started, such as a sweep's."""
-    if sys.platform != "win32":
-        # Not SIGKILL: joblib's tracker outlives this one, and removes the sweep's semaphores.
-        os.killpg(os.getpid(), signal.SIGTERM)
-    os._exit(0)
 
 
 if __name__ == "__main__":

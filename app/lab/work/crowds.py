@@ -2,7 +2,6 @@
 clears away those that nobody has touched.
 """
 
-import shutil
 import time
 from collections.abc import Generator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from app.analysis.findings import Progress
+from study.drafts import draft_folder
 from study.errors import StudyError
 from study.folder import Study, default_study
 from study.store import Store
@@ -37,7 +37,9 @@ def create(rehearsal: Rehearsal | None = None) -> Path:
     for folder in parent.glob(f"{_NAME}*"):
         with suppress(StudyError, OSError):
             if not folder.is_symlink() and _is_spare(Study(folder)):
-                shutil.rmtree(folder)
+                # Moved first, so that one which Windows holds open stays whole.
+                with draft_folder(parent) as discarded:
+                    folder.rename(discarded / folder.name)
     folders = (parent / f"{_NAME}{number}" for number in count(1))
     free = next(folder for folder in folders if not folder.exists())
     if rehearsal:

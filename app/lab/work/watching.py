@@ -13,6 +13,7 @@ from study.errors import StudyError
 from study.folder import Study
 from study.records import Refusal, StoredClip
 from study.store import Store
+from study.store.erasure import UNFINISHED
 from study.store.locks import has_stranded_visits
 from study.store.relabellings import relabelled
 from study.store.summaries import tasks_with_trials
@@ -74,6 +75,8 @@ class _Watch:
         except (StudyError, OSError) as error:
             self._close()
             self.snapshot = replace(self.snapshot, visits=(), store_problem=str(error))
+        if (study.backups_folder / UNFINISHED).exists():
+            self._close()  # A restore may be about to move the file, which Windows must find shut.
         return self.snapshot
 
     def _read_clips(self) -> None:

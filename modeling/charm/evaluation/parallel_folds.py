@@ -2,10 +2,7 @@
 
 import os
 import pickle
-import sys
-import threading
-import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,9 +21,15 @@ _Part = tuple[list[FitProgress], Predictions]
 
 
 def cross_validations(
-    ratings: Ratings, wanted: Sequence[tuple[ModelName, Sequence[Fold]]], seed: int
+    ratings: Ratings,
+    wanted: Sequence[tuple[ModelName, Sequence[Fold]]],
+    seed: int,
+    start_worker: Callable[[int], None] | None = None,
 ) -> Iterator[Generator[FitProgress, None, Predictions]]:
-    """What `cross_validate` gives for each of `wanted`. Run each to its end before the next."""
+    """What `cross_validate` gives for each of `wanted`. Run each to its end before the next.
+
+    Each new worker process first calls `start_worker` with this one's id.
+    """
     parts = [separate_fits(model, folds, seed) for model, folds in wanted]
     # joblib pickles a job later, in a thread of its own, while this one fills the ratings' caches.
     pickled = pickle.dumps(ratings)
@@ -35,7 +38,7 @@ def cross_validations(
         return_as="generator",
         batch_size=1,
         max_nbytes=None,
-        initializer=_start_worker,
+        initializer=start_worker,
         initargs=(os.getpid(),),
         idle_worker_timeout=_IDLE_S,
     )
@@ -47,19 +50,6 @@ def cross_validations(
     for own in parts:
         yield _joined(done, len(own), len(ratings))
     next(done, None)  # Or joblib takes the run for abandoned.
-
-
-def _start_worker(parent: int) -> None:
-    if sys.platform != "win32":
-        os.nice(10)  # A kiosk may be running on the same computer.
-        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    """If that is killed, a worker would wait for ever to hand over its result."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
 
 
 def _fit(pickled: bytes, model: ModelName, folds: Sequence[Fold], seed: int) -> _Part:

@@ -1,6 +1,5 @@
 """Replacing several files of a folder together, and no others."""
 
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from urllib.parse import quote, unquote
 from filelock import FileLock, Timeout
 
 from study.errors import StudyError
+from study.system.files import flush_file, move, remove_file
 
 _SCRATCH = ".atrium-export"
 _OLD, _NONE, _NEW = ".old", ".none", ".new"
@@ -38,7 +38,7 @@ def replacing(folder: Path) -> Iterator[Callable[[Path], Path]]:
         work.mkdir()
         yield lambda place: work / (quote(place.as_posix(), safe="") + _NEW)
         _swap(folder, work)
-        work.rename(scratch / "done")  # From here on there is nothing to undo.
+        move(work, scratch / "done")  # From here on there is nothing to undo.
     finally:
         try:
             _undo(folder, work)
@@ -52,24 +52,23 @@ def replacing(folder: Path) -> Iterator[Callable[[Path], Path]]:
 def _swap(folder: Path, work: Path) -> None:
     staged = sorted(work.glob(f"*{_NEW}"))
     for new in staged:
-        with new.open("r+b") as file:
-            os.fsync(file.fileno())
+        flush_file(new)
     for new in staged:
         target = folder / unquote(new.stem)
         target.parent.mkdir(exist_ok=True)
         if target.is_dir():
             raise StudyError(f"{target}: is a folder, where the export needs a file.")
         if target.exists():
-            target.replace(new.with_suffix(_OLD))
+            move(target, new.with_suffix(_OLD))
         else:
             new.with_suffix(_NONE).touch()
-        new.replace(target)
+        move(new, target)
 
 
 def _undo(folder: Path, work: Path) -> None:
     for old in work.glob(f"*{_OLD}"):
-        old.replace(folder / unquote(old.stem))
+        move(old, folder / unquote(old.stem))
     for none in work.glob(f"*{_NONE}"):
-        (folder / unquote(none.stem)).unlink(missing_ok=True)
+        remove_file(folder / unquote(none.stem))
     for leftover in (work, work.with_name("done")):
         shutil.rmtree(leftover, ignore_errors=True)
