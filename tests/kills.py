@@ -1,7 +1,5 @@
 """Kills a kiosk in mid-visit, again and again: `python -m tests.kills KILLS [PRESET [SEED]]`."""
 
-import os
-import signal
 import sys
 import tempfile
 import time
@@ -37,7 +35,7 @@ def answer_until_killed(screen, study, rng):
     pressed, accepted = [], 0
     with screen.kiosk(study, "--windowed") as kiosk:
         if not screen.wait(START_BUTTON):
-            os.killpg(kiosk.pid, signal.SIGKILL)
+            screen.kill(kiosk)
             raise AssertionError(f"the study did not open: {kiosk.stderr.read()}")
         if study.settings().languages:
             screen.wait_for_frames()
@@ -51,7 +49,7 @@ def answer_until_killed(screen, study, rng):
             patience_s = 30 if left else rng.uniform(0, rng.choice((0.002, 0.01, 0.1)))
             accepted += museum.moved_on(screen, kind, patience_s) is not None
         time.sleep(rng.choice((0, 0, 0, rng.uniform(0, 0.3))))
-        os.killpg(kiosk.pid, signal.SIGKILL)
+        screen.kill(kiosk)
     return pressed, accepted
 
 

@@ -143,8 +143,11 @@ class XScreen:
             try:
                 yield process
             finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                self.kill(process)
+
+    def kill(self, kiosk):
+        with suppress(ProcessLookupError):
+            os.killpg(kiosk.pid, signal.SIGKILL)
 
 
 def children(process):
@@ -163,12 +166,12 @@ def _running(command, **options):
 
 
 @contextmanager
-def virtual_desktop(*, window_manager=False):
+def virtual_desktop(*, window_manager=False, screen=XScreen):
     """A kiosk is 768 high on it: in full screen, or in a window that leaves room for a title."""
     size = "1366x768x24" if window_manager else "1366x808x24"
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp"]
     with _running(command, stdout=subprocess.PIPE, text=True) as server:
-        opened = XScreen(f":{server.stdout.readline().strip()}")
+        opened = screen(f":{server.stdout.readline().strip()}")
         try:
             if window_manager:
                 with _running(["openbox"], env=opened.env):

@@ -42,6 +42,16 @@ def test_playing_runs_forward_to_the_last_step_and_a_loop_starts_again(view, cli
     qtbot.waitUntil(lambda: steps.count(20) > 2, timeout=PATIENCE_MS)
 
 
+def test_moved_to_a_screen_of_lower_density_the_picture_still_fits(view, clip, qtbot):
+    view.devicePixelRatioF = lambda: 2.0
+    view.resize(64, 48)
+    view.load(clip)
+    qtbot.waitUntil(lambda: view.step == 0, timeout=PATIENCE_MS)
+    view.devicePixelRatioF = lambda: 1.0
+    view.grab()
+    assert view.picture_area().toRect() == view.rect()
+
+
 def test_a_missing_video_is_reported_and_leaves_no_picture(view, clip, qtbot):
     clip.video.unlink()
     with qtbot.waitSignal(view.failed, timeout=PATIENCE_MS) as failure:

@@ -10,6 +10,7 @@ from app.lab.work.worker import end_workers
 def _own_home(tmp_path, monkeypatch):
     for kind in ("DATA", "CONFIG", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind.lower()))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "data"))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 from app.lab.work.watching import look
 from study.clips.clip import Clip
+from study.store.erasure import UNFINISHED
 from study.store.locks import kiosk_lock
 from tests.inputs.films import write_clip
 
@@ -11,6 +12,16 @@ def test_a_look_gives_news_of_answers_and_none_of_other_writes(study, add_visit)
     assert look(study.folder) is None
     visit = add_visit(study)
     assert [row.id for row in look(study.folder).visits] == [visit.id]
+
+
+def test_the_store_is_not_held_open_while_a_restore_may_have_to_move_it(study):
+    log = study.folder / "answers.sqlite-wal"  # It is there for as long as a connection is.
+    look(study.folder)
+    assert log.exists()
+    study.backups_folder.mkdir()
+    (study.backups_folder / UNFINISHED).touch()
+    look(study.folder)
+    assert not log.exists()
 
 
 def test_a_damaged_clip_is_named_and_the_others_are_kept(study):
