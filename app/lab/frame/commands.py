@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
+from app.desktop import shortcuts
 from app.lab.frame.context import LabContext
 from app.lab.frame.dialogs import TABLES, NewStudyDialog
 from app.lab.frame.import_dialog import ImportDialog
@@ -106,6 +107,18 @@ class Commands:
             )
             if ask(self._context.window, "Restore a backup", question, "Restore"):
                 self._context.start("Restoring", jobs.restore, backup)
+
+    def put_in_menu(self, wanted: bool) -> None:
+        change = shortcuts.add_to_menu if wanted else shortcuts.remove_from_menu
+        self._context.notices.start("Changing the desktop's menu", change)
+
+    def starts_at_login(self) -> bool:
+        chosen = shortcuts.autostart()
+        return chosen is not None and chosen.study == self._context.open.study.folder.resolve()
+
+    def autostart(self, wanted: bool) -> None:
+        change = shortcuts.set_autostart if wanted else shortcuts.remove_autostart
+        self._context.start("Changing what starts at log-in", change)
 
     def _offer(self, words: str, path: Path, said: str) -> None:
         self._context.notices.tell(said, (words, partial(_reveal, path)))

@@ -1,5 +1,6 @@
 """The menu bar, and with it every shortcut."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu
 
+from app.desktop import shortcuts
 from app.lab.widgets.parts import add_entry
 from app.lab.widgets.theme import Appearance
 
@@ -37,6 +39,9 @@ def add_menus(window: "LabWindow") -> None:
     ]
     window.export_menu.addActions(exports)
     file.addSeparator()
+    _add_switch(
+        file, "Put Atrium in the &desktop's menu", shortcuts.is_in_menu, commands.put_in_menu
+    )
     add_entry(file, "&Quit", window.close, "Ctrl+Q")
 
     study = bar.addMenu("&Study")
@@ -49,6 +54,7 @@ def add_menus(window: "LabWindow") -> None:
         partial(window.start_kiosk, ["--windowed"]),
         "Shift+F5",
     )
+    _add_switch(study, "Start the kiosk at log-&in", commands.starts_at_login, commands.autostart)
     add_entry(study, "&Preview, storing nothing", partial(window.start_kiosk, ["--preview"]), "F6")
     add_entry(study, "Start a &simulated crowd", window.start_crowd)
     study.addSeparator()
@@ -77,6 +83,16 @@ def add_menus(window: "LabWindow") -> None:
     add_entry(manual, "The &manual", partial(window.show_manual, "window.md"), "F1")
     add_entry(manual, "&Building a study", partial(window.show_manual, "building.md"))
     add_entry(manual, "&Running a study", partial(window.show_manual, "study.md"))
+
+
+def _add_switch(
+    menu: QMenu, text: str, is_on: Callable[[], bool], switch: Callable[[bool], object]
+) -> None:
+    """An entry with a tick, which is read afresh each time: the command line can change it too."""
+    entry = menu.addAction(text)
+    entry.setCheckable(True)
+    entry.triggered.connect(lambda: switch(entry.isChecked()))
+    menu.aboutToShow.connect(lambda: entry.setChecked(is_on()))
 
 
 def _list_files(window: "LabWindow", menu: QMenu) -> None:
