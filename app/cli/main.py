@@ -4,9 +4,10 @@ import sys
 
 import typer
 
-from app.cli import clips, exchange, kiosk, lab, report, results, robots, studies, train
+from app.cli import clips, desktop, exchange, kiosk, lab, report, results, robots, studies, train
 from app.cli.groups import fit, imports, reproduce, root
 from app.cli.models import charm, mobt, predict, reward
+from app.launcher.parts import explain_missing
 from modeling.errors import ModelError
 from study.errors import StudyError
 from study.system.processes import write_utf8
@@ -15,6 +16,7 @@ from study.system.processes import write_utf8
 _COMMAND_MODULES = (
     lab,
     kiosk,
+    desktop,
     studies,
     clips,
     robots,
@@ -46,3 +48,7 @@ def main() -> None:
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else error
         sys.exit(f"Error: {cause}")
+    except ImportError as error:
+        if missing := explain_missing(error):
+            sys.exit(f"Error: {missing}")
+        raise

@@ -1,13 +1,11 @@
 """Running `atrium train` for the window."""
 
-import os
-import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QProcess, Signal
 
 from app.lab.work.messages import Failed
+from app.launcher.checkout import atrium_command
 from app.training.request import TrainingRequest
 from study.system.processes import end_descendants
 
@@ -39,9 +37,7 @@ class Trainer(QObject):
             "goal": request.goal,
         }
         flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-        program, *first = [sys.executable, "-P", "-m", "app"]
-        if not find_spec("stable_baselines3") and (launcher := os.environ.get("ATRIUM_LAUNCHER")):
-            program, first = launcher, []  # It installs the extra.
+        program, *first = atrium_command()
         self._stopping = False
         self._process.start(
             program, [*first, "train", *flags, "--", str(request.environment), str(folder)]

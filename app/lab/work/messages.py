@@ -6,6 +6,7 @@ import traceback
 from dataclasses import dataclass
 from typing import Any
 
+from app.launcher.parts import explain_missing
 from modeling.errors import ModelError
 from study.errors import StudyError
 
@@ -42,6 +43,8 @@ class Failed:
             return cls(f"{error.filename}: {error.strerror}.")
         if isinstance(error, StudyError | ModelError | OSError):
             return cls(str(error))
+        if missing := explain_missing(error):
+            return cls(missing)
         text = f"Atrium met a fault of its own ({type(error).__name__}: {error})."
         return cls(text, "".join(traceback.format_exception(error)))
 
