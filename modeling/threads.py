@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 
 from threadpoolctl import ThreadpoolController
 
-_controller = cache(ThreadpoolController)
+
+@cache
+def _controller() -> ThreadpoolController:
+    import_module("scipy.linalg")  # It has a BLAS of its own, which is found only once loaded.
+    return ThreadpoolController()
 
 
 @contextmanager

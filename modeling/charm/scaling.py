@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from modeling.charm.ratings import Ratings
 
 LIMIT = 4.0
 _KNOTS = np.linspace(0.01, 0.99, 33)
-_KNOT_SCORES = special.ndtri(_KNOTS)
+_KNOT_SCORES = np.array([NormalDist().inv_cdf(knot) for knot in _KNOTS])
 TOP_SCORE = float(_KNOT_SCORES[-1])
 _FEWEST_REWARDS = 10
 _SHORTEST_DELAY_S = 0.01
@@ -110,12 +111,12 @@ class DelayScale:
             return cls(0.0, 0.0, 1.0, 0.0, 0.0)
         varied = len(np.unique(known)) >= 10
         power = _likeliest_power(known) if varied else 0.0
-        bent = special.boxcox(known, power)
+        bent = scipy.special.boxcox(known, power)
         spread = float(bent.std()) if np.ptp(known) else 1.0
         return cls(power, float(bent.mean()), spread, float(known.min()), float(known.max()))
 
     def __call__(self, delays_s: np.ndarray | float) -> np.ndarray:
-        bent = special.boxcox(np.maximum(delays_s, _SHORTEST_DELAY_S), self.power)
+        bent = scipy.special.boxcox(np.maximum(delays_s, _SHORTEST_DELAY_S), self.power)
         return (bent - self.centre) / self.spread
 
     @cached_property
@@ -125,14 +126,14 @@ class DelayScale:
     def seconds(self, scores: np.ndarray | float) -> np.ndarray:
         """The inverse, kept within the delays that were seen."""
         within = np.minimum(np.maximum(scores, self._bounds[0]), self._bounds[1])
-        delays_s = special.inv_boxcox(within * self.spread + self.centre, self.power)
+        delays_s = scipy.special.inv_boxcox(within * self.spread + self.centre, self.power)
         return np.minimum(delays_s, self.longest_s)
 
 
 def _likeliest_power(delays_s: np.ndarray) -> float:
     """Box-Cox's, within ±2. `scipy.stats.boxcox_normmax` takes longer than a small fold's fit."""
-    from scipy.optimize import minimize_scalar  # Slow to import, and a loaded oracle never fits.
-
     # With a geometric mean of 1 the transform's Jacobian is 1, and only the variance is left.
     relative = delays_s / np.exp(np.log(delays_s).mean())
-    return float(minimize_scalar(lambda p: special.boxcox(relative, p).var(), bounds=(-2, 2)).x)
+    boxcox = scipy.special.boxcox
+    found = scipy.optimize.minimize_scalar(lambda p: boxcox(relative, p).var(), bounds=(-2, 2))
+    return float(found.x)

@@ -2,6 +2,7 @@
 
 `modeling.mobt.neural` fits any torch module, and `modeling.mobt.wrapper` gives an environment the
 learned reward. They are not imported here, so that nothing else waits for torch or Gymnasium.
+For the same reason its modules `import scipy` whole, which loads each part when it is first used.
 """
 
 from modeling.mobt.comparisons import Comparisons

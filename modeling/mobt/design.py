@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.terms import Differences, dense
@@ -52,7 +52,7 @@ class Design:
         if isinstance(differences, np.ndarray):
             differences = (differences * per_unit).clip(-_LARGEST, _LARGEST)
         else:
-            differences = differences @ sparse.diags_array(per_unit)
+            differences = differences @ scipy.sparse.diags_array(per_unit)
         # Single precision is twice as quick, and rounds away all trace of the original units.
         scaled = differences.astype(np.float32)
         fingerprints = scaled @ np.random.default_rng(0).normal(size=len(sizes))
@@ -81,7 +81,7 @@ class Design:
         """Σ weight · x xᵀ over the pairs."""
         if isinstance(self.pairs, np.ndarray):
             return (self.pairs.T * weights) @ self.pairs
-        return (self.pairs.T @ sparse.diags_array(weights) @ self.pairs).toarray()
+        return (self.pairs.T @ scipy.sparse.diags_array(weights) @ self.pairs).toarray()
 
     def gram_diagonal(self, weights: np.ndarray) -> np.ndarray:
         return weights @ self._squares

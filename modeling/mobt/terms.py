@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from modeling.errors import ModelError
 
@@ -25,7 +25,7 @@ NOT_FEATURES = frozenset(("clip", "agent", "start", "stop", "terminated"))
 _ROUNDING = 1e-12
 _REPEATS = 3  # Items repeat if each is shown this often, on average.
 
-Differences: TypeAlias = np.ndarray | sparse.csr_array
+Differences: TypeAlias = "np.ndarray | scipy.sparse.csr_array"
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,10 @@ class Terms:
             raise ModelError(f"The item {given[found.argmin()]!r} is not one that the model knows.")
         (rows,) = np.nonzero(found >= 0)
         shape = len(others), len(self.items)
-        indicators = sparse.csr_array((np.ones(len(rows)), (rows, found[rows])), shape=shape)
-        return sparse.csr_array(sparse.hstack([indicators, sparse.csr_array(others)]))
+        indicators = scipy.sparse.csr_array((np.ones(len(rows)), (rows, found[rows])), shape=shape)
+        return scipy.sparse.csr_array(
+            scipy.sparse.hstack([indicators, scipy.sparse.csr_array(others)])
+        )
 
     def differences_of(
         self,
@@ -201,7 +203,7 @@ def dense(values: Differences) -> np.ndarray:
 
 def subtract(left: Differences, right: Differences) -> Differences:
     if not isinstance(left, np.ndarray) or not isinstance(right, np.ndarray):
-        return sparse.csr_array(left - right)
+        return scipy.sparse.csr_array(left - right)
     differences = left - right
     differences[np.abs(differences) <= _ROUNDING * np.abs(left)] = 0.0
     return differences

@@ -17,7 +17,6 @@ from study.frames import fitted, read_frames
 from study.plurals import listing
 from study.selection import EVERYTHING, Selection
 from study.store.store import PLANTED_TRUTH
-from study.tables.importing.comparisons import read_comparisons
 from study.tables.reading.options import NO_OPTIONS, TableOptions
 from study.trials.comparisons import PairSource
 
@@ -117,6 +116,8 @@ class StudyReader:
 
 
 def _read_table(path: Path, options: TableOptions) -> Answers | None:
+    from study.tables.importing.comparisons import read_comparisons  # A study needs no reader.
+
     table = read_comparisons(path, options)
     rows = fitted(table)
     if rows.empty:

@@ -10,7 +10,7 @@ import pandas as pd
 from modeling.mobt.terms import SIDES
 from study.clips.clip import Clip
 from study.clips.steps import StepData, segment_sums
-from study.tables.importing.comparisons import PACKED
+from study.tables.sides import PACKED
 
 SEGMENT = ["clip", "start", "stop"]
 

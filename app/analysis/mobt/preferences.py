@@ -44,7 +44,7 @@ def best_and_worst(who: str, names: Sequence[str], worth: np.ndarray, estimate: 
 
 
 def features_preferred(
-    who: str, model: Model, sizes: np.ndarray, pairs: Differences | None, estimate: Estimator
+    who: str, model: Model, sizes: np.ndarray, pairs: "Differences | None", estimate: Estimator
 ) -> str:
     """Only features whose interval leaves out zero are named. `sizes` are typical differences."""
 

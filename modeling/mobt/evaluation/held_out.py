@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Protocol
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.terms import Differences
@@ -47,7 +47,7 @@ class Score:
     @property
     def interval(self) -> tuple[float, float]:
         """95%, by Student's t on the number of independent units."""
-        reach = self.error * float(stdtrit(max(self.units - 1, 1), 0.975))
+        reach = self.error * float(scipy.special.stdtrit(max(self.units - 1, 1), 0.975))
         return self.mean - reach, self.mean + reach
 
 

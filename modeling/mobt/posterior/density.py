@@ -6,7 +6,7 @@ at any rate, and a rate of 0 is no boundary.
 """
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
 
 from modeling.inference.chains import keep
 from modeling.inference.target import Evaluation, Metric, Target
@@ -171,12 +171,12 @@ class Posterior(Target):
         rows = [0] + [1] * (objectives - 1)
         if self.design.width <= DENSE_FEATURES:
             # In these directions the answers' and the prior's precisions are both diagonal.
-            solved = [linalg.eigh(self.design.gram(w), np.diag(ridge)) for w, ridge in parts]
+            solved = [scipy.linalg.eigh(self.design.gram(w), np.diag(ridge)) for w, ridge in parts]
             of_prior = np.array([1 / (1 + solved[row][0].clip(0)) for row in rows])
             blocks = [
                 solved[row][1] * share**0.5 for row, share in zip(rows, of_prior, strict=True)
             ]
-            factor = linalg.block_diag(*blocks, _inverse_root(by_offset))
+            factor = scipy.linalg.block_diag(*blocks, _inverse_root(by_offset))
         else:
             totals = np.array([self.design.gram_diagonal(w) + ridge for w, ridge in parts])[rows]
             of_prior = np.array([ridge for _, ridge in parts])[rows] / totals
@@ -220,7 +220,7 @@ class Posterior(Target):
         return rows.astype(self._dtype), alpha, beta, mistake_rate_of(root_odds)
 
     def _coordinates(
-        self, rows: np.ndarray, pairs: Differences, across: np.ndarray | sparse.csc_array
+        self, rows: np.ndarray, pairs: Differences, across: "np.ndarray | scipy.sparse.csc_array"
     ) -> np.ndarray:
         product = rows @ across if isinstance(pairs, np.ndarray) else (pairs @ rows.T).T.copy()
         return product.reshape(self.prior.objectives, -1, pairs.shape[0])

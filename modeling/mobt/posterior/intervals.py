@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtri, stdtrit
+import scipy
 
 from modeling.mobt.comparisons import Comparisons
 from modeling.mobt.evaluation.held_out import FOLDS
@@ -53,7 +52,9 @@ class Uncertainty:
             )
         likelihoods -= likelihoods.mean(axis=1, keepdims=True)
         likelihoods -= (counts / counts.sum()).astype(np.float32) @ likelihoods
-        given_by = sparse.coo_array((counts.astype(np.float32), (people, np.arange(len(counts)))))
+        given_by = scipy.sparse.coo_array(
+            (counts.astype(np.float32), (people, np.arange(len(counts))))
+        )
         by_person = np.asarray(given_by.tocsr() @ likelihoods)
         likelihoods *= np.sqrt(counts)[:, None]
         self._excess = by_person.T @ by_person * self._people / (self._people - 1)
@@ -70,7 +71,7 @@ class Uncertainty:
         centred = (draws - mean) / np.where(spread > 0, spread, 1.0)
         excess = (centred * np.tensordot(self._excess, centred, 1)).sum(axis=0).clip(0)
         # The excess is estimated from few people, which calls for Student's quantile.
-        few = stdtrit(max(self._people - 1, 2), tail) / ndtri(tail)
+        few = scipy.special.stdtrit(max(self._people - 1, 2), tail) / scipy.special.ndtri(tail)
         stretch = np.sqrt(1 + excess * few**2)
         return Interval(mean, mean + stretch * (low - mean), mean + stretch * (high - mean))
 

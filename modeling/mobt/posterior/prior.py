@@ -8,7 +8,7 @@ conflict have a scale each, so that objectives may mostly agree or mostly confli
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from modeling.mobt.likelihood import to_objectives
 
@@ -103,7 +103,11 @@ class WeightPrior:
     def _energy(self, settings: np.ndarray, weights: np.ndarray) -> np.ndarray:
         standardise, degrees, log_volume = self._shape_of(settings)
         each = (degrees + 1) / 2 * np.log1p((standardise @ weights) ** 2 / degrees)
-        each += gammaln(degrees / 2) - gammaln((degrees + 1) / 2) + np.log(degrees) / 2
+        each += (
+            scipy.special.gammaln(degrees / 2)
+            - scipy.special.gammaln((degrees + 1) / 2)
+            + np.log(degrees) / 2
+        )
         return each.sum(axis=(1, 2)) + weights.shape[2] * log_volume + self._settings_loss(settings)
 
 

@@ -14,11 +14,11 @@ from study.clips.steps import StepData
 from study.clips.writing import folder_name
 from study.plurals import listing
 from study.records import derived_id
-from study.tables.importing.comparisons import PACKED, feature_names
+from study.tables.importing.comparisons import feature_names
 from study.tables.importing.names import distinct_names, name_key
 from study.tables.importing.trials import MAX_STEPS
 from study.tables.reading.table import Table
-from study.tables.sides import SIDES
+from study.tables.sides import PACKED, SIDES
 
 UNKNOWN = "unknown"
 # A video's file, path or address, as a table may give it. jsPsych puts it in a list.

@@ -29,13 +29,11 @@ from study.tables.reading.numbers import readings
 from study.tables.reading.options import NO_OPTIONS, TableOptions, flag
 from study.tables.reading.reader import read_table
 from study.tables.reading.table import Table
-from study.tables.sides import NAMING, NOT_FEATURES, SIDES
+from study.tables.sides import NAMING, NOT_FEATURES, PACKED, SIDES
 
 COLUMNS = "|".join(
     (*PARTICIPANT_NAMES, *PANEL_IDS, *OUTCOME_NAMES, *SIDE_NAMES, "count|(left|right)(_.+)?")
 )
-# The clips whose steps are a study's nameless items.
-PACKED = {side: f"{side} items" for side in SIDES}
 _ONSETS = (".started", ".stopped")  # PsychoPy times whatever it shows.
 
 
