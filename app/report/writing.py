@@ -13,23 +13,25 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from app.analysis.charm import CharmAnalysis
-from app.analysis.findings import Analysis, Figure, Progress, Role, Shown, Statement, Table
-from app.analysis.live_reward.analysis import RewardAnalysis
-from app.analysis.participants import ParticipantsAnalysis
-from app.analysis.results import ResultsAnalysis
+from app.analysis.findings import Figure, Progress, Role, Shown, Statement, Table
+from app.analysis.kept.analyses import (
+    KeptAnalysis,
+    KeptCharm,
+    KeptParticipants,
+    KeptResults,
+    KeptReward,
+)
+from app.analysis.kept.inputs import EARLY_LOOK, Inputs
 from app.plots.export import svg
-from app.report.departures import charm_departures, mobt_departures
-from app.report.methods import clips_table, methods
-from app.report.procedure import Procedure, read_procedure
+from app.report.description import describe_procedure
 from assets import ASSETS
 from modeling.errors import ModelError
-from study.clips.clip import clip_folders, read_clip
 from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
-from study.frames import read_frames
 from study.outputs import require_safe_output
+from study.records import Event
+from study.store import StoreError
 
 _HALF_PAGE_CHARACTERS = 72
 
@@ -38,40 +40,37 @@ _HALF_PAGE_CHARACTERS = 72
 class _Part:
     """A part of the report, and the analysis that fills it.
 
-    `share` is of the whole time, and `paper` is what its `departures` are from. `limit` holds for
+    `share` is of the whole time, and `paper` is what its departures are from. `limit` holds for
     any study, where the analysis gives those of this one.
     """
 
     key: str
     title: str
-    analysis: Callable[[Path], Analysis]
+    analysis: Callable[[Path], KeptAnalysis]
     share: float
     paper: str = ""
-    departures: Callable[[Procedure], Iterator[str]] | None = None
     limit: str = ""
 
 
 _PARTS = (
-    _Part("results", "Results", partial(ResultsAnalysis, once_seen=True), 0.05),
-    _Part("participants", "Who took part", ParticipantsAnalysis, 0.05),
+    _Part("results", "Results", KeptResults, 0.05),
+    _Part("participants", "Who took part", KeptParticipants, 0.05),
     _Part(
         "charm",
         "Ratings (CHARM)",
-        CharmAnalysis,
+        KeptCharm,
         0.5,
         "CHARM: Considering Human Attributes for Reinforcement Modeling",
-        charm_departures,
         "The oracles predict how participants like these rate tasks like these. A correlation "
         "between the questionnaire and the ratings does not show a cause.",
     ),
     _Part(
         "mobt",
         "Reward (MOBT)",
-        partial(RewardAnalysis, live=False),
+        partial(KeptReward, live=False),
         0.35,
         "Generalizing Preference-based Reinforcement Learning: a Rationality Model for "
         "Incomparability",
-        mobt_departures,
         "The reward is the average participant's, so it need not be any one person's. It is known "
         "only for differences like those between the things that were rated or compared.",
     ),
@@ -129,13 +128,13 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
     require_safe_output(file)
     file.parent.mkdir(parents=True, exist_ok=True)
     title = study.settings().title
+    _renew_early_look(study)
     with study.read_store() as store:
-        revision = store.revision()
-        with read_frames(study) as frames:
-            procedure = read_procedure(frames, _clips_with_sound(study))
+        revision, inputs = store.revision(), Inputs.read(study)
+        procedure = describe_procedure(study, inputs)
         sections, done = [], 0.0
         for part in _PARTS:
-            sections.append((yield from _analysed(part, study, done)))
+            sections.append((yield from _analysed(part, study, inputs, done)))
             done += part.share
         changed_meanwhile = store.revision() != revision
     yield Progress(done, "Drawing the figures")
@@ -146,28 +145,31 @@ def write_report(study_folder: str | Path, file: str | Path) -> Iterator[Progres
         made=f"Made with Atrium {version('atrium-study')} on {date.today().isoformat()}",
         sections=sections,
         procedure=procedure,
-        methods=methods(procedure),
-        clips=clips_table(procedure),
+        methods=procedure.methods,
+        clips=procedure.clips,
     )
     write_text(file, page)
     yield Progress(1.0, "Done")
 
 
-def _clips_with_sound(study: Study) -> set[str]:
-    """A damaged clip is for `check` to name, and stops no report."""
-    with_sound = set()
-    for folder in clip_folders(study.clips_folder):
-        with suppress(StudyError):
-            if (clip := read_clip(folder)).sound:
-                with_sound.add(clip.id)
-    return with_sound
+def _renew_early_look(study: Study) -> None:
+    """A report shows the tests once anybody has seen them, and records that it did."""
+    with study.read_store() as store:
+        if not store.count(Event, kind=EARLY_LOOK):
+            return
+    from app.analysis.results.planned_size import renew_early_look
+
+    with suppress(StoreError):  # A read-only study cannot record it, so its tests are withheld.
+        renew_early_look(study)
 
 
-def _analysed(part: _Part, study: Study, done: float) -> Generator[Progress, None, _Section]:
+def _analysed(
+    part: _Part, study: Study, inputs: Inputs, done: float
+) -> Generator[Progress, None, _Section]:
     latest: dict[str, Shown] = {}
     yield Progress(done, part.title)
     try:
-        for finding in part.analysis(study.folder).update():
+        for finding in part.analysis(study.folder).update(inputs):
             if isinstance(finding, Progress):
                 yield Progress(done + part.share * finding.fraction, finding.text)
             else:

@@ -4,8 +4,8 @@ import shutil
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from itertools import zip_longest
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from modeling.mobt.wrapper import learned_ending
 from modeling.reward import Reward
 from study.clips.recording import stacked
 from study.clips.steps import StepData
+from study.derived import AnswersGoneError, writing_derived
 from study.design.tomlfiles import write_text
 from study.errors import StudyError
 from study.folder import Study
@@ -40,16 +41,11 @@ _FIRST_SEED = 2**31
 _FILMING_SHARE = 0.1
 
 
-class AnswersGoneError(Exception):
-    """An answer that the run rests on was deleted or left out."""
-
-
 class TrainingRecord:
     """A run's history, policies, reward and videos, on disk.
 
-    Every write first checks, under the lock that an erasure holds, that the run's answers are all
-    still there. So nothing fitted before a deletion is written after it. The episodes that were
-    scored are kept too, so that each new reward can score them all again, on one scale.
+    Every write first checks that none of the run's answers was deleted or left out. The episodes
+    that were scored are kept too, so that each new reward can score them all again, on one scale.
     """
 
     def __init__(
@@ -159,13 +155,10 @@ class TrainingRecord:
     def _write_history(self) -> None:
         write_text(history_file(self._study), self.history.model_dump_json())
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with upkeep_lock(self._study):
-            if not self.history.answer_ids <= self._answer_ids():
-                raise AnswersGoneError
-            self._folder.mkdir(parents=True, exist_ok=True)
-            yield
+    def _writing(self) -> AbstractContextManager[None]:
+        return writing_derived(
+            self._study, self._folder, lambda: self.history.answer_ids <= self._answer_ids()
+        )
 
     def _answer_ids(self) -> set[str]:
         return {answer for trials in self._reader.trials() for answer in trials["id"]}

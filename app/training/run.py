@@ -17,7 +17,7 @@ from app.simulation.teacher import REWARD, Teacher
 from app.training.history import History
 from app.training.pairs import Candidates
 from app.training.policy import Policy, save_policies
-from app.training.record import AnswersGoneError, TrainingRecord
+from app.training.record import TrainingRecord
 from app.training.request import PEOPLE, SIMULATED, Round, TrainingRequest, front_weights
 from app.training.rollouts import Rollouts, UnfilmedClip, step_rewards
 from app.training.simulated_answers import SimulatedAnswers
@@ -26,6 +26,7 @@ from modeling.reward import Reward, RewardLearner
 from modeling.threads import one_thread
 from study.clips.clip import Clip
 from study.clips.goals import set_goal
+from study.derived import AnswersGoneError
 from study.errors import StudyError
 from study.folder import Study
 from study.outputs import require_safe_output

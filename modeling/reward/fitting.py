@@ -52,7 +52,7 @@ def try_reward_objectives(answers: Answers, seed: int = 0) -> Iterator[Objective
     """
     if answers.comparisons is None:
         return
-    answers, folds = _split(replace(answers, ratings=None), seed)
+    answers, folds = split_people(replace(answers, ratings=None), seed)
     if not folds.comparisons.outcome_counts()[-1]:
         yield ObjectiveChoice(folds)
     elif not (answers.has_people or answers.basis):
@@ -79,7 +79,7 @@ class HeldOut:
         """None if the comparisons are too few to split."""
         if answers.comparisons is None:
             return None
-        answers, folds = _split(answers, seed)
+        answers, folds = split_people(answers, seed)
         if not len(folds):
             return None
         pooled = None
@@ -98,7 +98,8 @@ class HeldOut:
         return score
 
 
-def _split(answers: Answers, seed: int) -> tuple[Answers, Folds]:
+def split_people(answers: Answers, seed: int) -> tuple[Answers, Folds]:
+    """The answers that are cross-validated, and the folds of their comparisons."""
     assert answers.comparisons is not None
     people = answers.comparisons.participants
     compared = np.zeros(0, dtype=int) if people is None else np.unique(people)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from study.derived import discard_fits
 from study.design.settings import KioskSettings
 from study.errors import StudyError
 from study.folder import Study
@@ -118,6 +119,7 @@ def restore(study: Study, backup: Path | None = None) -> Restored:
         with study.open_store() as store:
             # Removing the damaged file now would leave nobody time to salvage it.
             erased = erase_traces(study, store, spared=None if is_sound else replaced)
+    discard_fits(study)
     return Restored(chosen, replaced, erased, undone)
 
 

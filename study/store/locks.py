@@ -15,6 +15,7 @@ MOST_ROWS_BESIDE_A_KIOSK = 50_000
 # A kiosk that starts just as `has_stranded_visits` holds the lock must not be turned away.
 _PATIENCE_S = 0.5
 _KIOSK_LOCK = ".kiosk.lock"
+UPKEEP_LOCK = ".upkeep.lock"
 _TRAINING_LOCK = ".training.lock"
 
 
@@ -91,4 +92,4 @@ def is_training(study: Study) -> bool:
 
 def upkeep_lock(study: Study) -> FileLock:
     """Held while backing up or erasing, so that no backup is made behind an erasure's back."""
-    return FileLock(study.folder / ".upkeep.lock")
+    return FileLock(study.folder / UPKEEP_LOCK)

@@ -1,13 +1,15 @@
 """Reading and writing a study's records."""
 
+import hashlib
 import json
+import marshal
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 from itertools import chain, groupby, islice
 from typing import Any, TypeVar
 
 from study.clips.clip import Clip, Segment
-from study.declarations import Holds, Record, columns
+from study.declarations import Holds, Record, columns, declared_columns
 from study.errors import StudyError
 from study.records import (
     Configuration,
@@ -97,6 +99,19 @@ class Store(Database):
     def count(self, kind: type[Record], /, **equal: object) -> int:
         sql = f"SELECT count(*) FROM {kind.table}{_where(equal)}"
         return int(self.scalar(sql, list(equal.values())))
+
+    def digest(self, kind: type[Record]) -> str:
+        """A hash of a table's rows and their order, which differs if any value does."""
+        digest, order = hashlib.sha256(), " ORDER BY rowid" * kind.ordered
+        holds_bytes = any(column.type is bytes for column in declared_columns(kind))
+        with self.transaction(write=False):
+            rows = self.connection.execute(
+                f"SELECT {', '.join(columns(kind))} FROM {kind.table}{order}"
+            )
+            while batch := rows.fetchmany(1 if holds_bytes else _ROWS_A_STATEMENT):
+                # Later versions of the format depend on which objects are shared.
+                digest.update(marshal.dumps(batch, 2))
+        return digest.hexdigest()
 
     def update(self, kind: type[Record], key: object, /, **changes: object) -> None:
         """Set fields of the record with this key."""

@@ -28,6 +28,8 @@ class CharmAnalysis:
 
     After `update`, `ratings` is what it read. With too few, `comparison` and `verdict` are None.
 
+    `was_refitted` says whether that update fitted the models, or let earlier fits stand.
+
     `models` limits what is fitted besides the baselines.
     """
 
@@ -44,7 +46,7 @@ class CharmAnalysis:
         self.ratings: Ratings | None = None
         self.comparison: ModelComparison | None = None
         self.verdict: Verdict | None = None
-        self.simulated = False
+        self.simulated = self.was_refitted = False
 
     def update(self) -> Iterator[Finding]:
         reading = StudyRatings.of(self._study, self._selection)
@@ -57,7 +59,7 @@ class CharmAnalysis:
                 yield from describe(ratings)
             return
         comparison = self.comparison = self._comparison(ratings)
-        is_due = bool(comparison.remaining)
+        self.was_refitted = bool(comparison.remaining)
         comparison.run_baselines()
         yield from comparison.findings()
         yield from describe(ratings)
@@ -67,7 +69,7 @@ class CharmAnalysis:
         self.ratings = reading.with_scenes(self._scene_cache)
         self.verdict = judge_questionnaire(self.ratings, self._seed)
         yield Statement("charm.verdict", Role.RESULT, str(self.verdict))
-        if is_due:
+        if self.was_refitted:
             comparison.add_scenes(self.ratings)
             yield from comparison.run()
 

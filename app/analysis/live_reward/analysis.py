@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from app.analysis.findings import UNFINISHED, Finding, Progress, Role, Shown, Statement
+from app.analysis.kept.fits import KeptFits
 from app.analysis.live_reward import statements
 from app.analysis.live_reward.checks import Converged, baseline_findings, converge, own_copy
 from app.analysis.live_reward.clip_figures import along_figures, front_figure
@@ -24,10 +26,10 @@ from app.analysis.mobt.statements import FEWEST_ANSWERS
 from app.analysis.mobt.tables import shares_table
 from app.analysis.mobt.validation import objectives_table
 from app.analysis.reward import findings
+from app.analysis.reward.held_out import CrossValidation
 from app.analysis.reward.reading import Reading, RewardReader
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.reward import RewardLearner
-from modeling.reward.fitting import choose_objectives
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
 
@@ -61,12 +63,20 @@ class RewardAnalysis:
     """The findings on a study's reward and people, brought up to date by each `update`.
 
     A `live` one runs its checks in a thread, so that new answers and clicks need not wait for them,
-    and is `UNFINISHED` until they are done. Otherwise one update does everything.
+    and is `UNFINISHED` until they are done. Otherwise one update does everything. Its
+    cross-validations are shared through `kept`, for as long as the study stays as it was.
     """
 
     def __init__(
-        self, folder: Path, selection: Selection = EVERYTHING, *, live: bool = True
+        self,
+        folder: Path,
+        selection: Selection = EVERYTHING,
+        *,
+        live: bool = True,
+        kept: KeptFits | None = None,
     ) -> None:
+        self._validation = CrossValidation(kept, selection)
+        self._shortfall = statements.too_few(0)
         self._reader, self._is_live = RewardReader(Study.open(folder), selection), live
         self._thread = ThreadPoolExecutor(1)
         self._set_objectives = 0
@@ -109,7 +119,8 @@ class RewardAnalysis:
         if is_outdated or (self._fit and reading and _kinds(self._fit.reading) != _kinds(reading)):
             self._forget()
         if reading is None or reading.answers.count < FEWEST_ANSWERS:
-            yield statements.too_few(reading.answers.count if reading else 0)
+            self._shortfall = statements.too_few(reading.answers.count if reading else 0)
+            yield self._shortfall
             return
         if reading.answers.comparisons is None and self._learner.objectives > 1:
             self._learner = RewardLearner()
@@ -127,10 +138,20 @@ class RewardAnalysis:
                 yield Progress(list(_Check).index(running.check) / len(_Check), running.check.value)
                 if wait([running.future], 0 if has_news or self._was_clicked else _WAIT_S).done:
                     self._finish(running)
+        elif not self._set_objectives and (choice := self._validation.kept_choice(reading.answers)):
+            self._checked_answers[_Check.COUNT] = reading.answers.count
+            self._adopt_choice(choice)
         yield from self._findings(self._fitted(reading))
         self._was_clicked = False
         if self._due(reading) or self._running:
             yield UNFINISHED
+
+    def unclicked_findings(self) -> list[Shown]:
+        """The last update's, as if nobody had clicked and no earlier picture had set the axes."""
+        unseen = copy(self)
+        unseen._followed, unseen._person = [], ""
+        unseen._conflict_axes, unseen._cloud_axes = None, []
+        return list(unseen._findings(self._fit)) if self._fit else [self._shortfall]
 
     @property
     def _is_chosen(self) -> bool:
@@ -155,13 +176,15 @@ class RewardAnalysis:
         work: Callable[[], Any]
         adopt: Callable[[Any], None]
         if check is _Check.COUNT:
-            work, adopt = partial(choose_objectives, reading.answers), self._adopt_choice
+            work, adopt = partial(self._validation.choice, reading.answers), self._adopt_choice
         elif check is _Check.CONVERGE:
             fit = self._fitted(reading)
             learner, first_drawn = own_copy(self._learner, fit), min(self._errors, default=0)
             work, adopt = partial(converge, learner, fit, first_drawn), self._adopt_converged
         else:
-            work = partial(baseline_findings, self._fitted(reading), self._is_chosen)
+            work = partial(
+                baseline_findings, self._fitted(reading), self._is_chosen, self._validation
+            )
             adopt = partial(setattr, self, "_baselines")
         return _Running(check, reading.answers.count, self._thread.submit(work), adopt)
 

@@ -8,10 +8,10 @@ from app.analysis.live_reward.fit import Fit
 from app.analysis.live_reward.history import earlier_errors
 from app.analysis.mobt.validation import excess_figure, losses_table
 from app.analysis.reward import traits
+from app.analysis.reward.held_out import CrossValidation
 from modeling.mobt.evaluation.held_out import View
 from modeling.mobt.evaluation.model_comparison import HeldOutPredictions, compare_models
 from modeling.reward import RewardLearner
-from modeling.reward.fitting import HeldOut
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ def converge(learner: RewardLearner, fit: Fit, first_drawn: int) -> Converged:
     return Converged(learner, replace(fit, reward=reward), verdicts, errors)
 
 
-def baseline_findings(fit: Fit, is_chosen: bool) -> list[Shown]:
+def baseline_findings(fit: Fit, is_chosen: bool, validation: CrossValidation) -> list[Shown]:
     """Held-out losses. `is_chosen` says whether these answers chose the number of objectives."""
     objectives, views = fit.reward.objectives, tuple(View)
-    held_out = HeldOut.of(fit.reading.answers, objectives)
+    held_out = validation.held_out(fit.reading.answers, objectives)
     if held_out is None:
         return []
     folds = held_out.folds

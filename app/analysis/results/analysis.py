@@ -18,22 +18,14 @@ from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 
 class ResultsAnalysis:
-    """A study's results, with tests only once its planned size or a request allows them.
+    """A study's results, with tests only once its planned size or a request allows them."""
 
-    With `once_seen`, as for a report, any earlier request allows them.
-    """
-
-    def __init__(
-        self, folder: Path, selection: Selection = EVERYTHING, *, once_seen: bool = False
-    ) -> None:
-        self._study, self._selection, self._once_seen = Study.open(folder), selection, once_seen
+    def __init__(self, folder: Path, selection: Selection = EVERYTHING) -> None:
+        self._study, self._selection = Study.open(folder), selection
 
     def update(self) -> Iterator[Finding]:
         answers = read_study(self._study, self._selection)
-        size = answers.size
-        if self._once_seen and size.early_looks:
-            size = record_early_look(self._study, size)
-        yield from findings(Results(replace(answers, size=size), size.shows_tests))
+        yield from findings(Results(answers, answers.size.shows_tests))
 
 
 def request_results(

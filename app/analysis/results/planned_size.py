@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from app.analysis.kept.inputs import EARLY_LOOK
 from study.folder import Study
-from study.frames import Frames, fitted
+from study.frames import Frames, fitted, read_frames
 from study.records import Event, VisitStatus
 from study.store import Store
-
-_EARLY_LOOK = "tests_seen_early"
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,19 @@ def record_early_look(study: Study, size: PlannedSize) -> PlannedSize:
     if size.shows_tests:
         return size
     with study.open_store() as store, store.transaction():
-        store.add(Event(kind=_EARLY_LOOK, detail=str(size.completed)))
+        store.add(Event(kind=EARLY_LOOK, detail=str(size.completed)))
     return replace(size, early_looks=sorted([*size.early_looks, size.completed]))
 
 
+def renew_early_look(study: Study) -> None:
+    """Let the tests be seen at the study's present size, if they have ever been seen early."""
+    planned = study.settings().analysis.planned_participants
+    with read_frames(study) as frames:
+        size = PlannedSize.read(frames, planned)
+    if size.early_looks:
+        record_early_look(study, size)
+
+
 def _early_looks(store: Store) -> list[int]:
-    details = {event.detail for event in store.records(Event, kind=_EARLY_LOOK)}
+    details = {event.detail for event in store.records(Event, kind=EARLY_LOOK)}
     return sorted(int(detail) for detail in details if detail.isdecimal())

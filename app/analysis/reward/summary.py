@@ -8,15 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from app.analysis.findings import Finding, Progress, Statement
+from app.analysis.kept.analyses import UNREAD_BY_REWARD
+from app.analysis.kept.fits import KeptFits
+from app.analysis.kept.inputs import Inputs
 from app.analysis.mobt.summary import model_json
 from app.analysis.reward import findings, traits
 from app.analysis.reward.choices import ANY_INPUTS, InputChoice
+from app.analysis.reward.held_out import CrossValidation
 from app.analysis.reward.reading import Reading, read_source
 from modeling.charm.evaluation.verdict import Verdict
 from modeling.mobt.evaluation.objectives import ObjectiveChoice
 from modeling.mobt.posterior.intervals import LEVEL
 from modeling.reward import Reward, fit_reward
-from modeling.reward.fitting import HeldOut, choose_objectives
+from modeling.reward.fitting import HeldOut
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
 from study.tables.reading.options import NO_OPTIONS, TableOptions
@@ -29,7 +33,7 @@ class RewardSummary:
     reward: Reward
     reading: Reading
     choice: ObjectiveChoice | None
-    seed: int
+    validation: CrossValidation
 
     @classmethod
     def of(
@@ -43,22 +47,27 @@ class RewardSummary:
         seed: int = 0,
     ) -> "RewardSummary":
         """With no `objectives`, a study's setting decides, or else held-out answers do."""
+        fits = None
+        if source.is_dir():
+            study = Study.open(source)
+            fits = KeptFits(study, Inputs.read(study), UNREAD_BY_REWARD)
+        validation = CrossValidation(fits, selection, inputs, seed)
         reading, choice = read_source(source, selection, inputs, options), None
         if source.is_dir() and reading.answers.comparisons and objectives is None:
             objectives = Study.open(source).settings().analysis.objectives or None
         if objectives is None:
-            choice = choose_objectives(reading.answers, seed)
+            choice = validation.choice(reading.answers)
             objectives = choice.objectives if choice else 1
-        return cls(fit_reward(reading.answers, objectives, seed=seed), reading, choice, seed)
+        return cls(fit_reward(reading.answers, objectives, seed=seed), reading, choice, validation)
 
     @cached_property
     def held_out(self) -> HeldOut | None:
-        return HeldOut.of(self.reading.answers, self.reward.objectives, self.seed)
+        return self.validation.held_out(self.reading.answers, self.reward.objectives)
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         people = self.reward.people
-        return traits.verdicts(people, self.reading, self.seed) if people else {}
+        return traits.verdicts(people, self.reading, self.validation.seed) if people else {}
 
     def as_json(self) -> dict[str, object]:
         reward, reading, held_out = self.reward, self.reading, self.held_out

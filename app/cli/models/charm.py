@@ -50,24 +50,20 @@ def fit_charm(
     """Cross-validate the oracles. --save keeps the best, fitted on everything."""
     if save and (save.is_dir() or not save.parent.is_dir()):
         raise ModelError(f"{save}: cannot save the model there. Name a file in an existing folder.")
-    from app.analysis.charm import CharmAnalysis
     from app.analysis.findings import Role, Statement, Table
+    from app.analysis.kept.analyses import KeptCharm
     from app.cli import terminal
     from modeling.charm.evaluation.cross_validation import ModelName, named_model
-    from modeling.charm.fitting import finish
     from study.selection import Selection
 
-    analysis = CharmAnalysis(
-        folder, Selection(task, condition), seed, list(map(named_model, model or ()))
-    )
+    selection = Selection(task, condition)
+    analysis = KeptCharm(folder, selection, seed, list(map(named_model, model or ())))
     findings = terminal.follow(_announcing_rows(analysis.update()))
-    summary = analysis.summary()
-    assert analysis.comparison is not None and analysis.ratings is not None
-    checks = []
+    summary, checks = analysis.summary(), []
     if realism:
         from app.analysis.charm.standing_in import standing_in
 
-        checks = terminal.follow(standing_in(analysis.comparison.ratings, seed))
+        checks = terminal.follow(standing_in(analysis.cross_validated(), seed))
     if as_json:
         tables = {t.key: [t.columns, *t.rows] for t in checks if isinstance(t, Table)}
         limits = [f.text for f in findings if isinstance(f, Statement) and f.role is Role.LIMIT]
@@ -75,10 +71,11 @@ def fit_charm(
     else:
         terminal.show([*findings, *checks])
     if save:
+        from modeling.charm.fitting import finish
         from modeling.charm.oracle.training import train_oracle
 
-        best = analysis.comparison.best_oracle()
-        finish(train_oracle(analysis.ratings, seed, adaptive=best is ModelName.ADAPTIVE)).save(save)
+        best, ratings = analysis.best_oracle(), analysis.ratings()
+        finish(train_oracle(ratings, seed, adaptive=best == ModelName.ADAPTIVE)).save(save)
         print(f"Saved the {best} oracle to {save}.", file=sys.stderr)
 
 

@@ -18,7 +18,7 @@ class ResultsPane(LivePane):
     """The live results of the open study."""
 
     def __init__(self, context: LabContext) -> None:
-        super().__init__(context, "app.analysis.results:ResultsAnalysis")
+        super().__init__(context, "app.analysis.kept.analyses:KeptResults")
         self._context = context
         self.show_tests = button("Show the tests now…", self._ask_for_tests)
         self._offer = frame(row(self.show_tests, STRETCH))

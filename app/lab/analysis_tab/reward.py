@@ -8,7 +8,7 @@ class RewardPane(LivePane):
     """The live reward. A card that comes late, as the people's does, still takes its own place."""
 
     def __init__(self, context: LabContext) -> None:
-        super().__init__(context, "app.analysis.live_reward.analysis:RewardAnalysis")
+        super().__init__(context, "app.analysis.kept.analyses:KeptReward")
         self.page.segment_clicked.connect(self.follow)
         self.page.person_clicked.connect(self.single_out)
 

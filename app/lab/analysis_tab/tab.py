@@ -26,7 +26,7 @@ class AnalysisTab(QWidget):
         self._open = context.open
         self.results = ResultsPane(context)
         self.reward = RewardPane(context)
-        self.charm = LivePane(context, "app.analysis.charm:CharmAnalysis", niceness=15)
+        self.charm = LivePane(context, "app.analysis.kept.analyses:KeptCharm", niceness=15)
         self.experiments = ExperimentsPane(context)
         panes: dict[str, Pane] = {
             "Results": self.results,

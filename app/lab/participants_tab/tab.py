@@ -53,7 +53,7 @@ class ParticipantsTab(QStackedWidget):
         left = column(tiles, tools, self.table, spacing=10)
         left.setContentsMargins(0, 0, 0, 12)
 
-        self.everyone = LivePane(context, "app.analysis.participants:ParticipantsAnalysis")
+        self.everyone = LivePane(context, "app.analysis.kept.analyses:KeptParticipants")
         self.everyone.status.setParent(self.everyone)
         self.everyone.status.hide()
         self.visit = VisitView(context)

@@ -10,10 +10,12 @@ from itertools import count
 from pathlib import Path
 
 from app.analysis.findings import Progress
+from study.derived import fits_folder
 from study.drafts import draft_folder
 from study.errors import StudyError
 from study.folder import Study, default_study
 from study.store import Store
+from study.store.locks import UPKEEP_LOCK
 
 _NAME = "simulated-crowd-"
 _AS_LEFT = "crowd_as_left"
@@ -96,8 +98,10 @@ def _is_as_left(study: Study, store: Store) -> bool:
 def _files(study: Study) -> dict[str, int]:
     """When each file was last written. The paths differ once the folder is renamed or copied."""
     own = {Path(f"{study.store_file}{suffix}") for suffix in ("", "-wal", "-shm")}
+    # Looking at a crowd keeps its fits, which are no work of the researcher's.
+    own |= {study.derived_folder, fits_folder(study), study.folder / UPKEEP_LOCK}
     return {
         str(path.relative_to(study.folder.parent)): path.lstat().st_mtime_ns
         for path in study.folder.rglob("*")
-        if path not in own
+        if path not in own and path.parent != fits_folder(study)
     }

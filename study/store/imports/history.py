@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from study.derived import discard_fits
 from study.errors import StudyError
 from study.folder import Study
 from study.plurals import counted
@@ -135,6 +136,7 @@ def undo_import(study: Study, number: int) -> Undone:
                 retractions = part_retractions(store, held)
             retractions = [replace(each, backup=backup.name) for each in retractions]
             gone = remove_leftovers(store, retract(store, Roster(store), retractions))
+    discard_fits(study)
     return Undone(listed[number], gone, backup)
 
 

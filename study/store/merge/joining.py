@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from study.derived import discard_fits
 from study.errors import StudyError
 from study.folder import Study
 from study.plurals import counted
@@ -86,6 +87,8 @@ def merge(
                 questions.deletions = [described(store, visit) for visit in spared]
             if questions:
                 raise MergeQuestionError(questions)
+    if tally.undone or any(tally.added.values()):
+        discard_fits(study)
     clashes += str(scrub(study)).strip().splitlines()
     if tally.contradicted:
         clashes.append(

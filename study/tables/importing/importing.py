@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from study.derived import discard_fits
 from study.drafts import draft_folder
 from study.folder import Study
 from study.plurals import counted
@@ -91,7 +92,10 @@ def import_table(
             planner = partial(plan_table, checked)
         if dry_run:
             return _preview(study, checked, planner, relation)
-        return _outcome(checked, _store(study, partial(planner, relation=relation)), dry_run=False)
+        plan = _store(study, partial(planner, relation=relation))
+        if plan.retractions:
+            discard_fits(study)
+        return _outcome(checked, plan, dry_run=False)
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 import base64
-from functools import partialmethod
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 
-from app.analysis.charm import CharmAnalysis
+from app.analysis.charm import comparison
 from app.analysis.live_reward.analysis import RewardAnalysis
 from app.analysis.results.analysis import request_tests
 from app.report import write_report, writing
@@ -51,8 +50,7 @@ def page(study, tmp_path, qapp):
 
 def test_a_report_has_both_models_needs_no_network_and_keeps_text_as_text(study, page, monkeypatch):
     # Training the oracles is slow, and has tests of its own.
-    baselines_only = partialmethod(CharmAnalysis.__init__, models=BASELINES)
-    monkeypatch.setattr(CharmAnalysis, "__init__", baselines_only)
+    monkeypatch.setattr(comparison, "applicable", lambda _: list(BASELINES))
     study.change_settings({"title": MARKUP, "analysis.objectives": 2})
     list(simulate(study, 8))
     with study.open_store() as store:
@@ -94,7 +92,7 @@ def test_answers_that_arrive_meanwhile_are_admitted(study, add_visit, tmp_path, 
 
 def test_a_failed_report_leaves_the_last_one(page, tmp_path, monkeypatch):
     before = page().text
-    monkeypatch.setattr(writing, "methods", lambda _: 1 / 0)
+    monkeypatch.setattr(writing, "describe_procedure", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         page()
     assert Page(tmp_path / "report.html").text == before
@@ -106,8 +104,7 @@ def test_a_report_never_overwrites_another_kind_of_file(study):
 
 
 def test_the_report_opens_on_the_results_and_holds_no_free_text(tmp_path, qapp, monkeypatch):
-    baselines_only = partialmethod(CharmAnalysis.__init__, models=BASELINES)
-    monkeypatch.setattr(CharmAnalysis, "__init__", baselines_only)
+    monkeypatch.setattr(comparison, "applicable", lambda _: list(BASELINES))
     study = Study.create(tmp_path / "compare", "compare")
     list(simulate(study, 5))
     with study.open_store() as store, store.transaction():

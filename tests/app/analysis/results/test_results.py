@@ -13,6 +13,7 @@ from app.analysis.charm import import_charm
 from app.analysis.findings import Figure, Statement
 from app.analysis.results import ResultsAnalysis, request_results
 from app.analysis.results.analysis import findings, request_tests
+from app.analysis.results.planned_size import renew_early_look
 from app.analysis.results.r_script import export_with_script
 from app.simulation import simulate
 from study.errors import StudyError
@@ -151,8 +152,10 @@ def test_before_the_planned_size_tests_wait_for_a_request_that_is_remembered(tmp
     request_tests(study.folder)  # With no answers there is nothing to see.
     list(simulate(study, 6))
 
-    def page(**options):
-        return list(ResultsAnalysis(study.folder, **options).update())
+    def page(once_seen=False):
+        if once_seen:
+            renew_early_look(study)
+        return list(ResultsAnalysis(study.folder).update())
 
     assert "CI" not in words(page() + page(once_seen=True))
     assert "seen early" not in words(page())
