@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 pd.set_option("mode.string_storage", "python")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+if sys.version_info >= (3, 14):  # The pinned MuJoCo has no wheel for it.
+    collect_ignore = ["app/robots", "study/robots"]
 
 
 def public_data_folder():

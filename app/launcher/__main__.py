@@ -28,7 +28,16 @@ def main(arguments: list[str]) -> None:
         workers = ["--numprocesses", "2", "--dist", "worksteal"]
         _become([str(checkout.python), "-m", "pytest", *workers, *arguments[1:]])
     else:
-        _become([str(checkout.python), "-P", "-m", "app", *arguments])
+        _become([*_atrium(checkout), *arguments])
+
+
+def _atrium(checkout: Checkout) -> list[str]:
+    """pip's script gives the process its name. But it misquotes some paths, and on Windows it
+    cannot be replaced while it runs."""
+    script = checkout.python.with_name("atrium")
+    if script.exists() and set(str(script)).isdisjoint('$"`\\'):
+        return [str(script)]
+    return [str(checkout.python), "-P", "-m", "app"]
 
 
 def _become(command: list[str]) -> None:

@@ -52,10 +52,11 @@ def available_parts(parts: frozenset[str]) -> frozenset[str]:
         )
         parts -= {"torch"}
     if "sim" in parts and sys.version_info >= (3, 14):
-        raise LauncherError(
-            "The robot simulator, which the tests use too, needs Python 3.11 to 3.13. "
-            "Install one, delete .venv, and run this again."
-        )
+        lack = "The robot simulator needs Python 3.11 to 3.13"
+        if "test" not in parts:
+            raise LauncherError(f"{lack}. Install one, delete .venv, and run this again.")
+        print(f"{lack}, so it and its tests are left out.", file=sys.stderr)
+        parts -= {"sim"}
     return parts
 
 

@@ -2,7 +2,7 @@
 
 # `kiosk` is every dependency but PyTorch, and `torch` is that. The rest are the project's extras.
 PARTS = {
-    "kiosk": ("Qt and the scientific stack", 900),
+    "kiosk": ("Qt and the scientific stack", 800),
     "torch": ("PyTorch", 900),
     "rl": ("stable-baselines3", 3),
     "lerobot": ("pyarrow", 190),

@@ -42,18 +42,19 @@ class Venv:
         return not self._run(self.checkout.python, "-I", "-c", code).returncode
 
     def try_to_install(self, *arguments: str) -> bool:
+        """With no pins, and no complaint if it fails."""
         return not self._pip_install(*arguments, stderr=subprocess.DEVNULL)
 
     def install(self, *arguments: str) -> None:
-        if self._pip_install(*arguments):
+        pins = self.checkout.constraints.relative_to(self.checkout.root)
+        if self._pip_install("--constraint", str(pins), *arguments):
             raise LauncherError(
                 "pip could not install Atrium's packages, as it says above. The first install "
                 "needs the network, and a system that docs/installing.md lists."
             )
 
     def _pip_install(self, *arguments: str, stderr: int | None = None) -> int:
-        pins = self.checkout.constraints.relative_to(self.checkout.root)
-        command = ("-m", "pip", "install", "--no-user", "--constraint", pins, *arguments)
+        command = ("-m", "pip", "install", "--no-user", *arguments)
         return self._run(self.checkout.python, *command, stderr=stderr).returncode
 
     def _run(

@@ -25,8 +25,8 @@ REWARD = np.zeros((len(OBJECTIVES), len(FEATURES)))
 REWARD[0, 0], REWARD[1, 1], REWARD[2, -len(_JOINTS) :] = 1.0, 10.0, -1.0
 
 NOT_INSTALLED = (
-    "MO-Hopper needs the simulators. In Atrium's checkout, run: "
-    ".venv/bin/pip install -c .ci/constraints.txt -e '.[sim]'"
+    "MO-Hopper needs the simulators. In Atrium's folder, run `./run install sim`, "
+    "or install '.[sim]' with pip."
 )
 SEGMENT_STEPS = 25
 _MIXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), (0.6, 0.3, 0.1))

@@ -200,7 +200,7 @@ def _read(path: Path, wanted: Callable[[str], bool], filters: Any = None) -> Any
     except ImportError as error:
         raise StudyError(
             "Reading LeRobot's files needs pyarrow. In Atrium's folder, run "
-            ".venv/bin/pip install -c .ci/constraints.txt -e '.[lerobot]'"
+            "`./run install lerobot`, or install '.[lerobot]' with pip."
         ) from error
     if not path.is_file():
         raise StudyError(f"{path}: no such file. Was the whole data set downloaded?")

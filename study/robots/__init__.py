@@ -11,8 +11,8 @@ from study.system.simulator import prepare_robosuite
 
 if not all(importlib.util.find_spec(name) for name in ("robosuite", "mujoco", "h5py")):
     raise StudyError(
-        "This needs the simulator. In Atrium's checkout, run: "
-        ".venv/bin/pip install -c .ci/constraints.txt -e '.[sim]'"
+        "This needs the simulator. In Atrium's folder, run `./run install sim`, "
+        "or install '.[sim]' with pip."
     )
 
 # robosuite warns three times on import about a settings file that it does not need.
