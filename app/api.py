@@ -390,6 +390,15 @@ class Study:
         )
         return train(Folder.open(self.folder), request, report)
 
+    def autostart(self, *, name: str = "", remove: bool = False) -> None:
+        """Start this study's locked kiosk at each log-in, in place of any other's, or stop that."""
+        from app.desktop import shortcuts
+
+        if remove:
+            shortcuts.remove_autostart(self.folder)
+        else:
+            shortcuts.set_autostart(self.folder, name)
+
     def export(self, folder: str | Path, *, publication: bool = False) -> None:
         from app.analysis.results.r_script import export_with_script
 

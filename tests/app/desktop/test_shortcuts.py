@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtGui import QImage
 from typer.testing import CliRunner
 
+from app import api
 from app.cli.main import root
 from app.desktop import __main__ as started
 from app.desktop import freedesktop, macos, shortcuts
@@ -51,10 +52,11 @@ def test_a_study_with_no_pin_does_not_start_unattended(study):
 
 def test_one_kiosk_replaces_another_and_only_its_own_study_undoes_it(ready_study, tmp_path):
     other = shutil.copytree(ready_study.folder, tmp_path / "other")
-    shortcuts.set_autostart(ready_study.folder)
+    first = api.Study.open(ready_study.folder)
+    first.autostart()
     assert f"That of {ready_study.folder} no longer" in shortcuts.set_autostart(other)
     with pytest.raises(StudyError, match="other"):
-        shortcuts.remove_autostart(ready_study.folder)
+        first.autostart(remove=True)
     shutil.rmtree(other)
     assert "No kiosk" in shortcuts.remove_autostart(other)
 
