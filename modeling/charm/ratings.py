@@ -50,6 +50,11 @@ class Ratings:
         return self.people.get_indexer(pd.Index(self.prompts["participant"]))
 
     @cached_property
+    def clip(self) -> np.ndarray:
+        """For each row, a number that stands for its clip."""
+        return pd.factorize(self.prompts["clip"])[0]
+
+    @cached_property
     def classes(self) -> np.ndarray:
         """Each row's place in `VALUES`, or `NO_ANSWER`."""
         return (self.prompts["value"] - VALUES[0]).fillna(NO_ANSWER).to_numpy(dtype=int)
@@ -57,9 +62,14 @@ class Ratings:
     @cached_property
     def previous_classes(self) -> np.ndarray:
         """The class of the person's latest answer before each row, or `NO_ANSWER`."""
-        given = pd.Series(self.classes).where(self.classes != NO_ANSWER)
-        latest = given.groupby(self.person).ffill().groupby(self.person).shift()
-        return latest.fillna(NO_ANSWER).to_numpy(dtype=int)
+        return self.latest_among(np.ones(len(self), dtype=bool))
+
+    def latest_among(self, rows: np.ndarray) -> np.ndarray:
+        """As `previous_classes`, if the only answers were those in this mask."""
+        answers = np.where(rows & (self.classes != NO_ANSWER), np.arange(len(self)), -1)
+        latest = np.maximum.accumulate(np.append(-1, answers))[:-1]
+        theirs = (latest >= 0) & (self.person[latest] == self.person)
+        return np.where(theirs, self.classes[latest], NO_ANSWER)
 
     @cached_property
     def rated(self) -> np.ndarray:
@@ -69,10 +79,11 @@ class Ratings:
     @cached_property
     def starts_rollout(self) -> np.ndarray:
         """Which rows are the first that a person saw of a rollout."""
-        same = self.prompts[["participant", "clip"]].eq(
-            self.prompts.shift()[["participant", "clip"]]
+        person, clip, window = (
+            np.diff(numbers, prepend=-1)
+            for numbers in (self.person, self.clip, self.prompts["window"].to_numpy())
         )
-        return ~(same.all(axis=1) & (self.prompts["window"].diff() > 0)).to_numpy()
+        return (person != 0) | (clip != 0) | (window <= 0)
 
     @cached_property
     def questionnaires(self) -> np.ndarray:
@@ -88,9 +99,9 @@ class Ratings:
     def tasks(self) -> np.ndarray:
         return self.prompts["task"].to_numpy()
 
-    def shares(self) -> np.ndarray:
-        """Of each value among the ratings, with half a rating added so that none is impossible."""
-        counts = np.bincount(self.classes[self.rated], minlength=len(VALUES)) + 0.5
+    def shares(self, rows: np.ndarray) -> np.ndarray:
+        """Of each value in this mask of ratings, plus half a rating so that none is impossible."""
+        counts = np.bincount(self.classes[rows], minlength=len(VALUES)) + 0.5
         return counts / counts.sum()
 
     def take(self, rows: np.ndarray) -> "Ratings":
@@ -104,7 +115,7 @@ class Ratings:
     def of_people(self, rows: np.ndarray) -> tuple["Ratings", np.ndarray]:
         """All rows of the people who have one in this mask, and the mask among those."""
         theirs = np.isin(self.person, self.person[rows])
-        return self.take(theirs), rows[theirs]
+        return self if theirs.all() else self.take(theirs), rows[theirs]
 
     def showing_only(self, rows: np.ndarray) -> "Ratings":
         """For training: answers outside the mask are gone, even as history."""

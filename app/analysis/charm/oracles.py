@@ -9,6 +9,7 @@ from app.analysis.charm.reading import StudyRatings, table_ratings
 from app.analysis.charm.statements import too_few
 from modeling.charm.fitting import finish
 from modeling.charm.oracle.model import Oracle
+from modeling.charm.oracle.training import train_oracle
 from modeling.errors import ModelError
 from study.folder import Study
 from study.selection import EVERYTHING, Selection
@@ -17,10 +18,6 @@ from study.tables.reading.options import NO_OPTIONS, TableOptions
 
 def fit_oracle(folder: str | Path, selection: Selection = EVERYTHING, seed: int = 0) -> Oracle:
     """The `adaptive` oracle of the study in `folder`, with no cross-validation."""
-    from modeling.charm.oracle.training import (
-        train_oracle,  # Loads torch, which `predict` does without.
-    )
-
     reading = StudyRatings.of(Study.open(folder), selection)
     if shortfall := too_few(reading.ratings):
         raise ModelError(f"{folder}: {shortfall.text}")

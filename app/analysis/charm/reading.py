@@ -105,7 +105,9 @@ class StudyRatings:
             pd.MultiIndex.from_frame(self.rows[keys])
         )
         measured = pd.DataFrame(measures, dtype="f").drop(columns=known.columns, errors="ignore")
-        return replace(self.ratings, scenes=known.join(measured.take(at).reset_index(drop=True)))
+        # A copy holds its columns in one block, which makes every later selection far quicker.
+        measured = measured.copy().take(at).reset_index(drop=True)
+        return replace(self.ratings, scenes=known.join(measured))
 
 
 def table_ratings(

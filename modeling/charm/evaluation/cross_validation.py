@@ -9,6 +9,8 @@ import numpy as np
 from modeling.charm.evaluation.scores import Predictions, Scores
 from modeling.charm.evaluation.splits import Fold, Split
 from modeling.charm.fitting import FitProgress, as_part
+from modeling.charm.oracle.training import OracleTrainer
+from modeling.charm.paper.model import QuestionnaireUse, cross_validate_mlp
 from modeling.charm.ratings import NO_ANSWER, VALUES, Ratings
 from modeling.errors import ModelError
 
@@ -60,8 +62,6 @@ def cross_validate(
         return _baseline(ratings, model, folds)
     if model in ORACLES:
         return (yield from _oracle(ratings, folds, seed, model))
-    from modeling.charm.paper.model import QuestionnaireUse, cross_validate_mlp  # Loads torch.
-
     use = {
         ModelName.CHARM: QuestionnaireUse.OWN,
         ModelName.CHARM_SHUFFLED: QuestionnaireUse.SHUFFLED,
@@ -82,36 +82,53 @@ def separate_fits(
     return [(folds, seed)]
 
 
+def fit_together(
+    ratings: Ratings, models: Sequence[ModelName], folds: Sequence[Fold], seed: int
+) -> list[Generator[FitProgress, None, Predictions]]:
+    """Each model's part of a cross-validation, on one of its `separate_fits`.
+
+    The oracles share the work of making their fold ready.
+    """
+    if not set(models) <= set(ORACLES):
+        return [cross_validate(ratings, model, folds, seed) for model in models]
+    [fold] = folds
+    trainer = OracleTrainer(ratings.showing_only(fold.train), seed)
+    tested = fold.test & ratings.rated
+    theirs, rows = ratings.of_people(tested)
+
+    def fit(model: ModelName) -> Generator[FitProgress, None, Predictions]:
+        oracle = yield from trainer.fit(adaptive=model is ModelName.ADAPTIVE)
+        forecast = oracle.forecast(theirs, np.flatnonzero(rows))
+        predictions = Predictions.empty(len(ratings))
+        predictions.probabilities[tested] = forecast.probabilities
+        predictions.set_delays(tested, forecast.mean_delay, oracle.encoder.delays, ratings)
+        return predictions
+
+    return [fit(model) for model in models]
+
+
 def _oracle(
     ratings: Ratings, folds: Sequence[Fold], seed: int, model: ModelName
 ) -> Generator[FitProgress, None, Predictions]:
-    from modeling.charm.oracle.training import train_oracle  # Loads torch.
-
-    predictions = Predictions.empty(len(ratings))
-    adaptive = model is ModelName.ADAPTIVE
-    for number, ([fold], own_seed) in enumerate(separate_fits(model, folds, seed)):
-        fitting = train_oracle(ratings.showing_only(fold.train), own_seed, adaptive=adaptive)
-        oracle = yield from as_part(fitting, number, len(folds))
-        tested = fold.test & ratings.rated
-        theirs, rows = ratings.of_people(tested)
-        forecast = oracle.forecast(theirs, np.flatnonzero(rows))
-        predictions.probabilities[tested] = forecast.probabilities
-        predictions.set_delays(tested, forecast.mean_delay, oracle.encoder.delays, ratings)
-    return predictions
+    whole = Predictions.empty(len(ratings))
+    for number, (own, own_seed) in enumerate(separate_fits(model, folds, seed)):
+        [fitting] = fit_together(ratings, [model], own, own_seed)
+        whole = whole.joined((yield from as_part(fitting, number, len(folds))))
+    return whole
 
 
 def _baseline(ratings: Ratings, model: ModelName, folds: Sequence[Fold]) -> Predictions:
     predictions = Predictions.empty(len(ratings), probabilistic=model is not ModelName.REPEAT_LAST)
     for fold in folds:
-        known = ratings.showing_only(fold.train)
+        known = fold.train & ratings.rated
         # A row for each last answer, and a final one for none, which `NO_ANSWER` indexes.
-        table = np.tile(known.shares(), (len(VALUES) + 1, 1))
+        table = np.tile(ratings.shares(known), (len(VALUES) + 1, 1))
         if model is ModelName.RANDOM:
             table[:] = 1
         elif model is ModelName.REPEAT_LAST:
             table[:NO_ANSWER] += np.eye(len(VALUES))
         elif model is ModelName.NEXT_GIVEN_LAST:
-            np.add.at(table, (known.previous_classes[known.rated], known.classes[known.rated]), 1)
+            np.add.at(table, (ratings.latest_among(fold.train)[known], ratings.classes[known]), 1)
         table /= table.sum(axis=1, keepdims=True)
         predictions.probabilities[fold.test] = table[ratings.previous_classes[fold.test]]
     return predictions

@@ -31,6 +31,11 @@ class Predictions:
     def empty(cls, rows: int, *, probabilistic: bool = True) -> "Predictions":
         return cls(np.full((rows, len(VALUES)), np.nan), np.full((rows, 2), np.nan), probabilistic)
 
+    def joined(self, other: "Predictions") -> "Predictions":
+        """With those of another fold. Each row is tested in one, and is NaN in the others."""
+        probabilities = np.fmax(self.probabilities, other.probabilities)
+        return Predictions(probabilities, np.fmax(self.delays, other.delays), other.probabilistic)
+
     def set_delays(
         self, rows: np.ndarray, predicted: np.ndarray, scale: DelayScale, ratings: Ratings
     ) -> None:

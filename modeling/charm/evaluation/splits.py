@@ -43,7 +43,7 @@ def make_folds(ratings: Ratings, split: Split, seed: int, count: int = FOLDS) ->
     # Dealt in turn after sorting, so that each fold gets its share of what there is to test on.
     has_rated = np.bincount(people, ratings.rated) > 0
     if split is Split.UNSEEN:
-        clips, _ = pd.factorize(ratings.prompts["clip"])
+        clips = ratings.clip
         task_of_clip = pd.factorize(ratings.tasks[np.unique(clips, return_index=True)[1]])[0]
         person = _deal(has_rated, _UNSEEN_GROUPS, rng)[people]
         clip = _deal(task_of_clip, _UNSEEN_GROUPS, rng)[clips]

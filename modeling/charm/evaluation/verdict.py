@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from modeling.charm.oracle.scenes import GENERAL_MEASURES
 from modeling.charm.oracle.traits import (
@@ -108,7 +108,8 @@ def judge_questionnaire(ratings: Ratings, seed: int = 0) -> Verdict:
     if people < FEWEST_PEOPLE or not design.any():
         return Verdict(Conclusion.TOO_SMALL, people if design.any() else 1)
     # As normal scores, so that one eccentric person neither makes an effect nor hides one.
-    targets = ndtri(rankdata(observed[usable].round(9), axis=0) / (people + 1))
+    ranks = pd.DataFrame(observed[usable].round(9)).rank().to_numpy()
+    targets = ndtri(ranks / (people + 1))
     return judge(design - design.mean(axis=0), targets, np.random.default_rng(seed))
 
 

@@ -23,11 +23,16 @@ class SharedClips:
     @classmethod
     def find(cls, ratings: Ratings) -> "SharedClips":
         """With one rater, a clip's effect would only be a note of that person's later answers."""
-        rated, keys = ratings.prompts[ratings.rated], []
-        for rows in (rated.assign(window=_WHOLE_CLIP), rated):
-            raters = rows.groupby(["clip", "window"])["participant"].nunique()
-            keys += [(str(clip), int(window)) for clip, window in raters.index[raters > 1]]
-        return cls(tuple(keys))
+        first_rater: dict[tuple[str, int], int] = {}
+        clips, windows, people = (
+            np.asarray(column)[ratings.rated].tolist()
+            for column in (ratings.prompts["clip"], ratings.prompts["window"], ratings.person)
+        )
+        keys = []
+        for numbers in ([_WHOLE_CLIP] * len(clips), windows):
+            seen = zip(zip(clips, numbers, strict=True), people, strict=True)
+            keys += sorted({key for key, who in seen if first_rater.setdefault(key, who) != who})
+        return cls(tuple((str(clip), int(window)) for clip, window in keys))
 
     def __len__(self) -> int:
         return len(self.keys)

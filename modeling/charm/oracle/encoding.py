@@ -100,7 +100,7 @@ class Encoder:
     ) -> np.ndarray:
         """The inputs of the numbered `rows`, given (people, HABITS)."""
         general = _general_measures(ratings, self.rewards)
-        trace = self._history(ratings, self.general(general).astype("f"))
+        trace = self._history(ratings, self.general(general).astype("f", order="C"))
         context = np.empty((len(rows), self.context_size), dtype="f")
         for task, among in ratings.prompts.iloc[rows].groupby("task").indices.items():
             of_task, names = rows[among], self.own_measures(str(task))

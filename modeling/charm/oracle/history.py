@@ -16,7 +16,6 @@ SUMMARIES = 44
 _SCENE_MEMORY = 8
 _LAGS = np.arange(1, MEMORY + 1)
 _FADING = (np.array([[0.6], [0.85], [0.985]]) ** (_LAGS - 1)).astype("f")
-_SLOW = _FADING[-1]
 _SCENE_DECAY = np.float32(0.75) ** np.arange(_SCENE_MEMORY, dtype="f")
 _SCENE_DECAY /= _SCENE_DECAY.sum()
 _LIKENESS = {
@@ -93,26 +92,28 @@ def recall(trace: History, rows: np.ndarray) -> np.ndarray:
     answer at other times; windows that looked alike; and windows at this stage of this task.
     """
     here, last = trace.places.take(rows, axis=0), trace.previous[rows][:, None]
-    exists = here[:, :1] >= _LAGS
-    past = np.maximum(rows[:, None] - _LAGS, 0)
+    lags = _LAGS[: max(here[:, 0].max(), 1)]  # Most visits are far shorter than the memory.
+    fading = _FADING[:, : len(lags)]
+    exists, slow = here[:, :1] >= lags, fading[-1]
+    past = np.maximum(rows[:, None] - lags, 0)
     classes, there = trace.classes[past], trace.places.take(past, axis=0)
     answered = exists & (classes != NO_ANSWER)
     recency = answered.cumsum(axis=1)
     unlike = trace.likeness.take(past, axis=0) - trace.likeness.take(rows, axis=0)[:, None]
     stage = np.abs(there[..., 2] - here[:, 2:3])
 
-    weights = np.empty((len(rows), len(_PRIORS), MEMORY), dtype="f")
+    weights = np.empty((len(rows), len(_PRIORS), len(lags)), dtype="f")
     weights[:, 0], weights[:, 1] = answered & (recency == 1), answered & (recency == 2)
-    weights[:, 2:5] = _FADING
-    weights[:, 5] = _SLOW * (trace.previous[past] == last)
-    weights[:, 6] = _SLOW * np.exp(-np.minimum(unlike**2 @ _LIKENESS_WEIGHTS**2, 20))
-    weights[:, 7] = _SLOW * (((stage == 0) & (there[..., 3] == here[:, 3:])) + 0.3 * (stage <= 1))
+    weights[:, 2:5] = fading
+    weights[:, 5] = slow * (trace.previous[past] == last)
+    weights[:, 6] = slow * np.exp(-np.minimum(unlike**2 @ _LIKENESS_WEIGHTS**2, 20))
+    weights[:, 7] = slow * (((stage == 0) & (there[..., 3] == here[:, 3:])) + 0.3 * (stage <= 1))
     weights *= exists[:, None]
     sums = weights @ trace.marks.take(past, axis=0)
     means = sums[..., 5:10] / (sums[..., 10:] + _PRIORS)
     shares = (sums[..., :5] + _PRIORS / 5) / (sums[..., 10:11] + _PRIORS)
 
-    same_rollout = (weights[:, 0] @ _LAGS <= here[:, 1])[:, None] & (last != NO_ANSWER)
+    same_rollout = (weights[:, 0] @ lags <= here[:, 1])[:, None] & (last != NO_ANSWER)
     cues = np.empty((len(rows), CUES, len(VALUES)), dtype="f")
     cues[:, 0], cues[:, 1] = sums[:, 0, :5] * same_rollout, sums[:, 0, :5] * ~same_rollout
     cues[:, 2] = sums[:, 1, :5]

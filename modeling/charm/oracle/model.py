@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from modeling.charm.oracle import network
 from modeling.charm.oracle.effects import SharedClips
@@ -104,7 +104,7 @@ class Oracle:
             (odds / odds.sum(axis=1, keepdims=True)).sum(axis=0).T / members,
             out.delay.sum(axis=0).T / members,
             np.exp(out.log_delay_spread.sum(axis=0) / members),
-            expit(out.miss_logit).sum(axis=0) / members,
+            scipy.special.expit(out.miss_logit).sum(axis=0) / members,
         )
 
     def save(self, path: str | Path) -> None:

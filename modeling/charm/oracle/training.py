@@ -3,19 +3,16 @@
 from collections.abc import Generator
 
 import numpy as np
-import torch
-from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
-from torch.nn.functional import binary_cross_entropy_with_logits
+import scipy
 
-from modeling.charm.descent import BATCH, batches, descend
+from modeling.charm.descent import BATCH, AdamW, Weights, batches, descend
 from modeling.charm.fitting import FitProgress
-from modeling.charm.oracle import network
+from modeling.charm.oracle import loss, network
 from modeling.charm.oracle.effects import SharedClips
 from modeling.charm.oracle.encoding import RECALLED, Encoder
 from modeling.charm.oracle.model import Oracle
 from modeling.charm.oracle.traits import Traits, habits
-from modeling.charm.ratings import NO_ANSWER, Ratings
+from modeling.charm.ratings import Ratings
 from modeling.errors import ModelError
 
 MOST_RATINGS = 60_000
@@ -31,6 +28,7 @@ INPUT_DROPOUT = 0.3
 # How often training hides all but tier 0, or all but tiers 0 and 1, of `Encoder.tiers`. This is
 # what lets one oracle serve a new task, or an environment that has only a reward.
 TIER_SHARES = (0.08, 0.22, 0.7)
+_MASKS = 32
 _NO_FOLD = INNER_FOLDS
 _SHARPNESS_PRIOR = 50
 
@@ -39,59 +37,100 @@ def train_oracle(
     ratings: Ratings, seed: int = 0, *, adaptive: bool = True
 ) -> Generator[FitProgress, None, Oracle]:
     """Fit an oracle to everything in `ratings`. Unless `adaptive`, it ignores earlier answers."""
-    if not ratings.rated.any():
-        raise ModelError("There are no ratings to fit an oracle to.")
-    rng = np.random.default_rng(seed)
-    ratings = ratings.sample_people(MOST_RATINGS, rng)
-    encoder = Encoder.fit(ratings)
-    delays = encoder.delays(ratings.delays_s)
-    traits, expected = Traits.fit(ratings, habits(ratings, encoder.scenes(ratings), delays))
-    missed = (ratings.prompts["missed"] & ratings.prompts["counted"]).to_numpy(dtype=bool)
-    rows = np.flatnonzero(ratings.rated | missed)
-    effects = SharedClips.find(ratings)
-    inputs = torch.from_numpy(encoder.inputs(ratings, rows, expected, adaptive=adaptive))
-    effect_of = torch.from_numpy(effects.rows_of(ratings.prompts.iloc[rows]))
-    classes, delay = torch.tensor(ratings.classes[rows]), torch.tensor(delays[rows]).float()
+    return (yield from OracleTrainer(ratings, seed).fit(adaptive=adaptive))
 
-    initial = network.initial_weights(MEMBERS, inputs.shape[1], len(effects), rng)
-    fixed = network.fixed_weights(ratings.shares(), (missed.sum() + 0.01) / (len(rows) + 1))
-    weights = {
-        name: torch.tensor(w, requires_grad=name in initial)
-        for name, w in (initial | fixed).items()
-    }
-    dropout_masks, member = _dropout_masks(encoder, rng), torch.arange(MEMBERS)[:, None, None]
 
-    def loss(batch: torch.Tensor) -> torch.Tensor:
-        mask, knows_clip = dropout_masks[rng.integers(len(dropout_masks))]
-        seen = inputs.index_select(0, batch.flatten()).view(MEMBERS, BATCH, -1).mul_(mask)
-        shift: torch.Tensor | int = 0
-        if effects:
-            own = effect_of[batch]
-            shift = (
-                (weights["effects"][member, own] * ((own > 0) * knows_clip)[..., None]).sum(2).mT
-            )
-        outputs = network.forward(weights, seen.mT.contiguous(), shift)
-        return _loss(outputs, classes[batch], delay[batch])
+class OracleTrainer:
+    """Some ratings made ready to learn from, with every random draw that a fit takes.
 
-    steps = int(np.clip(EPOCHS * len(rows) / BATCH, FEWEST_STEPS, MOST_STEPS))
-    decay = min(DECAY / len(rows), 40)
-    groups = [
-        {
-            "params": [weights[name] for name in initial if (name in network.LAYERS) == deep],
-            "weight_decay": rate,
-        }
-        for deep, rate in ((True, decay), (False, DIRECT_DECAY))
-    ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
-    inner = _inner_folds(ratings.person[rows], rng)
-    own_rows = [np.flatnonzero(inner != number) for number in range(MEMBERS)]
-    yield from descend(optimiser, loss, batches(own_rows, steps, rng), RATE)
-    trained = {name: weight.detach().numpy() for name, weight in weights.items()}
-    inner[~ratings.rated[rows]] = _NO_FOLD
-    trained["sharpness"] = _sharpness(
-        trained, inputs.numpy(), effect_of.numpy(), classes.numpy(), inner
-    )
-    return Oracle(encoder, traits, ratings.questions, effects, trained, adaptive)
+    That is a large part of a fit's time, and both kinds of oracle can share it.
+    """
+
+    def __init__(self, ratings: Ratings, seed: int) -> None:
+        if not ratings.rated.any():
+            raise ModelError("There are no ratings to fit an oracle to.")
+        rng = np.random.default_rng(seed)
+        ratings = ratings.sample_people(MOST_RATINGS, rng)
+        encoder = self._encoder = Encoder.fit(ratings)
+        delays = encoder.delays(ratings.delays_s)
+        observed = habits(ratings, encoder.scenes(ratings), delays)
+        self._traits, expected = Traits.fit(ratings, observed)
+        self._questions, self._effects = ratings.questions, SharedClips.find(ratings)
+        missed = (ratings.prompts["missed"] & ratings.prompts["counted"]).to_numpy(dtype=bool)
+        rows = np.flatnonzero(ratings.rated | missed)
+        self._inputs = encoder.inputs(ratings, rows, expected, adaptive=True)
+        self._effect_of = self._effects.rows_of(ratings.prompts.iloc[rows])
+        self._classes = ratings.classes[rows]
+        self._targets = loss.targets(self._classes, delays[rows])
+
+        size, miss_share = len(encoder.tiers), (missed.sum() + 0.01) / (len(rows) + 1)
+        self._initial = network.initial_weights(MEMBERS, size, len(self._effects), rng)
+        self._fixed = network.fixed_weights(ratings.shares(ratings.rated), miss_share)
+        self._masks, self._knows_clip = _dropout_masks(encoder, rng)
+        self._inner = _inner_folds(ratings.person[rows], rng)
+        own_rows = [np.flatnonzero(self._inner != number) for number in range(MEMBERS)]
+        steps = int(np.clip(EPOCHS * len(rows) / BATCH, FEWEST_STEPS, MOST_STEPS))
+        self._batches = batches(own_rows, steps, rng)
+        self._mask_order = rng.integers(_MASKS, size=steps)
+        self._inner[~ratings.rated[rows]] = _NO_FOLD
+
+    def fit(self, *, adaptive: bool) -> Generator[FitProgress, None, Oracle]:
+        # An input that is always 0 teaches nothing, so it is left out and its weights are 0.
+        used = self._inputs.any(axis=0)
+        used[0], used[-RECALLED:] = True, adaptive
+        inputs, masks = self._inputs.compress(used, axis=1), self._masks.compress(used, axis=2)
+        initial = self._initial | {"first": self._initial["first"].compress(used, axis=2)}
+        mask_order = iter(self._mask_order)
+        # Where in the flattened effects each member's tilt and bend of row 0 are.
+        origins = 2 * (len(self._effects) + 1) * np.arange(MEMBERS)[:, None, None] + [[0], [1]]
+        offsets = np.ascontiguousarray(2 * self._effect_of.T)
+
+        def backpropagate(trained: Weights, rows: np.ndarray, gradient: Weights) -> float:
+            weights, mask = trained | self._fixed, next(mask_order)
+            seen = inputs.take(rows, axis=0)
+            seen *= masks[mask]
+            places = origins + (offsets.take(rows, axis=1) * self._knows_clip[mask])[:, :, None]
+            effects = weights["effects"].take(places).sum(axis=0)
+            outputs, activations = network.forward(weights, seen.mT, effects, history=adaptive)
+            wanted = np.ascontiguousarray(self._targets.take(rows, axis=0).mT)
+            value, by_outputs = loss.loss_and_gradient(outputs, wanted)
+            by_effects = network.backward(weights, activations, by_outputs, gradient).ravel()
+            own = gradient["effects"]
+            sums = np.bincount(places.ravel(), np.concatenate([by_effects] * 2), own.size)
+            own[:] = sums.reshape(own.shape)
+            own[:, 0] = 0  # Row 0 stands for no effect.
+            return value
+
+        deep = min(DECAY / len(inputs), 40)
+        decay = {name: deep if name in network.LAYERS else DIRECT_DECAY for name in initial}
+        trained = yield from descend(AdamW(initial, decay), backpropagate, self._batches, RATE)
+        weights = trained | self._fixed
+        weights["sharpness"] = self._sharpness(weights, inputs, adaptive=adaptive)
+        weights["first"] = np.zeros_like(self._initial["first"])
+        weights["first"][..., used] = trained["first"]
+        return Oracle(
+            self._encoder, self._traits, self._questions, self._effects, weights, adaptive
+        )
+
+    def _sharpness(self, weights: Weights, inputs: np.ndarray, *, adaptive: bool) -> np.ndarray:
+        """The factor on the logits under which the people whom a member never saw are likeliest."""
+        parts, given = [], 0.0
+        for member in range(MEMBERS):
+            rows = np.flatnonzero(self._inner == member)
+            own = weights | {name: weights[name][member, None] for name in self._initial}
+            logits = network.run(own, inputs[rows], self._effect_of[rows], history=adaptive).logits[
+                0
+            ]
+            parts.append(logits.astype(float) - logits.max(axis=0))
+            given += parts[-1][self._classes[rows], np.arange(len(rows))].sum()
+        logits = np.hstack(parts)
+
+        def cost(factor: float) -> float:
+            surprise = np.log(np.exp(factor * logits).sum(axis=0)).sum() - factor * given
+            return surprise + _SHARPNESS_PRIOR * np.log(factor) ** 2
+
+        best = scipy.optimize.minimize_scalar(cost, bounds=(0.5, 2), options={"xatol": 1e-3})
+        return np.array(best.x, dtype="f")
 
 
 def _inner_folds(person: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -102,50 +141,15 @@ def _inner_folds(person: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (rng.permutation(len(people)) % INNER_FOLDS)[person]
 
 
-def _sharpness(
-    weights: dict[str, np.ndarray],
-    inputs: np.ndarray,
-    effects: np.ndarray,
-    classes: np.ndarray,
-    inner: np.ndarray,
-) -> np.ndarray:
-    """The factor on the logits under which the people that each member never saw are likeliest."""
-    rows = np.flatnonzero(inner < MEMBERS)
-    logits = network.run(weights, inputs[rows], effects[rows]).logits[
-        inner[rows], :, np.arange(len(rows))
-    ]
-    given = logits[np.arange(len(rows)), classes[rows]]
-
-    def loss(factor: float) -> float:
-        surprise = (logsumexp(factor * logits, axis=1) - factor * given).sum()
-        return surprise + _SHARPNESS_PRIOR * np.log(factor) ** 2
-
-    return np.array(minimize_scalar(loss, bounds=(0.5, 2), options={"xatol": 1e-3}).x, dtype="f")
-
-
-def _dropout_masks(
-    encoder: Encoder, rng: np.random.Generator
-) -> list[tuple[torch.Tensor, torch.Tensor]]:
+def _dropout_masks(encoder: Encoder, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Masks for a batch's inputs and its clips' effects. Drawing them each step is slow."""
-    dropout_masks = []
-    for _ in range(32):
-        tier = rng.choice(len(TIER_SHARES), (BATCH, 1), p=TIER_SHARES)
-        kept = (rng.random((BATCH, len(encoder.tiers))) > INPUT_DROPOUT) / (1 - INPUT_DROPOUT)
-        kept[:, 0] = kept[:, -RECALLED:] = 1  # The reward and the history.
-        mask = torch.tensor(kept * (encoder.tiers <= tier), dtype=torch.float32)
-        dropout_masks.append((mask, torch.tensor((tier == 2) & (rng.random((BATCH, 1)) < 0.7))))
-    return dropout_masks
-
-
-def _loss(outputs: network.Outputs, classes: torch.Tensor, delay: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy and the ranked probability score, which knows that the values are ordered;
-    the delay's squared error, given the value; its spread; and whether the prompt was missed."""
-    answered, timed, given = classes != NO_ANSWER, ~delay.isnan(), classes.clamp(min=0)[:, None]
-    log_p = outputs.logits.log_softmax(1)
-    below = (torch.arange(5)[:, None] >= given).float()
-    value = (log_p.exp().cumsum(1) - below).square().sum(1) - log_p.gather(1, given)[:, 0]
-    error = (outputs.delay.gather(1, given)[:, 0] - delay.nan_to_num()).square()
-    spread = outputs.log_delay_spread
-    timing = 0.5 * error + 0.3 * (spread + error.detach() * (-2 * spread).exp() / 2)
-    miss = binary_cross_entropy_with_logits(outputs.miss_logit, (~answered).float())
-    return (value * answered + timing * timed).mean() + miss
+    kept = np.empty((_MASKS, BATCH, len(encoder.tiers)), dtype=bool)
+    knows_clip = np.empty((_MASKS, BATCH), dtype=bool)
+    spared = np.zeros(len(encoder.tiers), dtype=bool)
+    spared[0] = spared[-RECALLED:] = True  # The reward and the history.
+    shown = encoder.tiers <= np.arange(len(TIER_SHARES))[:, None]
+    for number in range(_MASKS):
+        tier = rng.choice(len(TIER_SHARES), BATCH, p=TIER_SHARES)
+        kept[number] = ((rng.random(kept.shape[1:]) > INPUT_DROPOUT) | spared) & shown[tier]
+        knows_clip[number] = (tier == 2) & (rng.random(BATCH) < 0.7)
+    return kept * np.where(spared, 1, 1 / (1 - INPUT_DROPOUT)).astype("f"), knows_clip

@@ -142,9 +142,10 @@ def test_predicting_the_training_mean_explains_no_delay_in_a_small_study(seed):
 def test_fitting_side_by_side_gives_what_fitting_in_turn_gives():
     ratings = planted(12, 12, traits=0.9, clips=4)
     folds = make_folds(ratings, Split.PARTICIPANTS, 0, 3)
-    wanted = [(ModelName.ADAPTIVE, folds), (ModelName.CHARM_SHUFFLED, folds)]
-    for fitting, (model, _) in zip(cross_validations(ratings, wanted, 5), wanted, strict=True):
-        together, alone = finish(fitting), finish(cross_validate(ratings, model, folds, 5))
+    wanted = [(m, folds) for m in (ModelName.ADAPTIVE, ModelName.CHARM_SHUFFLED, ModelName.SCENE)]
+    wanted.insert(1, (ModelName.SCENE, make_folds(ratings, Split.ROWS, 0, 3)))
+    for fitting, (model, own) in zip(cross_validations(ratings, wanted, 5), wanted, strict=True):
+        together, alone = finish(fitting), finish(cross_validate(ratings, model, own, 5))
         np.testing.assert_allclose(together.probabilities, alone.probabilities, atol=1e-3)
         np.testing.assert_allclose(together.delays, alone.delays, atol=1e-3)
 

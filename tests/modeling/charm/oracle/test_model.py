@@ -55,6 +55,13 @@ def test_a_saved_oracle_predicts_the_same_and_loads_without_torch(oracle, film, 
     assert "p3" not in str(SavedModel.read(path).details)
 
 
+def test_an_oracle_that_ignores_earlier_answers_predicts_the_same_whatever_they_were(film):
+    ratings = film[0]
+    oracle = finish(train_oracle(ratings, adaptive=False))
+    opposite = with_values(ratings, -ratings.prompts["value"])
+    pd.testing.assert_frame_equal(oracle.predict(ratings), oracle.predict(opposite))
+
+
 @pytest.mark.parametrize(
     "array", ["network/first", "network/effects", "general", "traits/mixing", "task/0"]
 )
