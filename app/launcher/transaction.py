@@ -5,7 +5,6 @@ from it. Beforehand it is copied as hard links, which costs no space: pip replac
 writes into them.
 """
 
-import filecmp
 import os
 import shutil
 import signal
@@ -16,6 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from app.launcher.checkout import Checkout
+
+_FOLDER = "folder"
 
 
 @contextmanager
@@ -87,33 +88,40 @@ def _discard_snapshot(checkout: Checkout) -> None:
 
 
 def _mirror(source: Path, target: Path) -> None:
-    """Make `target` the same as `source`, absent if that is, and touch nothing that already is."""
-    if _kind(source) != _kind(target) or not _same_content(source, target):
-        if _kind(target) == "folder":
-            shutil.rmtree(target)
-        else:
-            target.unlink(missing_ok=True)
-    if _kind(source) == "folder":
-        target.mkdir(exist_ok=True)
-        for name in {entry.name for folder in (source, target) for entry in folder.iterdir()}:
-            if name != "__pycache__":  # A running app writes these, and Python checks them itself.
-                _mirror(source / name, target / name)
-    elif _kind(source) == "link" and not _kind(target):
+    """Make one folder the same as another, absent if that is, and touch no file that already is."""
+    if not source.exists():
+        shutil.rmtree(target, ignore_errors=True)
+        return
+    target.mkdir(exist_ok=True)
+    wanted, present = _entries(source), _entries(target)
+    for name, state in present.items():
+        if state != wanted.get(name):
+            (shutil.rmtree if state == _FOLDER else os.unlink)(target / name)
+    for name, state in wanted.items():
+        if state == _FOLDER:
+            _mirror(source / name, target / name)
+        elif state != present.get(name):
+            _link_or_copy(source / name, target / name, is_symlink=isinstance(state, Path))
+
+
+def _entries(folder: Path) -> dict[str, object]:
+    """What is in it, by name: `_FOLDER`, a symbolic link's target, or a file's size and time."""
+    states: dict[str, object] = {}
+    for entry in list(os.scandir(folder)):
+        if entry.is_symlink():
+            states[entry.name] = Path(entry).readlink()
+        elif not entry.is_dir():
+            states[entry.name] = (entry.stat().st_size, entry.stat().st_mtime_ns)
+        elif entry.name != "__pycache__":  # A running app writes these, and Python checks them.
+            states[entry.name] = _FOLDER
+    return states
+
+
+def _link_or_copy(source: Path, target: Path, *, is_symlink: bool) -> None:
+    if is_symlink:
         target.symlink_to(source.readlink())
-    elif _kind(source) == "file" and not _kind(target):
-        try:
-            target.hardlink_to(source)
-        except OSError:  # Another disk, or one without hard links.
-            shutil.copy2(source, target)
-
-
-def _kind(path: Path) -> str | None:
-    if path.is_symlink():
-        return "link"
-    return "folder" if path.is_dir() else "file" if path.exists() else None
-
-
-def _same_content(one: Path, other: Path) -> bool:
-    if one.is_symlink():
-        return one.readlink() == other.readlink()
-    return not one.is_file() or filecmp.cmp(one, other)
+        return
+    try:
+        target.hardlink_to(source)
+    except OSError:  # Another disk, or one without hard links.
+        shutil.copy2(source, target)
