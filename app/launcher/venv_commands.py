@@ -11,6 +11,8 @@ from app.launcher.parts import LauncherError
 
 # These would make other packages look installed, or send ours elsewhere.
 _NOT_INHERITED = {"PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX"}
+# On Windows, pip fails to print a path to a pipe if the code page lacks one of its letters.
+_SETTINGS = {"PYTHONIOENCODING": "utf-8", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Venv:
         return subprocess.run(
             command,
             cwd=self.checkout.root,
-            env={"PIP_DISABLE_PIP_VERSION_CHECK": "1"} | inherited,
+            env=inherited | _SETTINGS,
             stdin=self.lock,
             stdout=stdout,
             stderr=stderr,

@@ -85,7 +85,7 @@ class Clone:
 
 @pytest.fixture
 def clone(tmp_path):
-    made = Clone(tmp_path / "Zoë's lab & 100%", tmp_path / "wheels")
+    made = Clone(tmp_path / "Łucja's lab & 100%", tmp_path / "wheels")
     shutil.copytree(ROOT / "app" / "launcher", made.root / "app" / "launcher")
     shutil.copy(ROOT / "run", made.root)
     for folder in (made.root / ".ci", made.wheels):
