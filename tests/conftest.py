@@ -13,8 +13,13 @@ from study.clips.steps import StepData
 from study.folder import Study
 from study.records import Response, Source, TrialStatus, Visit, VisitStatus, deletion_code
 from study.trials.ratings import Rating
+from tests.platforms import ON_WINDOWS, UNDER_WINE, allow_for_wine
 
+allow_for_wine()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if ON_WINDOWS:  # There, the offscreen platform finds no fonts by itself.
+    fonts = "Z:/usr/share/fonts/truetype/noto" if UNDER_WINE else f"{os.environ['WINDIR']}/Fonts"
+    os.environ.setdefault("QT_QPA_FONTDIR", fonts)
 # As in a default install. The extra `lerobot` brings pyarrow, which pandas would otherwise use.
 pd.set_option("mode.string_storage", "python")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

@@ -32,8 +32,8 @@ BRISK = {
 }
 
 
-def eventually(condition, pause_s=0.05):
-    until = time.monotonic() + PATIENCE_S
+def eventually(condition, pause_s=0.05, patience_s=PATIENCE_S):
+    until = time.monotonic() + patience_s
     while not (result := condition()):
         if time.monotonic() > until:
             raise TimeoutError

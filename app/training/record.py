@@ -31,8 +31,9 @@ from study.clips.steps import StepData
 from study.derived import AnswersGoneError, writing_derived
 from study.design.tomlfiles import write_text
 from study.errors import StudyError
-from study.folder import Study
+from study.folder import Study, copy_clip_folder
 from study.store.locks import upkeep_lock
+from study.system.files import remove_tree
 
 _EPISODES, FINAL_EPISODES = 4, 20
 # Clips are recorded from seeds below this, so these episodes are fresh.
@@ -116,9 +117,9 @@ class TrainingRecord:
             videos = self._film(Path(scratch), is_last)
             with self._writing():
                 for video in videos:
-                    shutil.rmtree(self._folder / video.name, ignore_errors=True)
+                    remove_tree(self._folder / video.name)
                     # A move would keep the scratch folder's access list, on Windows.
-                    shutil.copytree(video, self._folder / video.name, dirs_exist_ok=True)
+                    copy_clip_folder(video, self._folder / video.name)
                 if videos and not steps:
                     history.first_video = videos[0].name
                 elif videos:

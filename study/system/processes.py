@@ -130,7 +130,7 @@ def end_process_group() -> None:
     else:
         # Not SIGKILL: joblib's tracker outlives the others, and removes their semaphores.
         os.killpg(os.getpid(), signal.SIGTERM)
-    os._exit(0)
+    os._exit(1)
 
 
 def end_descendants(pid: int) -> None:

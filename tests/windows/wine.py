@@ -7,8 +7,11 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
+from PySide6.QtGui import QImage
+from Xlib import X
 
 from study.pin import set_pin
 from tests.xserver import START_BUTTON, XScreen
@@ -29,6 +32,8 @@ def windows_path(path):
 
 
 class WineScreen(XScreen):
+    pictures = Path()
+
     def __init__(self, name):
         super().__init__(name)
         del self.env["QT_QPA_PLATFORM"]
@@ -39,13 +44,11 @@ class WineScreen(XScreen):
         command = ["xdotool", *map(str, arguments)]
         return subprocess.run(command, env=self.env, capture_output=True, text=True).stdout
 
-    def photograph(self, path):
-        from PySide6.QtGui import QImage
-        from Xlib import X
-
+    def photograph(self, name):
         size = self.root.get_geometry()
         data = self.root.get_image(0, 0, size.width, size.height, X.ZPixmap, 0xFFFFFFFF).data
         data = data.encode() if isinstance(data, str) else data
+        path = self.pictures / f"{name}.png"
         assert QImage(data, size.width, size.height, QImage.Format_RGB32).save(str(path))
 
     def pythons(self, module=None):
@@ -79,6 +82,9 @@ class WineScreen(XScreen):
             process.stderr = process.stdout
             try:
                 yield process
+            except BaseException:
+                self.photograph("failure")
+                raise
             finally:
                 self.kill()
 

@@ -1,3 +1,4 @@
+import ctypes
 import shutil
 import threading
 import time
@@ -18,6 +19,7 @@ from study.pin import read_pin, set_pin
 from study.protocol import Button
 from study.protocol.screens import Attract, Consent, Instructions, Question, Thanks
 from study.trials.comparisons import Outcome
+from tests.platforms import ON_WINDOWS
 from tests.visits import PAIRS_ONLY, RATINGS_ONLY, asking
 
 BRIEF = {"ratings.rollouts": 1, "ratings.max_windows": 2, "comparisons.count": 1}
@@ -88,10 +90,13 @@ def test_a_hand_resting_on_the_glass_blocks_no_answer(start):
     assert kiosk.protocol.rows("SELECT value, device FROM ratings") == [(-1, "touch")]
 
 
-def test_time_in_the_event_queue_is_measured_only_on_the_monotonic_clock():
+def test_time_in_the_event_queue_is_measured_only_on_the_window_systems_clock():
+    def now_ms():
+        return ctypes.windll.kernel32.GetTickCount() if ON_WINDOWS else time.monotonic() * 1000
+
     class Stamped:
         def __init__(self, ago_ms):
-            self.timestamp = lambda: int(time.monotonic() * 1000 - ago_ms) % 2**32
+            self.timestamp = lambda: int(now_ms() - ago_ms) % 2**32
 
     assert age_s(Stamped(300)) >= 0.299
     assert age_s(Stamped(1000 * HANG_S)) >= HANG_S - 0.001, "it would answer an unseen screen"

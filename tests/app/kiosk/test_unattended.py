@@ -1,7 +1,6 @@
 """The real command, seen from outside on an X server of its own."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -9,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 from Xlib import X
 from Xlib.ext import screensaver
@@ -146,7 +146,7 @@ def test_a_key_held_on_a_real_keyboard_answers_once_and_a_dead_disk_is_not_hidde
         time.sleep(1.5)  # How long the key is held: the server has begun to repeat it by then.
         screen.wait_for_prompt()
         screen.send((X.KeyRelease, screen.code("1")))
-        resource.prlimit(children(kiosk)[0], resource.RLIMIT_FSIZE, (0, 0))
+        psutil.Process(children(kiosk)[0]).rlimit(psutil.RLIMIT_FSIZE, (0, 0))
         eventually(lambda: screen.key("5") and not screen.is_amber(CARD_RIM), 0.2)
         assert screen.wait(CARD_RIM, timeout_s=1) is None
     assert rows(study, "SELECT value FROM ratings") == [(-2,)]

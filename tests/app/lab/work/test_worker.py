@@ -4,12 +4,14 @@ import sys
 import time
 from functools import partial
 
+import psutil
 import pytest
 
 from app.lab.work import analysing
 from app.lab.work.messages import packed
 from app.lab.work.worker import Worker, end_workers
 from study.folder import Study
+from tests.platforms import ON_WINDOWS
 
 SLOW = """
 import pathlib, time
@@ -54,7 +56,8 @@ def slow_writer(tmp_path, monkeypatch):
 
 def test_calls_share_one_other_process_of_low_priority(outcome):
     assert os.getpid() != outcome(os.getpid) == outcome(os.getpid)
-    assert outcome(partial(os.nice, 0)) == min(os.nice(0) + 3, 19)
+    lower = psutil.BELOW_NORMAL_PRIORITY_CLASS if ON_WINDOWS else min(os.nice(0) + 3, 19)
+    assert psutil.Process(outcome(os.getpid)).nice() == lower
     assert outcome(partial(print, "noise", flush=True)) is None
     assert outcome(partial(bytes, 5_000_000)) == bytes(5_000_000)
 
