@@ -2,7 +2,6 @@
 
 import hmac
 import json
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
@@ -17,6 +16,7 @@ from study.derived import AnswersGoneError, fits_folder, is_linked, writing_deri
 from study.errors import StudyError
 from study.folder import Study
 from study.records import Visit
+from study.system.files import is_writable
 
 MOST_BYTES = 64 * 2**20
 MOST_FILES = 64
@@ -50,7 +50,7 @@ class KeptFits:
         """Keep dataclasses, arrays and JSON's own types, unless the study has changed since."""
         path, study = self._path(name, options), self.study
         with suppress(AnswersGoneError, StudyError, OSError):
-            if self.has_changed or not os.access(study.folder, os.W_OK) or is_linked(study):
+            if self.has_changed or not is_writable(study.folder) or is_linked(study):
                 return
             content = json.dumps(value, default=_plain, separators=(",", ":")).encode()
             with writing_derived(study, path.parent, self.are_current):
