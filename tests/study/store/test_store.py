@@ -74,7 +74,8 @@ def test_a_damaged_file_says_how_to_restore_it(study, content):
 
 def test_a_study_on_a_read_only_disk_is_read_and_left_alone(study, add_visit, monkeypatch):
     visit = add_visit(study)
-    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not bind root.
+    # Permissions do not bind root.
+    monkeypatch.setattr("study.store.database.is_writable", lambda _: False)
     with study.open_store() as store:
         assert store.visits() == [visit]
         assert list(study.folder.glob("answers*")) == [study.store_file]

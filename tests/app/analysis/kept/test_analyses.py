@@ -211,7 +211,7 @@ def test_a_deletion_during_a_report_leaves_no_fit_behind(study):
 def test_a_study_that_can_keep_nothing_still_reports(tmp_path, monkeypatch):
     study = Study.create(tmp_path / "empty")
     with monkeypatch.context() as patch:
-        patch.setattr("os.access", lambda *_: False)
+        patch.setattr("app.analysis.kept.fits.is_writable", lambda *_: False)
         read_only = report(study)
     assert not study.derived_folder.exists()
     study.derived_folder.touch()
