@@ -26,6 +26,7 @@ from study.protocol.screens import (
     Trouble,
 )
 from study.records import Source
+from tests.platforms import ON_WINDOWS
 from tests.visits import AGENTS, PAIRS_ONLY, RATINGS_ONLY, TASKS, asking, press, walk
 
 PERSONAL = "visits", "responses", "ratings", "comparisons", "events"
@@ -249,7 +250,12 @@ def test_on_a_full_disk_every_accepted_answer_is_stored_and_no_other(start):
 def test_a_store_that_was_removed_is_not_written_to_as_if_it_were_there(start, study):
     protocol = start(RATINGS_ONLY)
     walk(protocol, asking)
-    study.store_file.unlink()
+    if ON_WINDOWS:
+        with pytest.raises(PermissionError):
+            study.store_file.unlink()
+        protocol.store.path = study.folder / "gone"  # As when its drive is pulled out.
+    else:
+        study.store_file.unlink()
     protocol.wait(1)
     assert not protocol.press(2)
     assert "removed" in protocol.screen.detail
