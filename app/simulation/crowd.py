@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,9 @@ from study.records import Source, Visit
 if TYPE_CHECKING:
     from app.analysis.reward.suggestions import Suggester
 
+_LARGEST_GROUP = 100
+_CACHE_KIB = 32_000
+
 
 def simulate(
     study: Study,
@@ -32,7 +36,10 @@ def simulate(
     planted: PlantedDifference | None = None,
     teacher: TeacherChoice | None = None,
 ) -> Iterator[Progress]:
-    """Add finished visits, yielding after each. `oracle` is a saved CHARM model that rates."""
+    """Add finished visits, yielding for each once it is stored.
+
+    `oracle` is a saved CHARM model that rates.
+    """
     if oracle and planted:
         raise StudyError("An oracle decides the ratings, so no difference can be planted in them.")
     setup, new_person = Setup.read(study), _people(traits_matter, oracle)
@@ -50,15 +57,24 @@ def simulate(
             seed=int(rng.integers(2**32)),
         )
         suggester, next_refill = _suggester(study, setup, seed), 0.0
-        for done in range(1, participants + 1):
-            person = new_person(truth, setup, rng)
+        store.enlarge_cache(_CACHE_KIB)
+        done = 0
+        while done < participants:
+            # A commit costs as much as a visit, so a large crowd comes in ever larger groups.
+            group = min(1 + done // 100 * 10, _LARGEST_GROUP, participants - done)
+            if suggester:
+                group = min(group, max(1, ceil(next_refill - done)))
             with store.transaction():
-                _visit(protocol, person)
+                for _ in range(group):
+                    with protocol.saving_at_end():
+                        _visit(protocol, new_person(truth, setup, rng))
+            before, done = done, done + group
             # A refit takes as long as thirty visits, so a large crowd has them less and less often.
             if suggester and done >= next_refill:
                 suggester.refill(store)
                 next_refill = done * 1.1
-            yield Progress(done / participants, f"{done} of {participants} simulated participants")
+            for n in range(before + 1, done + 1):
+                yield Progress(n / participants, f"{n} of {participants} simulated participants")
 
 
 def _suggester(study: Study, setup: Setup, seed: int) -> "Suggester | None":
@@ -89,7 +105,7 @@ def _visit(protocol: VisitMachine, person: Person) -> None:
             continue
         choice, delay_s = decision
         protocol.wait(max(delay_s, DOUBLE_PRESS_S, protocol.guarded_s + 1e-6))
-        if protocol.screen == screen:  # Otherwise the prompt timed out meanwhile.
+        if protocol.screen is screen:  # Otherwise the prompt timed out meanwhile.
             protocol.press(choice)
         if isinstance(screen, screens.Thanks):
             return

@@ -1,6 +1,8 @@
 """One simulated participant's habits."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -48,9 +50,10 @@ class Person:
         self._mood = 0.0
 
     def _respond(self, item: Item, trait: float) -> int:
-        low, high = item.values[0], item.values[-1]
-        score = (low + high) / 2 + len(item.values) / 5 * (trait + 0.5 * self._rng.normal())
-        return item.score(int(np.clip(round(score), low, high)))
+        values = item.values
+        low, high = values[0], values[-1]
+        score = (low + high) / 2 + len(values) / 5 * (trait + 0.5 * self._rng.normal())
+        return item.score(min(max(round(score), low), high))
 
     def language(self) -> str | None:
         languages = self.setup.design.languages
@@ -82,7 +85,7 @@ class Person:
         merit = self._truth.own_merit(window.by_id, self.tastes)
         impression = self._sharpness * merit + self._leniency + self._mood
         impression += self._truth.shift(window.clip, self.setup.condition)
-        return int(np.searchsorted(RATING_CUTS, impression)) - 2, self.pause_s()
+        return bisect_left(RATING_CUTS, impression) - 2, self.pause_s()
 
     def compare(self, left: PlayableSegment, right: PlayableSegment) -> Outcome:
         on_left, on_right = (
@@ -91,7 +94,7 @@ class Person:
             for side in (left, right)
         )
         shares = probabilities(on_left - on_right, self._alpha, self._beta)
-        return Outcome(OUTCOMES[self._rng.choice(len(OUTCOMES), p=shares)])
+        return Outcome(OUTCOMES[bisect(list(accumulate(shares.tolist()[:-1])), self._rng.random())])
 
     def pause_s(self) -> float:
         return float(self._pace_s * self._rng.lognormal(0.0, 0.35))

@@ -9,8 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.stats import norm
+import scipy
 
 from app.simulation.teacher import REWARD, Teacher, utilities
 from modeling.mobt.likelihood import to_coordinates, to_objectives
@@ -25,7 +24,7 @@ from study.store import Store
 from study.store.store import PLANTED_TRUTH
 
 # Thresholds on a latent impression between neighbouring ratings. People lean to the positive.
-RATING_CUTS = np.array([-1.6, -0.95, -0.3, 0.65])
+RATING_CUTS = (-1.6, -0.95, -0.3, 0.65)
 # Of that impression, between people and moments, for one window.
 _IMPRESSION_SD = 0.82
 _MOST_POINTS = 3.0
@@ -151,12 +150,12 @@ class Truth:
             store.set_note(PLANTED_TRUTH, None)  # The comparisons no longer follow that reward.
 
     def own_utility(self, segment: Segment, tastes: np.ndarray) -> np.ndarray:
-        return self.utility[segment] + self._utility_appeals[segment] @ tastes
+        return self.utility[segment] + self._utility_appeals[segment].dot(tastes)
 
     def own_merit(self, window: Segment, tastes: np.ndarray) -> float:
-        if window not in self.merit:
+        if (merit := self.merit.get(window)) is None:
             return 0.0
-        return float(self.merit[window] + self._merit_appeals[window] @ tastes)
+        return float(merit + self._merit_appeals[window].dot(tastes))
 
     def shift(self, clip: Clip, condition: str | None) -> float:
         """What the planted difference adds to an impression of this clip."""
@@ -222,9 +221,12 @@ class Truth:
         spread = np.sqrt(_IMPRESSION_SD**2 + (appeals**2).sum(axis=1, keepdims=True))
 
         def mean_rating(shift: float) -> float:
-            return float(norm.cdf((above + shift) / spread).sum(axis=1).mean())
+            return float(scipy.special.ndtr((above + shift) / spread).sum(axis=1).mean())
 
-        return float(brentq(lambda x: mean_rating(x / 2) - mean_rating(-x / 2) - points, -50, 50))
+        def excess(shift: float) -> float:
+            return mean_rating(shift / 2) - mean_rating(-shift / 2) - points
+
+        return float(scipy.optimize.brentq(excess, -50, 50))
 
     def _default_teacher(self) -> Teacher | None:
         known = self.steps.values()

@@ -83,9 +83,10 @@ def probabilities(
 ) -> np.ndarray:
     """The probabilities (..., 4) of `OUTCOMES`, for utility differences `delta` (..., d)."""
     delta = np.asarray(delta, dtype=float)
-    coordinates = np.moveaxis(delta @ to_coordinates(delta.shape[-1]).T, -1, 0)
+    # `np.moveaxis` would take as long as all the rest, for the one pair of a simulated answer.
+    coordinates = (delta @ to_coordinates(delta.shape[-1]).T).transpose(-1, *range(delta.ndim - 1))
     shares = outcome_shares(coordinates[0, ...], conflict_of(coordinates), alpha, beta)
-    return np.moveaxis(with_mistakes(shares, mistake_rate), 0, -1)
+    return with_mistakes(shares, mistake_rate).transpose(*range(1, delta.ndim), 0)
 
 
 def divergence(true: np.ndarray, predicted: np.ndarray) -> float:

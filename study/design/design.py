@@ -56,10 +56,16 @@ class Design:
         levels = {PAUSING: self.settings.ratings.conditions[0], **self.settings.levels(condition)}
 
         def sees(page: Page) -> bool:
+            if not page.conditions:
+                return True
             factors = {self.settings.factor_of.get(name) for name in page.conditions}
             return all(levels.get(factor or "") in page.conditions for factor in factors)
 
-        return [page for page in self.asked.all_pages() if page.when == when and sees(page)]
+        return [page for page in self._all_pages if page.when == when and sees(page)]
+
+    @cached_property
+    def _all_pages(self) -> list[Page]:
+        return self.asked.all_pages()
 
     def pages_never_shown(self) -> list[Page]:
         """Those that follow rated clips, and are only in conditions that rate none."""

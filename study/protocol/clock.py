@@ -79,8 +79,9 @@ class ClockMonitor:
 
     def look(self) -> list[tuple[Flag, float]]:
         """What has happened since the last look, and for how many seconds."""
-        before, self._last = self._last, self._read()
-        passed, calendar, asleep = (new - old for new, old in zip(self._last, before, strict=True))
+        old, new = self._last, self._read()
+        self._last = new
+        passed, calendar, asleep = new[0] - old[0], new[1] - old[1], new[2] - old[2]
         found = []
         if asleep > _JUMP_S:
             found.append((Flag.SUSPEND, asleep))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from study.clips.clip import Clip
 from study.protocol.clock import Clock, ClockMonitor, Flag, ManualClock
@@ -49,6 +49,7 @@ class VisitMachine:
         self._writes = PendingWrites(store, clock, kiosk)
         self._flow = VisitFlow(setup, self._writes, source, seed, start or PreviewStart())
         self._clock_monitor = ClockMonitor(clock, longest_gap_s)
+        self._watches_clock = source != Source.SIMULATED
         self._active_at = clock.now()
         self._turned_at = -math.inf
         self._last_press = Press(None, -math.inf, None)
@@ -215,6 +216,10 @@ class VisitMachine:
         with self._step():
             self._flow.interrupt()
 
+    def saving_at_end(self) -> AbstractContextManager[None]:
+        """Store all that is decided in the block at its end. For simulated visits alone."""
+        return self._writes.deferred()
+
     def wait(self, seconds: float | None = None) -> None:
         """On a `ManualClock`, let time pass with each screen painted the moment it is due.
 
@@ -235,7 +240,7 @@ class VisitMachine:
         flow = self._flow
         code = self.code if self.visit else None
         try:
-            disturbances = self._clock_monitor.look()
+            disturbances = self._clock_monitor.look() if self._watches_clock else []
             for flag, seconds in disturbances:
                 self._disturbed(flag, seconds)
             self._just_disturbed = bool(disturbances)

@@ -1,7 +1,7 @@
 """The writes that one step of the protocol makes: all are stored together, or none."""
 
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 
 from study.declarations import Record
@@ -18,7 +18,8 @@ class PendingWrites:
         self.kiosk = kiosk
         self._clock = clock
         self._pending: list[Callable[[], object]] = []
-        self._may_fail = False
+        self._adding: list[Record] = []
+        self._may_fail = self._is_deferred = False
         self._file = store.path.stat().st_ino
 
     def timestamp(self) -> str:
@@ -26,9 +27,14 @@ class PendingWrites:
 
     def later(self, write: Callable[..., object], *arguments: object, **keywords: object) -> None:
         self._pending.append(partial(write, *arguments, **keywords))
+        self._adding = []
 
     def add(self, *records: Record) -> None:
-        self.later(self.store.add, *records)
+        if self._pending and self._adding:  # Records that follow each other share a statement.
+            self._adding.extend(records)
+        else:
+            self.later(self.store.add_all, adding := list(records))
+            self._adding = adding
 
     def log(self, kind: str, visit: str | None = None, detail: str = "") -> None:
         self.add(
@@ -49,8 +55,20 @@ class PendingWrites:
     def discard(self) -> None:
         self._pending.clear()
 
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """Commit only at the end of the block, and not at all if it fails."""
+        self._is_deferred = True
+        try:
+            yield
+        finally:
+            self._is_deferred = False
+        self.commit()
+
     def commit(self) -> None:
         """On return everything is on disk. After a `StoreError`, none of it is."""
+        if self._is_deferred:
+            return
         writes, self._pending = self._pending, []
         may_fail, self._may_fail = self._may_fail, False
         if writes:

@@ -54,6 +54,10 @@ class _AvailableClips:
         self.segments_of = defaultdict(list)
         for segment in self.group_of:
             self.segments_of[segment.clip].append(segment)
+        self._pairs = self.rule.count(self.groups)
+
+    def count_pairs(self, broken: Collection[str]) -> int:
+        return self.rule.count(self.groups, broken) if broken else self._pairs
 
 
 def _least(options: Iterable[T], key: Callable[[T], Any], rng: Random) -> T:
@@ -136,7 +140,7 @@ class Schedule:
         by_agent = self._design.groups_by_agent(conditions[0])
         rollouts = self._choose_rollouts(available.rated, settings.ratings.rollouts, by_agent, rng)
         # Nobody is shown one pair twice, so few clips make for fewer comparisons.
-        pairs = min(settings.comparisons.count, available.rule.count(available.groups, self.broken))
+        pairs = min(settings.comparisons.count, available.count_pairs(self.broken))
         block_orders: Sequence[str | None] = [None]
         if rollouts and pairs:
             order = settings.visit.block_order
@@ -238,7 +242,7 @@ class Schedule:
         self, available: _AvailableClips, fresh: Callable[[Segment, Segment], bool], rng: Random
     ) -> SegmentPair | None:
         def by_use(options: Iterable[T], use: Counter[T]) -> list[T]:
-            return sorted(options, key=lambda option: (use[option], rng.random()))
+            return sorted(options, key=lambda option: use.get(option, 0) + rng.random())
 
         sound = (clip for clip in available.segments_of if clip not in self.broken)
         for clip in by_use(sound, self._compared):

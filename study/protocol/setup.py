@@ -38,9 +38,15 @@ class Setup:
         return cls(design, shown, {clip.id: _stamp(clip) for clip in clips})
 
     def for_visit(self, condition: str | None, language: str | None) -> "Setup":
-        settings = self.design.settings.in_condition(condition)
-        clips = tuple(shown_clips(self.clips, settings))
-        return replace(self, clips=clips, condition=condition, language=language)
+        if (condition, language) not in self._of_visits:
+            clips = tuple(shown_clips(self.clips, self.design.settings.in_condition(condition)))
+            own = replace(self, clips=clips, condition=condition, language=language)
+            self._of_visits[condition, language] = own
+        return self._of_visits[condition, language]
+
+    @cached_property
+    def _of_visits(self) -> dict[tuple[str | None, str | None], "Setup"]:
+        return {}
 
     @cached_property
     def settings(self) -> Settings:

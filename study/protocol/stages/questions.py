@@ -22,7 +22,7 @@ def page_stages(visit: ActiveVisit, when: When, about: Sequence[Clip] = ()) -> I
     """The pages that stand at this place. `about` is the clip, or the agent's clips, just seen."""
     setup, words = visit.setup, visit.setup.wording
     pages = setup.design.pages(setup.condition, when)
-    by_id = {item.id: item for item in setup.questionnaire.items}
+    by_id = {item.id: item for item in setup.questionnaire.items} if pages else {}
     screens = {page.id: _screens_of([by_id[item] for item in page.items]) for page in pages}
     total, number = sum(map(len, screens.values())), 0
     previous: Stage | None = None
@@ -35,8 +35,8 @@ def page_stages(visit: ActiveVisit, when: When, about: Sequence[Clip] = ()) -> I
             yield stage
         for items in screens[page.id]:
             number += 1
-            screen = Question(items, (Reply(),) * len(items), number, total, title, text)
-            screen = replace(screen, about=tuple(about), can_go_back=previous is not None)
+            replies, can_go_back = (Reply(),) * len(items), previous is not None
+            screen = Question(items, replies, number, total, title, text, tuple(about), can_go_back)
             previous = QuestionStage(visit, screen, when, f"page:{page.id}", previous)
             yield previous
 
@@ -113,7 +113,7 @@ class QuestionStage(Stage):
 
     def _store(self, index: int, press: Press) -> None:
         (item, reply), writes = self.screen.answers[index], self._visit.writes
-        fields = Response.fields_of(replace(reply, text=reply.text.strip()))
+        fields = Response.fields_of(reply) | {"text": reply.text.strip() or None}
         if old := self._stored.get(index):
             if replace(old, **fields) == old:
                 return

@@ -123,9 +123,10 @@ class RolloutStage(TrialStage):
         return self.origin + self._offset_s(self._playing + 1)
 
     def deadline(self) -> float | None:
-        closes = self.countdown()
-        due = (self._window_ends(), closes[0] if closes else None)
-        return min((time for time in due if time is not None), default=None)
+        closes, ends = self.countdown(), self._window_ends()
+        if closes is None:
+            return ends
+        return closes[0] if ends is None else min(ends, closes[0])
 
     def expire(self) -> None:
         if self.deadline() != self._window_ends():
