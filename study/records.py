@@ -3,9 +3,11 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from itertools import count
 from typing import Annotated, Any, TypedDict
 
 from study.declarations import ClipId, Holds, Index, Record, References, VisitId
@@ -18,6 +20,12 @@ _CODE_ALPHABET = "ACDEFHJKMNPRTWXY3469"
 def random_id() -> str:
     """Random, so that kiosks merge without clashes. The letter keeps it text in a spreadsheet."""
     return "r" + secrets.token_hex(10)
+
+
+def neighbouring_ids() -> Iterator[str]:
+    """Ids like `random_id`'s that sort together: 64 random bits, and then a count."""
+    start = random_id()[:-4]
+    return (f"{start}{number:04x}" for number in count())
 
 
 def derived_id(*source: object) -> str:

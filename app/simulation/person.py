@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from app.simulation.truth import RATING_CUTS, Truth
-from modeling.mobt.likelihood import OUTCOMES, probabilities
+from modeling.mobt.likelihood import OUTCOMES, outcome_odds
 from study.clips.clip import Clip
 from study.design.questions import Control, Item, Reply
 from study.protocol import Setup
@@ -39,14 +39,14 @@ class Person:
         }
         self.responses = {i.id: self._respond(i, traits[i.domain, i.trait]) for i in items}
         self._leniency = 0.6 * rng.normal()
-        self.tastes = rng.spawn(1)[0].standard_normal((truth.taste_count,))
+        self.tastes = rng.spawn(1)[0].standard_normal((truth.taste_count,)).tolist()
         if traits_matter and traits:
             trait = next(iter(traits.values()))
             self._leniency = 0.3 * self._leniency + 0.9 * trait
             self.tastes[0] = 0.6 * self.tastes[0] + 0.8 * trait
         self._sharpness = rng.lognormal(0.0, 0.25)
         self._pace_s = rng.lognormal(0.2, 0.3)
-        self._alpha, self._beta = rng.normal([truth.reward.alpha, truth.reward.beta], 0.2)
+        self._alpha, self._beta = rng.normal([truth.reward.alpha, truth.reward.beta], 0.2).tolist()
         self._mood = 0.0
 
     def _respond(self, item: Item, trait: float) -> int:
@@ -88,13 +88,12 @@ class Person:
         return bisect_left(RATING_CUTS, impression) - 2, self.pause_s()
 
     def compare(self, left: PlayableSegment, right: PlayableSegment) -> Outcome:
-        on_left, on_right = (
-            self._truth.own_utility(side.by_id, self.tastes)
-            + self._truth.shift(side.clip, self.setup.condition)
-            for side in (left, right)
-        )
-        shares = probabilities(on_left - on_right, self._alpha, self._beta)
-        return Outcome(OUTCOMES[bisect(list(accumulate(shares.tolist()[:-1])), self._rng.random())])
+        truth, condition = self._truth, self.setup.condition
+        lead = truth.shift(left.clip, condition) - truth.shift(right.clip, condition)
+        on_left, on_right = (truth.own_utility(side.by_id, self.tastes) for side in (left, right))
+        delta = [own - other + lead for own, other in zip(on_left, on_right, strict=True)]
+        odds = list(accumulate(outcome_odds(delta, self._alpha, self._beta)))
+        return Outcome(OUTCOMES[bisect(odds[:-1], odds[-1] * self._rng.random())])
 
     def pause_s(self) -> float:
         return float(self._pace_s * self._rng.lognormal(0.0, 0.35))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
+from operator import mul
 from statistics import fmean
 from typing import Any
 
@@ -149,13 +150,14 @@ class Truth:
             self._shift = self._shift_for(planted.points)
             store.set_note(PLANTED_TRUTH, None)  # The comparisons no longer follow that reward.
 
-    def own_utility(self, segment: Segment, tastes: np.ndarray) -> np.ndarray:
-        return self.utility[segment] + self._utility_appeals[segment].dot(tastes)
+    def own_utility(self, segment: Segment, tastes: Sequence[float]) -> list[float]:
+        appeal = _dot(self._utility_appeals[segment], tastes)
+        return [utility + appeal for utility in self.utility[segment].tolist()]
 
-    def own_merit(self, window: Segment, tastes: np.ndarray) -> float:
+    def own_merit(self, window: Segment, tastes: Sequence[float]) -> float:
         if (merit := self.merit.get(window)) is None:
             return 0.0
-        return float(merit + self._merit_appeals[window].dot(tastes))
+        return float(merit) + _dot(self._merit_appeals[window], tastes)
 
     def shift(self, clip: Clip, condition: str | None) -> float:
         """What the planted difference adds to an impression of this clip."""
@@ -164,7 +166,7 @@ class Truth:
         names = clip.agent, clip.task, condition, *(condition or "").split(SEPARATOR)
         return self._shift / 2 if self._planted.name in names else -self._shift / 2
 
-    def merit_of_clips(self, clips: Sequence[Clip], setup: Setup, tastes: np.ndarray) -> float:
+    def merit_of_clips(self, clips: Sequence[Clip], setup: Setup, tastes: Sequence[float]) -> float:
         """The mean impression of clips that were rated under this setup."""
         return fmean(
             self.own_merit(window, tastes) + self.shift(clip, setup.condition)
@@ -300,6 +302,11 @@ def _centred(values: dict[Segment, np.ndarray], groups: Sequence[Sequence[Segmen
 def _arbitrary(name: str) -> np.ndarray:
     """Two numbers that are always the same for one name."""
     return np.random.default_rng(zlib.crc32(name.encode())).standard_normal(2)
+
+
+def _dot(appeals: np.ndarray, tastes: Sequence[float]) -> float:
+    """On so few numbers, quicker than NumPy's."""
+    return sum(map(mul, appeals.tolist(), tastes))
 
 
 def _nonzero(spread: np.ndarray) -> np.ndarray:

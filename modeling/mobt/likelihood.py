@@ -9,6 +9,8 @@ and, at the mistake rate ε, a uniformly random outcome instead. The scores see 
 whose length is its conflict.
 """
 
+import math
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
@@ -83,10 +85,18 @@ def probabilities(
 ) -> np.ndarray:
     """The probabilities (..., 4) of `OUTCOMES`, for utility differences `delta` (..., d)."""
     delta = np.asarray(delta, dtype=float)
-    # `np.moveaxis` would take as long as all the rest, for the one pair of a simulated answer.
-    coordinates = (delta @ to_coordinates(delta.shape[-1]).T).transpose(-1, *range(delta.ndim - 1))
+    coordinates = np.moveaxis(delta @ to_coordinates(delta.shape[-1]).T, -1, 0)
     shares = outcome_shares(coordinates[0, ...], conflict_of(coordinates), alpha, beta)
-    return with_mistakes(shares, mistake_rate).transpose(*range(1, delta.ndim), 0)
+    return np.moveaxis(with_mistakes(shares, mistake_rate), 0, -1)
+
+
+def outcome_odds(delta: Sequence[float], alpha: float, beta: float) -> list[float]:
+    """Numbers in proportion to the `probabilities` of one pair, for which arrays are slow."""
+    quality = sum(delta) / len(delta)
+    conflict = math.hypot(*(each - quality for each in delta))
+    scores = quality / 2, -quality / 2, alpha, conflict + beta
+    highest = max(scores)
+    return [math.exp(score - highest) for score in scores]
 
 
 def divergence(true: np.ndarray, predicted: np.ndarray) -> float:

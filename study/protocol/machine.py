@@ -228,11 +228,13 @@ class VisitMachine:
         clock = self.clock
         assert isinstance(clock, ManualClock)
         self.shown()
-        until = (self.deadline or clock.seconds) if seconds is None else clock.seconds + seconds
-        while (due := self.deadline) is not None and due <= until:
+        due = self.deadline
+        until = (due or clock.seconds) if seconds is None else clock.seconds + seconds
+        while due is not None and due <= until:
             clock.seconds = max(clock.seconds, due)
             self.tick()
             self.shown()
+            due = self.deadline
         clock.seconds = max(clock.seconds, until)
 
     @contextmanager

@@ -1,7 +1,7 @@
 """Who is shown what: conditions, block orders, rollouts and pairs, in balance across people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import permutations, product
@@ -60,6 +60,20 @@ class _AvailableClips:
         return self.rule.count(self.groups, broken) if broken else self._pairs
 
 
+def _available_by_condition(
+    clips: Sequence[Clip], conditions: Mapping[str | None, Settings]
+) -> dict[str | None, _AvailableClips]:
+    """Conditions that show the same share the work."""
+    shared: dict[object, _AvailableClips] = {}
+    available = {}
+    for name, settings in conditions.items():
+        key = settings.visit, settings.ratings.agents, settings.comparisons
+        if key not in shared:
+            shared[key] = _AvailableClips(clips, settings)
+        available[name] = shared[key]
+    return available
+
+
 def _least(options: Iterable[T], key: Callable[[T], Any], rng: Random) -> T:
     keyed = [(key(option), option) for option in options]
     lowest = min(score for score, _ in keyed)
@@ -88,27 +102,18 @@ class Schedule:
     """
 
     def __init__(self, clips: Sequence[Clip], design: Design, store: Store | None = None) -> None:
-        self._clips = clips
         self._design = design
         self._store = store
         names = design.settings.condition_names
         self._settings = {name: design.settings.in_condition(name) for name in names}
-        self._available_by_settings: dict[object, _AvailableClips] = {}
-        for name in names:
-            self._available(name)  # Now, so that no participant waits for it.
+        self._available = _available_by_condition(clips, self._settings)
+        self._by_agent = {name: design.groups_by_agent(name) for name in names}
         self.broken: set[str] = set()
         self._arms: Counter[tuple[str | None, ...]] = Counter()
         self._rollouts: Counter[str] = Counter()
         self._segments: Counter[Segment] = Counter()
         self._compared: Counter[str] = Counter()
         self._has_counted = False
-
-    def _available(self, condition: str | None) -> _AvailableClips:
-        settings = self._settings[condition]
-        key = settings.visit, settings.ratings.agents, settings.comparisons
-        if key not in self._available_by_settings:
-            self._available_by_settings[key] = _AvailableClips(self._clips, settings)
-        return self._available_by_settings[key]
 
     def _count_stored(self, store: Store) -> None:
         self._has_counted = True
@@ -119,7 +124,7 @@ class Schedule:
             self._compared[segment.clip] += count
 
     def is_compared(self, plan: Plan, clip: Clip) -> bool:
-        return clip.id in self._available(plan.condition).segments_of
+        return clip.id in self._available[plan.condition].segments_of
 
     def count_visit(self, plan: Plan) -> None:
         self._arms[plan.condition, plan.block_order, plan.agent_order] += 1
@@ -136,8 +141,8 @@ class Schedule:
         if self._store and not self._has_counted:
             self._count_stored(self._store)
         conditions = [condition] if condition else self._next_conditions(rng)
-        settings, available = self._settings[conditions[0]], self._available(conditions[0])
-        by_agent = self._design.groups_by_agent(conditions[0])
+        settings, available = self._settings[conditions[0]], self._available[conditions[0]]
+        by_agent = self._by_agent[conditions[0]]
         rollouts = self._choose_rollouts(available.rated, settings.ratings.rollouts, by_agent, rng)
         # Nobody is shown one pair twice, so few clips make for fewer comparisons.
         pairs = min(settings.comparisons.count, available.count_pairs(self.broken))
@@ -206,7 +211,7 @@ class Schedule:
     def practice_clip(self, plan: Plan, rng: Random) -> Clip:
         """Of the first rollout's task and, if possible, not one that the person goes on to rate."""
         task = plan.rollouts[0].task
-        rated = self._available(plan.condition).rated
+        rated = self._available[plan.condition].rated
         clips = [c for c in rated if c.task == task and c.id not in self.broken]
         return _least(clips, lambda clip: clip in plan.rollouts, rng)
 
@@ -214,7 +219,7 @@ class Schedule:
         self, plan: Plan, seen: Collection[frozenset[Segment]], rng: Random, *, active: bool
     ) -> tuple[SegmentPair, PairSource] | None:
         """A pair that is not in `seen`, with random sides; None if there is none left."""
-        available = self._available(plan.condition)
+        available = self._available[plan.condition]
 
         def fresh(first: Segment, second: Segment) -> bool:
             return (

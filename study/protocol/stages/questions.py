@@ -112,7 +112,8 @@ class QuestionStage(Stage):
         self.done = True
 
     def _store(self, index: int, press: Press) -> None:
-        (item, reply), writes = self.screen.answers[index], self._visit.writes
+        item, reply = self.screen.items[index], self.screen.replies[index]
+        writes = self._visit.writes
         fields = Response.fields_of(reply) | {"text": reply.text.strip() or None}
         if old := self._stored.get(index):
             if replace(old, **fields) == old:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from study.clips.clip import Clip, Segment
 from study.protocol.clock import Flag
 from study.protocol.screens import Button, Device, Entry, Overview, PlayableSegment, Pressed, Screen
-from study.records import TrialStatus
+from study.records import TrialStatus, neighbouring_ids
 
 if TYPE_CHECKING:
     from study.protocol.pending_writes import PendingWrites
@@ -43,8 +43,10 @@ class Press:
 
         On a page of several items, one key gives the same reply to each in turn.
         """
+        if self.at - last.at >= LEAST_REACTION_S:
+            return False
         own, other = (c.reply if isinstance(c, Entry) else c for c in (self.choice, last.choice))
-        return own == other and self.at - last.at < LEAST_REACTION_S
+        return own == other
 
 
 @dataclass
@@ -66,6 +68,8 @@ class ActiveVisit:
     seen: set[frozenset[Segment]] = field(default_factory=set)
     practised: set[frozenset[Segment]] = field(default_factory=set)
     _position: int = 0
+    # A visit's answers have neighbouring ids, so that storing them changes few pages of an index.
+    _ids: Iterator[str] = field(default_factory=neighbouring_ids)
     _counted: bool = False
 
     def overviews(self, tasks: Iterable[str]) -> Iterator[Stage]:
@@ -77,6 +81,7 @@ class ActiveVisit:
 
     def answer_fields(self, press: Press | None) -> dict[str, Any]:
         return {
+            "id": next(self._ids),
             "visit": self.id,
             "at": self.writes.timestamp(),
             "kiosk": self.writes.kiosk,

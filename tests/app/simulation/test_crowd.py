@@ -161,3 +161,10 @@ def test_a_planted_difference_is_that_of_the_mean_ratings(tmp_path, column, name
 def test_a_difference_for_an_unknown_name_is_refused_with_the_known_ones(study):
     with pytest.raises(StudyError, match=r"'Well' names none of .*well"):
         list(simulate(study, 1, planted=PlantedDifference("Well", 1)))
+
+
+def test_a_large_crowd_is_stored_in_groups_before_each_is_counted(tmp_path):
+    study = Study.create(tmp_path / "study", "quick")
+    with study.read_store() as store:
+        stored = [len(store.visits()) for _ in simulate(study, 115)]
+    assert stored == [*range(1, 101), *[111] * 11, *[115] * 4]

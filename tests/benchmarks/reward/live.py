@@ -40,7 +40,7 @@ class Dissenter(Person):
         super().__init__(truth, setup, rng, traits_matter=False)
         self.kind = kind
         if kind == "of strong tastes":
-            self.tastes *= 3
+            self.tastes = 3 * np.array(self.tastes)
         elif kind == "of other values":  # As strong as the average person's reward, but unrelated.
             strengths = [truth.own_utility(segment, self.tastes)[0] for segment in truth.utility]
             self.tastes *= np.sqrt(2) / np.std(strengths)

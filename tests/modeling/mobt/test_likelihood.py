@@ -5,7 +5,13 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.special import expit, softmax
 
-from modeling.mobt.likelihood import Outcome, loss_and_gradient, probabilities, to_coordinates
+from modeling.mobt.likelihood import (
+    Outcome,
+    loss_and_gradient,
+    outcome_odds,
+    probabilities,
+    to_coordinates,
+)
 
 offsets = st.floats(-3, 3)
 deltas = st.lists(st.floats(-8, 8), min_size=1, max_size=5).map(np.array)
@@ -91,3 +97,9 @@ def test_huge_differences_leave_every_probability_positive():
     shares = probabilities([[1e9, 1e9], [1e9, -1e9]], 0.0, 0.0)
     assert (shares > 0).all()
     assert shares.sum(axis=1) == pytest.approx(1)
+
+
+@given(deltas, offsets, offsets)
+def test_one_pairs_odds_are_in_proportion_to_its_probabilities(delta, alpha, beta):
+    odds = np.array(outcome_odds(delta.tolist(), alpha, beta))
+    assert odds / odds.sum() == pytest.approx(probabilities(delta, alpha, beta))
