@@ -1,6 +1,8 @@
 """The Study tab. Edits stay in the window until they are saved, and are never dropped unasked."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 from textwrap import shorten
 from typing import Any
@@ -49,6 +51,7 @@ _EDITORS: dict[str, type[VisitPage | ConditionsPage | WordingPage]] = {
 }
 _PAGE_WIDTH = 900
 _LENGTH_AFTER_MS = 250
+_TURN_S = 0.02
 _NOT_SAVED = "Not saved: mend what is marked ⚠ first."
 
 
@@ -104,6 +107,7 @@ class StudyTab(QWidget):
         """Whether everything is now saved."""
         self._finish_typing()
         self.draft.reload()
+        self._write_texts()
         if self.edited and (problems := self.draft.blocking_problems()):
             self._point_at(problems[0])
             self._context.notices.fail(StudyError(_NOT_SAVED))
@@ -186,6 +190,13 @@ class StudyTab(QWidget):
             self.sidebar.setFocus()
             if focused.isVisible():
                 focused.setFocus()
+
+    def _write_texts(self) -> None:
+        """Have the edited files' texts ready. The window goes on while a long one is laid out."""
+        with suppress(OSError, StudyError), ThreadPoolExecutor(1) as thread:  # Saving tells of it.
+            jobs = [thread.submit(file.text_writer()) for file in self.draft.files if file.edited]
+            while wait(jobs, _TURN_S).not_done:
+                QApplication.processEvents()
 
     def _settle_translations(self) -> bool:
         """Only the researcher can tell a mended comma from a new question."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from typing import Any
 
 from app.lab.study_tab.drafts.fields import FIELDS, default_of
-from app.lab.study_tab.drafts.file_draft import FileDraft
+from app.lab.study_tab.drafts.file_draft import FileDraft, copied
 from app.lab.study_tab.drafts.problems import (
     Part,
     Problem,
@@ -110,7 +109,7 @@ class DesignDraft:
         if self._depth:
             yield
             return
-        before = {name: deepcopy(file.values) for name, file in self._files.items()}
+        before = {name: copied(file.values) for name, file in self._files.items()}
         self._depth += 1
         try:
             yield
@@ -129,7 +128,7 @@ class DesignDraft:
         if self._history:
             before = self._history.pop()[1]
             for name, file in self._files.items():
-                file.values = before.get(name, deepcopy(file.saved))
+                file.values = before.get(name, copied(file.saved))
             self._changed()
 
     def reload(self) -> None:

@@ -1,8 +1,7 @@
 """One TOML file as it is being edited."""
 
 import tomllib
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,7 @@ class FileDraft:
         self.unreadable = ""
         self.clashes = False
         self._parsed: bytes | None = None
+        self._written: tuple[str, str] | None = None
         self.reload()
 
     @property
@@ -49,7 +49,7 @@ class FileDraft:
         if now == self.saved:
             return False
         before, ours, theirs = _leaves(self.saved), _leaves(self.values), _leaves(now)
-        self.saved, self.values = now, deepcopy(now)
+        self.saved, self.values = now, copied(now)
         for path in before | ours:
             if ours.get(path) != before.get(path):
                 self.clashes |= theirs.get(path) not in (before.get(path), ours.get(path))
@@ -57,7 +57,7 @@ class FileDraft:
         return True
 
     def revert(self) -> None:
-        self.values, self.former_names, self.clashes = deepcopy(self.saved), {}, False
+        self.values, self.former_names, self.clashes = copied(self.saved), {}, False
 
     def get(self, key: str, default: Any = None) -> Any:
         """The value under a dotted key."""
@@ -74,11 +74,36 @@ class FileDraft:
 
     def text(self) -> str:
         """What saving would write."""
+        return self.text_writer()()
+
+    def text_writer(self) -> Callable[[], str]:
+        """A call that gives `text` as it now is. It is slow on a long file, so it suits a thread.
+
+        Its result is remembered, and serves until the file or the values change.
+        """
         before = read_text(self.path) if self.path.exists() else ""
-        text = rewritten(before, self.values, self.former_names)
-        if _leaves(tomllib.loads(text)) != _leaves(self.values):
-            raise StudyError(f"{self.path}: its layout cannot take this change. Edit it as text.")
-        return text
+        edit = before, copied(self.values), dict(self.former_names)
+
+        def write() -> str:
+            if (written := self._written) is None or written[0] != repr(edit):
+                written = self._written = repr(edit), _checked_text(self.path, *edit)
+            return written[1]
+
+        return write
+
+
+def copied(value: Any) -> Any:
+    """A deep copy of what a TOML file can hold, several times as quick as `deepcopy`."""
+    if isinstance(value, dict):
+        return {key: copied(inner) for key, inner in value.items()}
+    return [copied(inner) for inner in value] if isinstance(value, list) else value
+
+
+def _checked_text(path: Path, before: str, values: Values, former_names: dict[str, str]) -> str:
+    text = rewritten(before, values, former_names)
+    if _leaves(tomllib.loads(text)) != _leaves(values):
+        raise StudyError(f"{path}: its layout cannot take this change. Edit it as text.")
+    return text
 
 
 def _stored(path: Path) -> bytes | None:

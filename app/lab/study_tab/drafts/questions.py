@@ -38,7 +38,7 @@ def is_bare_question(page: Values) -> bool:
 
 
 def value_of(entry: Values, name: str, model: type[Item | Page] = Item) -> Any:
-    return entry.get(name, default_of(model.model_fields[name]))
+    return entry[name] if name in entry else default_of(model.model_fields[name])
 
 
 def fields_of(item: Values) -> set[str]:
@@ -325,8 +325,8 @@ def _own_page(item: str) -> Values:
 
 
 def _in_order(pages: Iterable[Values]) -> list[Values]:
-    places = list(When)
-    return sorted(pages, key=lambda page: places.index(when_of(page)))
+    places = {when: place for place, when in enumerate(When)}
+    return sorted(pages, key=lambda page: places[page.get("when", When.BEFORE)])
 
 
 def _shifted(row: Sequence[Any], chosen: set[Any], by: int) -> list[Any]:
