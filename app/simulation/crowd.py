@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from app.analysis.reward.suggestions import Suggester
 
 _LARGEST_GROUP = 100
-_CACHE_KIB = 32_000
 
 
 def simulate(
@@ -57,7 +56,7 @@ def simulate(
             seed=int(rng.integers(2**32)),
         )
         suggester, next_refill = _suggester(study, setup, seed), 0.0
-        store.enlarge_cache(_CACHE_KIB)
+        store.enlarge_cache()
         done = 0
         while done < participants:
             # A commit costs as much as a visit, so a large crowd comes in ever larger groups.

@@ -20,6 +20,7 @@ BUSY_TIMEOUT_S = 30.0
 WRITE_LOCK = ".write.lock"
 _PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON")
 RESTORE = "`atrium restore` brings back the latest backup."
+_LARGE_CACHE_KIB = 64_000
 _NEARLY_FULL_BYTES = 1 << 20
 
 
@@ -185,9 +186,11 @@ class Database:
         """Differs from the last call's if another connection has committed since. Cheap to poll."""
         return int(self.scalar("PRAGMA data_version"))
 
-    def enlarge_cache(self, kib: int) -> None:
-        """Keep so much of the file in memory, which speeds a large write up."""
-        self.query(f"PRAGMA cache_size = -{kib}")
+    def enlarge_cache(
+        self,
+    ) -> None:
+        """Keep more of the file in memory, which speeds up a large write or check."""
+        self.query(f"PRAGMA cache_size = -{_LARGE_CACHE_KIB}")
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:

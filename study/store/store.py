@@ -63,16 +63,23 @@ class Store(Database):
         return added
 
     def add_rows(
-        self, kind: type[Record], names: Sequence[str], rows: Iterable[Sequence[object]]
+        self,
+        kind: type[Record],
+        names: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        on_conflict: str = "",
     ) -> int:
-        """Store rows of the named fields in bulk, and return how many had new ids."""
+        """Store rows of the named fields in bulk, and return how many had new ids.
+
+        `on_conflict` is SQL that replaces the rule to pass over a row whose id is stored.
+        """
+        on_conflict = on_conflict or f"ON CONFLICT ({columns(kind)[0]}) DO NOTHING"
         added, waiting, marks = 0, iter(rows), f"({', '.join('?' * len(names))})"
         with self.transaction():
             while batch := list(islice(waiting, _ROWS_A_STATEMENT)):
                 added += self.connection.execute(
                     f"INSERT INTO {kind.table} ({', '.join(names)}) "
-                    f"VALUES {', '.join([marks] * len(batch))} "
-                    f"ON CONFLICT ({columns(kind)[0]}) DO NOTHING",
+                    f"VALUES {', '.join([marks] * len(batch))} {on_conflict}",
                     list(chain.from_iterable(batch)),
                 ).rowcount
         return added

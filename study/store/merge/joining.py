@@ -102,6 +102,7 @@ def merge(
 
 def _sound_rows(other: Study) -> int:
     with other.read_store() as source:
+        source.enlarge_cache()
         if damage := source.damage():
             raise StudyError(f"{other.store_file}: damaged: {damage[0]}")
         return sum(source.count(kind) for kind in ANSWER_KINDS.values())

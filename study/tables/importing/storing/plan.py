@@ -20,7 +20,6 @@ from study.store.imports.rows import (
 )
 
 _ROWS_AT_ONCE = 20_000
-_CACHE_KIB = 65_536  # Spilling to the log in mid-write would write pages twice.
 
 
 @dataclass
@@ -92,7 +91,7 @@ class ImportPlan:
         rows = rows.astype(dict.fromkeys(rows.select_dtypes("bool"), "int8"))
         if issubclass(self.kind, Trial):  # They have positions, so may go in their index's order.
             rows = rows.take(pd.factorize(rows["visit"], sort=True)[0].argsort(kind="stable"))
-        store.enlarge_cache(_CACHE_KIB)
+        store.enlarge_cache()
         store.add_rows(self.kind, list(rows.columns), plain_rows(rows))
 
 
