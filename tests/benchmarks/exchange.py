@@ -1,7 +1,7 @@
-"""Times reading tables, importing, exporting and the report, each beside a plain baseline.
+"""Times reading tables, importing, merging and exporting, each beside a plain baseline.
 
-Run as `python -m tests.benchmarks.exchange`. Each case runs in a process of its own, which gives
-its CPU time and peak memory. `--report` also times the report, which is nearly all the two fits.
+Run as `python -m tests.benchmarks.exchange [--small]`. Each case runs in a process of its own,
+which gives its CPU time and peak memory. `--small` leaves out the larger table and study.
 """
 
 import resource
@@ -11,6 +11,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -21,17 +22,24 @@ from app.simulation import simulate
 from study.declarations import columns
 from study.folder import Study
 from study.records import Response, Visit
+from study.store.imports.history import undo_import
+from study.store.merge import merge
 from study.tables.export import export, layout
 from study.tables.export.workbook import new_workbook
 from study.tables.importing.comparisons import read_comparisons
 from study.tables.importing.importing import import_table
 from study.tables.importing.kinds import TABLE_KINDS
+from study.tables.importing.storing.overlap import Relation
 from study.trials.comparisons import Comparison
 from study.trials.ratings import Rating
 
 VISITS = (50, 5000)
 TABLE_ROWS = (20_000, 200_000)
 WORKBOOK_ROWS = 10_000
+
+
+def sizes(both):
+    return both[:1] if "--small" in sys.argv else both
 
 
 def _timed(work, arguments):
@@ -104,14 +112,27 @@ def import_export(folder, into):
         import_table(kind, folder / layout.table_file(kind), into)
 
 
-def report(study, file):
-    from app.report import write_report
+def import_related(file, into, **relation):
+    import_table("comparisons", file, into, relation=Relation(**relation))
 
-    list(write_report(study.folder, file))
+
+def time_rules(scratch, rows, into, plain):
+    """What follows an import: a merge of its rows, a grown table, a corrected one and an undo."""
+    merged, beside = Study.create(scratch / f"merged-{rows}"), (plain, "read_csv, to_sql")
+    for name in ("merge them into a new study", "merge them again"):
+        show(name, measure(merge, merged, [Study(into)]), *beside)
+    table, file = votes(rows), scratch / f"{rows}.csv"
+    pd.concat([table, votes(rows // 100)]).to_csv(file, index=False)
+    show("import the table, 1% longer", measure(import_related, file, into), *beside)
+    table.loc[0, "left_speed"] += 1
+    table.to_csv(file, index=False)
+    replace = partial(import_related, replace=True)
+    show("replace it with a corrected one", measure(replace, file, into), *beside)
+    show("undo that", measure(undo_import, Study(into), 3), *beside)
 
 
 def time_tables(scratch):
-    for rows in TABLE_ROWS:
+    for rows in sizes(TABLE_ROWS):
         file, into = scratch / f"{rows}.csv", scratch / f"table-{rows}"
         votes(rows).to_csv(file, index=False)
         plain = measure(pd.read_csv, file)
@@ -119,6 +140,7 @@ def time_tables(scratch):
         plain = measure(load_with_pandas, [file], scratch / "plain.sqlite")
         for name in ("import them", "import them again"):
             show(name, measure(import_table, "comparisons", file, into), plain, "read_csv, to_sql")
+        time_rules(scratch, rows, into, plain)
     file = scratch / "votes.xlsx"
     votes(WORKBOOK_ROWS).to_excel(file, index=False)
     ours, plain = measure(read_comparisons, file), measure(pd.read_excel, file)
@@ -140,7 +162,7 @@ def time_workbook(scratch):
 def time_studies(scratch):
     study = Study.create(scratch / "study")
     list(simulate(study, VISITS[0]))
-    for visits in VISITS:
+    for visits in sizes(VISITS):
         grow(study, visits // VISITS[0])
         out = scratch / f"export-{visits}"
         plain = measure(dump_with_pandas, study, scratch)
@@ -151,8 +173,6 @@ def time_studies(scratch):
         plain = measure(load_with_pandas, files, scratch / "plain.sqlite")
         ours = measure(import_export, out, scratch / f"copy-{visits}")
         show("import the export", ours, plain, "read_csv, to_sql")
-        if "--report" in sys.argv:
-            show("report, with both fits", measure(report, study, scratch / "report.html"))
 
 
 def main():

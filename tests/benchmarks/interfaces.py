@@ -2,14 +2,16 @@
 
 Run as `python -m tests.benchmarks.interfaces [VISITS...]`. Each case is a process of its own, so
 its time includes starting Python. This one imports nothing heavy, since a child's peak memory
-starts at its parent's.
+starts at its parent's. No case finds an earlier one's fits kept, but for those marked "again".
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 COMMANDS = (
     "--help",
@@ -22,33 +24,45 @@ COMMANDS = (
     "merge merged s",
     "delete merged {code}",
     "export s out",
+    "export s public --publication",
     "new imported",
     "import ratings out/data/description-ratings_data.csv imported",
     "import comparisons out/data/description-comparisons_data.csv imported",
     "import questionnaire out/data/description-questionnaire_data.csv imported",
+    "imports imported",
+    "imports imported --undo 2",
+    "clips add imported clip.mp4 --task reach",
+    "clips record Pendulum-v1 imported --episodes 2",
     "fit mobt s --save reward.npz",
     "predict reward.npz s",
     "results s",
     "plan s --difference 0.5",
     "fit reward s --save people.npz",
+    "fit reward s (again)",
+    "predict people.npz s",
     "predict people.npz s --personal",
     "fit charm s --save oracle.npz",
+    "fit charm s (again)",
     "predict oracle.npz s",
     "report s report.html",
+    "report s report.html (again)",
 )
 CALLS = (
     "study.participants()",
     "study.ratings()",
     "study.comparisons()",
     "study.questionnaire()",
+    "study.responses()",
     "study.fit_mobt()",
     "study.results()",
+    "study.plan(0.5)",
     "study.fit_reward()",
     "study.fit_charm()",
     "predict(Model.load('reward.npz'), study)",
     "predict(Oracle.load('oracle.npz'), study)",
 )
 _OPEN = "from app.api import *; study = Study.open('s'); "
+_AGAIN = " (again)"
 
 
 def timed(arguments, folder):
@@ -77,13 +91,18 @@ def main(sizes):
         for case in (*COMMANDS, *CALLS):
             measured = []
             for visits, folder in folders.items():
+                if not case.endswith(_AGAIN):
+                    shutil.rmtree(f"{folder}/s/derived", ignore_errors=True)
+                if "clip.mp4" in case:
+                    shutil.copy(min(Path(folder).glob("s/clips/*/video.mp4")), f"{folder}/clip.mp4")
                 arguments = ["-c", _OPEN + case]
                 if case in COMMANDS:
                     code = first_code(folder) if "{code}" in case else ""
-                    arguments = ["-m", "app", *case.format(visits=visits, code=code).split()]
+                    command = case.removesuffix(_AGAIN).format(visits=visits, code=code)
+                    arguments = ["-m", "app", *command.split()]
                 measured.append(timed(arguments, folder))
             cells = "".join(f"{seconds:9.2f} s {mib:4.0f} MiB" for seconds, mib in measured)
-            growth = f"{measured[-1][0] / measured[0][0]:6.1f}× the time"
+            growth = f"{measured[-1][0] / measured[0][0]:6.1f}× the time" * (len(sizes) > 1)
             print(f"{case[:43]:44}{cells}{growth}", flush=True)
 
 
