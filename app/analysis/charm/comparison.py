@@ -1,6 +1,7 @@
 """Every model on every split, drawn as the results come in."""
 
 from collections.abc import Collection, Generator, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,7 +25,7 @@ from modeling.charm.evaluation.cross_validation import (
     ModelResult,
     cross_validate,
 )
-from modeling.charm.evaluation.parallel_folds import cross_validations
+from modeling.charm.evaluation.parallel_folds import cross_validations, starting_workers
 from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Fold, Split, clips_repeat, make_folds
 from modeling.charm.fitting import FitProgress, finish, relay
@@ -109,6 +110,10 @@ class ModelComparison:
         for model, split in self.remaining:
             if model in BASELINES:
                 finish(self.fit(model, split))
+
+    def preparing(self) -> AbstractContextManager[None]:
+        """Meanwhile the workers that `run` will need are started, on the other cores."""
+        return starting_workers(become_background_worker) if self.remaining else nullcontext()
 
     def run(self) -> Iterator[Finding]:
         """Fit all that is still to do."""
