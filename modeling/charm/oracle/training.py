@@ -23,7 +23,8 @@ RATE = 8e-3
 DECAY = 13_000  # Over the number of rows, so that it acts as a prior does.
 
 DIRECT_DECAY = 4
-FEWEST_STEPS, MOST_STEPS = 50, 1500
+FEWEST_STEPS = 50
+STEPS_PER_ROOT = 5.3  # At most, times the root of the rows: a large study settles in fewer epochs.
 INPUT_DROPOUT = 0.3
 # How often training hides all but tier 0, or all but tiers 0 and 1, of `Encoder.tiers`. This is
 # what lets one oracle serve a new task, or an environment that has only a reward.
@@ -69,7 +70,8 @@ class OracleTrainer:
         self._masks, self._knows_clip = _dropout_masks(encoder, rng)
         self._inner = _inner_folds(ratings.person[rows], rng)
         own_rows = [np.flatnonzero(self._inner != number) for number in range(MEMBERS)]
-        steps = int(np.clip(EPOCHS * len(rows) / BATCH, FEWEST_STEPS, MOST_STEPS))
+        enough = min(EPOCHS * len(rows) / BATCH, STEPS_PER_ROOT * len(rows) ** 0.5)
+        steps = max(int(enough), FEWEST_STEPS)
         self._batches = batches(own_rows, steps, rng)
         self._mask_order = rng.integers(_MASKS, size=steps)
         self._inner[~ratings.rated[rows]] = _NO_FOLD
