@@ -49,10 +49,10 @@ _GOES_BY = {
 _ORDER = (
     *BASELINES,
     ModelName.ADAPTIVE,
+    ModelName.SCENE,  # It is fitted with `adaptive`.
     ModelName.CHARM,
     ModelName.CHARM_SHUFFLED,
     ModelName.REWARD_ONLY,
-    ModelName.SCENE,
 )
 
 

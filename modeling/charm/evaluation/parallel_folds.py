@@ -3,7 +3,8 @@
 import os
 import pickle
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 
@@ -47,7 +48,9 @@ def starting_workers(start_worker: StartWorker | None = None) -> Iterator[None]:
     try:
         yield
     finally:
-        list(loading)
+        # Ctrl+C ends the workers too. If anything else did, the fit will meet it again.
+        with suppress(BrokenExecutor):
+            list(loading)
 
 
 def cross_validations(

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import boxcox_normmax
 
 from modeling.charm.evaluation.cross_validation import ModelName, cross_validate
-from modeling.charm.evaluation.parallel_folds import cross_validations
+from modeling.charm.evaluation.parallel_folds import cross_validations, starting_workers
 from modeling.charm.evaluation.scores import Predictions, score
 from modeling.charm.evaluation.splits import Split, make_folds, task_folds
 from modeling.charm.fitting import finish
@@ -155,6 +155,15 @@ def test_the_box_cox_power_agrees_with_scipy(shape):
     delays_s = 0.2 + np.random.default_rng(0).gamma(shape, 1 / shape, 500)
     expected = boxcox_normmax(delays_s, method="mle")
     assert DelayScale.fit(delays_s).power == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_error_while_the_workers_start_is_the_only_complaint_and_a_fit_still_runs(recwarn):
+    with pytest.raises(KeyError), starting_workers():
+        raise KeyError
+    ratings = planted(6, 6)
+    wanted = [(ModelName.RANDOM, make_folds(ratings, Split.ROWS, 0, 3))]
+    [found] = map(finish, cross_validations(ratings, wanted, 0))
+    assert (found.probabilities == 0.2).all() and not recwarn
 
 
 def test_workers_get_the_ratings_as_they_were_when_the_fit_began(monkeypatch):
