@@ -78,7 +78,7 @@ class OracleTrainer:
 
     def fit(self, *, adaptive: bool) -> Generator[FitProgress, None, Oracle]:
         # An input that is always 0 teaches nothing, so it is left out and its weights are 0.
-        used = self._inputs.any(axis=0)
+        used = np.count_nonzero(self._inputs, axis=0) > 0
         used[0], used[-RECALLED:] = True, adaptive
         inputs, masks = self._inputs.compress(used, axis=1), self._masks.compress(used, axis=2)
         initial = self._initial | {"first": self._initial["first"].compress(used, axis=2)}
