@@ -57,5 +57,5 @@ if __name__ == "__main__":
     except (LauncherError, OSError) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
-        print("Interrupted. Nothing was installed.", file=sys.stderr)
+        print("Interrupted. Nothing was changed in .venv.", file=sys.stderr)
         sys.exit(130)

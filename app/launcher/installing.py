@@ -13,7 +13,7 @@ from app.launcher.venv_commands import Venv
 
 # What must load before an install counts as done.
 _MODULES = {
-    "kiosk": ["app", "av", "pandas", "pydantic", "scipy", "typer", "PySide6.QtCore"],
+    "kiosk": ["app", "av", "pandas", "pydantic", "scipy", "typer", "PySide6"],
     "torch": ["torch"],
 }
 
