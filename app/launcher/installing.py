@@ -113,6 +113,8 @@ def _add(venv: Venv, parts: frozenset[str], recorded: frozenset[str]) -> None:
     if not recorded:
         venv.install("--no-deps", "--editable", ".")
         _make_path_file_ascii(venv.checkout)
+        # A kiosk's own account may not write here, and would compile the source at every start.
+        venv.ask("-m", "compileall", "-q", "app", "study", "modeling")
 
 
 def _make_path_file_ascii(checkout: Checkout) -> None:

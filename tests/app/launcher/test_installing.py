@@ -96,7 +96,7 @@ def test_a_newer_python_is_found_beside_an_old_python3(clone, bare_path):
 @pytest.mark.parametrize(("minor", "will_do"), [(10, False), (11, True), (14, True), (15, False)])
 def test_only_pythons_with_wheels_will_do(clone, minor, will_do):
     code = (
-        f"import runpy, sqlite3, sys, sysconfig; sysconfig.get_config_vars(); "
+        f"import runpy, sys, sysconfig; sysconfig.get_config_vars(); "
         f"sys.version_info = (3, {minor}, 0); runpy.run_path(sys.argv[1], run_name='__main__')"
     )
     script = clone.root / "app" / "launcher" / "suitable.py"
