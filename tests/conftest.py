@@ -18,7 +18,7 @@ from tests.platforms import ON_WINDOWS, UNDER_WINE, allow_for_wine
 allow_for_wine()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if ON_WINDOWS:  # There, the offscreen platform finds no fonts by itself.
-    fonts = "Z:/usr/share/fonts/truetype/noto" if UNDER_WINE else f"{os.environ['WINDIR']}/Fonts"
+    fonts = "Z:/usr/share/fonts/truetype/dejavu" if UNDER_WINE else f"{os.environ['WINDIR']}/Fonts"
     os.environ.setdefault("QT_QPA_FONTDIR", fonts)
 # As in a default install. The extra `lerobot` brings pyarrow, which pandas would otherwise use.
 pd.set_option("mode.string_storage", "python")

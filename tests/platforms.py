@@ -3,14 +3,8 @@
 import ctypes
 import sys
 
-import pytest
-
 ON_WINDOWS = sys.platform == "win32"
 UNDER_WINE = ON_WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
-
-
-def not_under_wine(reason):
-    return pytest.mark.skipif(UNDER_WINE, reason=f"Wine: {reason}")
 
 
 def allow_for_wine():

@@ -25,6 +25,7 @@ _PDF_DATA_SHAPE, _PDF_MOST_DATA_HEIGHT = 0.55, 270
 def svg(figure: Figure, *, simulated: bool = False, size: tuple[int, int] = SIZE) -> str:
     """A whole SVG document. The title and reading are its metadata, as a caption is set apart."""
     buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)  # Opened by Qt, it ends lines in CRLF on Windows.
     with _laid_out(figure, simulated, size) as plot:
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)

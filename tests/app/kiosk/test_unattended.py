@@ -23,6 +23,7 @@ from study.store import Store
 from study.store.backups import list_backups
 from tests.inputs.films import write_clip
 from tests.kills import kill_repeatedly
+from tests.platforms import ON_WINDOWS
 from tests.xserver import (
     BRISK,
     CARD_RIM,
@@ -33,7 +34,7 @@ from tests.xserver import (
     virtual_desktop,
 )
 
-pytestmark = pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
+NO_XVFB = "needs Xvfb, which Wine cannot start: `tests.windows` drives the kiosk from outside it"
 RATINGS = BRISK | {"comparisons.count": 0, "ratings.window_steps": 10, "ratings.timeout_s": 120}
 RATINGS |= {"kiosk.idle_s": 600}
 STOP_BUTTON, DELETE_BUTTON = (1265, 39), (1090, 480)
@@ -41,6 +42,8 @@ STOP_BUTTON, DELETE_BUTTON = (1265, 39), (1090, 480)
 
 @pytest.fixture(scope="module")
 def screen():
+    if not shutil.which("Xvfb"):
+        pytest.skip(NO_XVFB)
     with virtual_desktop() as opened:
         yield opened
 
@@ -126,13 +129,13 @@ def test_screens_that_hang_are_replaced(study, monkeypatch):
 
     def interfere(process, line):
         if line == "idle" and process is started[0]:
-            process.send_signal(signal.SIGSTOP)
+            psutil.Process(process.pid).suspend()
         elif line == "idle":
             process.stdin.close()
 
     monkeypatch.setattr(supervisor, "ScreensProcess", Hanging)
     supervisor.Supervisor(study, "hall", locked=False, preview=False).run(Hanging())
-    assert (len(started), started[0].returncode) == (2, -signal.SIGKILL)
+    assert (len(started), started[0].returncode) == (2, 1 if ON_WINDOWS else -signal.SIGKILL)
     assert ("hang",) in rows(study, "SELECT kind FROM events")
 
 
@@ -202,7 +205,7 @@ def test_a_preview_stores_nothing(screen, study, tmp_path, monkeypatch):
     assert not list_backups(study)
 
 
-@pytest.mark.skipif(not shutil.which("openbox"), reason="needs a window manager")
+@pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "openbox"))), reason=f"Openbox {NO_XVFB}")
 def test_a_first_locked_start_asks_for_a_pin_and_then_only_that_closes_it(study):
     def type_keys(*names):
         for name in names:

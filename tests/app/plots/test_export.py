@@ -27,7 +27,8 @@ def words(document):
 
 def test_an_svg_holds_every_label_as_plain_text(qapp):
     labels = {"A & B", "Feature", "<b>care</b>", "Weight (log odds)", "<img src=x>"}
-    assert labels <= words(svg(FIGURE))
+    assert labels <= words(document := svg(FIGURE))
+    assert "\r" not in document
 
 
 def test_only_simulated_data_is_stamped(qapp):

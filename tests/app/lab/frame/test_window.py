@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -16,7 +17,9 @@ from app.lab.study_tab.forms.settings_form import SettingsForm
 from app.lab.widgets import theme
 from app.plots.colours import DARK
 from study.folder import Study
+from study.store.erasure import UNFINISHED
 from tests.inputs.films import write_clip
+from tests.platforms import ON_WINDOWS
 
 
 def test_the_window_imports_no_heavy_library():
@@ -151,6 +154,12 @@ def test_a_dropped_video_becomes_a_clip(window, until, monkeypatch, tmp_path):
     assert "pouring" in forms.rows["visit.tasks"].editor.options
 
 
+def _removed(path):
+    with suppress(PermissionError):
+        path.unlink(missing_ok=True)
+    return not path.exists()
+
+
 def test_failures_are_told_and_the_study_stays_open(study, window, until, said, tmp_path):
     dragged = QMimeData()
     dragged.setUrls([QUrl.fromLocalFile(tmp_path)])
@@ -161,7 +170,10 @@ def test_failures_are_told_and_the_study_stays_open(study, window, until, said, 
     study.change_settings({"visit.tasks": ["juggling"]})
     window.start_kiosk(["--preview"])
     until(lambda: "juggling" in said(window))
-    study.store_file.unlink()
+    if ON_WINDOWS:  # It removes no file that is open. The window lets go for a restore's draft.
+        study.backups_folder.mkdir(exist_ok=True)
+        (study.backups_folder / UNFINISHED).touch()
+    until(lambda: _removed(study.store_file))
     until(window.damage.isVisible)
     assert "missing" in window.damage.text.text()
 

@@ -265,11 +265,11 @@ def test_a_failed_export_leaves_the_last_one_whole(
     def flaky(source, target):
         moves.append(source)
         if len(moves) == failing_move:
-            raise PermissionError("open in a spreadsheet")
+            raise OSError("the disk failed")
         return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", flaky)
-    with pytest.raises(PermissionError):
+    with pytest.raises(OSError, match="the disk failed"):
         export(study, tmp_path / "out")
     assert contents(tmp_path / "out") == before
 
