@@ -57,6 +57,7 @@ ROWS = {
     "reacher-shuffled": Row("Reacher-v5", 200, shuffled=True),
     "half-cheetah": Row("mo-halfcheetah-v5", 500, objectives=2, steps=30_000),
     "pendulum-imitation": Row("Pendulum-v1", 200, by_imitation=True),
+    "reacher-imitation": Row("Reacher-v5", 400, by_imitation=True),
 }
 
 
