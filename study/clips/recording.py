@@ -181,6 +181,8 @@ def make_environment(name: str, *, film: bool = True) -> gymnasium.Env:
     """Gymnasium's or MO-Gymnasium's environment of that id, with a time limit."""
     for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):
         os.environ.setdefault(driver, "dummy")  # pygame only draws into memory.
+    # Or pygame would swallow SIGTERM, and neither `kill` nor a job scheduler could end a run.
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("MUJOCO_GL", "osmesa")
     if name not in gymnasium.registry:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -102,3 +105,14 @@ def test_recording_the_same_seeds_again_adds_nothing(empty):
     assert list(record(empty, "CartPole-v1", 2)) == first
     assert len(empty.clips()) == 2
     assert steps_of(empty, first[0]).reward.sum() == first[0].steps
+
+
+def test_a_process_that_films_can_still_be_terminated(monkeypatch):
+    monkeypatch.delenv("SDL_NO_SIGNAL_HANDLERS", raising=False)
+    code = (
+        "import signal; from study.clips.recording import make_environment;"
+        "env = make_environment('CartPole-v1'); env.reset(); env.render();"
+        "print('filmed', flush=True); signal.raise_signal(signal.SIGTERM); print('went on')"
+    )
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert said.splitlines()[-1] == "filmed"
