@@ -30,6 +30,8 @@ class History(BaseModel):
     """
 
     class Plan(BaseModel):
+        """What the run was asked for. `weights` has each policy's shares of the objectives."""
+
         task: str
         simulated: bool
         labels: int

@@ -91,7 +91,7 @@ def require_trainable(request: TrainingRequest) -> None:
     if not find_spec("stable_baselines3"):
         raise StudyError(
             "Training needs stable-baselines3. `./run train` installs it, and so does "
-            "`pip install 'atrium-study[rl]'`."
+            "`pip install '.[rl]'` in Atrium's folder."
         )
     _teacher(request)
     with closing(Rollouts(request.environment)) as rollouts:
