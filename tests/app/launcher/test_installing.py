@@ -32,9 +32,9 @@ def test_an_install_grows_as_commands_need_and_survives_a_failed_upgrade(clone):
 
     assert json.loads(clone.run().stdout) == {"arguments": [], "torch": True}
     # As the window trains: its own Python gives the command.
-    code = "import app.launcher.checkout as c; print(c.atrium_command())"
+    code = "import app.launcher.checkout as c; print(*c.atrium_command())"
     printed = subprocess.check_output([checkout.python, "-I", "-X", "utf8", "-c", code])
-    assert printed.strip().endswith(b"launcher']")
+    assert printed.strip().endswith(b"launcher")
     again = clone.run("check", "fail", PIP_FIND_LINKS="nowhere")
     assert (again.returncode, again.stderr) == (3, "")
 
