@@ -5,6 +5,7 @@ import pytest
 from study.clips.clip import read_clips
 from study.errors import StudyError
 from study.folder import BUNDLED_CLIPS, Study
+from tests.platforms import ON_WINDOWS
 
 
 def test_a_new_study_has_its_own_copy_of_every_bundled_clip(study):
@@ -27,7 +28,9 @@ def test_a_failed_import_leaves_no_study_behind(tmp_path):
 
 def test_copying_the_folder_moves_the_study(study, add_visit, tmp_path):
     visit = add_visit(study)
-    moved = Study.open(shutil.copytree(study.folder, tmp_path / "a #1 100%?é"))
+    moved = Study.open(
+        shutil.copytree(study.folder, tmp_path / f"a #1 100%{'' if ON_WINDOWS else '?'}é")
+    )
     shutil.rmtree(study.folder)
     with moved.open_store() as store:
         assert [stored.id for stored in store.visits()] == [visit.id]

@@ -7,7 +7,7 @@ import pytest
 
 def atrium(*arguments):
     command = [sys.executable, "-m", "app", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
 def test_a_study_is_made_filled_merged_and_checked(tmp_path):

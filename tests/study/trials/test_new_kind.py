@@ -123,7 +123,8 @@ def go_through_a_study(folder):
         import_table(kind, folder / "private" / layout.table_file(kind), folder / "imported")
     merge(Study.create(folder / "merged"), [own])
     delete(own, seen["stored"][0][1])
-    old = Study.open(shutil.copytree(ROOT / "tests" / "formats" / "study_1", folder / "old"))
+    released = ROOT / "tests" / "formats" / "study_1"
+    old = Study.open(shutil.copytree(released, folder / "old", copy_function=shutil.copyfile))
     old.open_store().close()
     return seen | {name: rows(name) for name in ("imported", "merged", "own", "old")}
 
