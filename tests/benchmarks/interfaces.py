@@ -6,6 +6,7 @@ starts at its parent's. No case finds an earlier one's fits kept, but for those 
 """
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -29,8 +30,10 @@ COMMANDS = (
     "import ratings out/data/description-ratings_data.csv imported",
     "import comparisons out/data/description-comparisons_data.csv imported",
     "import questionnaire out/data/description-questionnaire_data.csv imported",
-    "imports imported",
-    "imports imported --undo 2",
+    "import comparisons votes.csv votes",
+    "fit reward votes.csv",
+    "imports votes",
+    "imports votes --undo 1",
     "clips add imported clip.mp4 --task reach",
     "clips record Pendulum-v1 imported --episodes 2",
     "fit mobt s --save reward.npz",
@@ -66,7 +69,7 @@ _AGAIN = " (again)"
 
 
 def timed(arguments, folder):
-    """Seconds, and peak memory in MiB."""
+    """Seconds, seconds of CPU, and peak memory in MiB."""
     started = time.perf_counter()
     with tempfile.TemporaryFile() as errors:
         command = [sys.executable, "-P", *arguments]
@@ -76,7 +79,7 @@ def timed(arguments, folder):
             errors.seek(0)
             sys.exit(f"{arguments} failed:\n{errors.read().decode()}")
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    return time.perf_counter() - started, usage.ru_maxrss / unit
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit
 
 
 def first_code(folder):
@@ -84,10 +87,22 @@ def first_code(folder):
     return subprocess.check_output([sys.executable, "-P", "-c", code], cwd=folder, text=True)
 
 
+def write_votes(folder, people):
+    rng = random.Random(0)
+    lines = ["participant,left_speed,right_speed,left_effort,right_effort,outcome"]
+    for row in range(20 * people):
+        values = [round(rng.gauss(), 4) for _ in range(4)]
+        outcome = "left" if values[0] - values[1] + rng.gauss() > 0 else "right"
+        lines.append(",".join(map(str, [f"P{row // 20}", *values, outcome])))
+    Path(folder, "votes.csv").write_text("\n".join(lines), encoding="utf-8")
+
+
 def main(sizes):
     with tempfile.TemporaryDirectory() as scratch:
         folders = {visits: tempfile.mkdtemp(dir=scratch) for visits in sizes}
-        print(f"{'':44}" + "".join(f"{f'{visits:,} visits':>20}" for visits in sizes))
+        for visits, folder in folders.items():
+            write_votes(folder, visits)
+        print(f"{'':44}" + "".join(f"{f'{visits:,} visits':>33}" for visits in sizes))
         for case in (*COMMANDS, *CALLS):
             measured = []
             for visits, folder in folders.items():
@@ -101,7 +116,9 @@ def main(sizes):
                     command = case.removesuffix(_AGAIN).format(visits=visits, code=code)
                     arguments = ["-m", "app", *command.split()]
                 measured.append(timed(arguments, folder))
-            cells = "".join(f"{seconds:9.2f} s {mib:4.0f} MiB" for seconds, mib in measured)
+            cells = "".join(
+                f"{s:9.2f} s (CPU {cpu:6.2f}) {mib:4.0f} MiB" for s, cpu, mib in measured
+            )
             growth = f"{measured[-1][0] / measured[0][0]:6.1f}× the time" * (len(sizes) > 1)
             print(f"{case[:43]:44}{cells}{growth}", flush=True)
 
