@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QPen
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from app.analysis.findings import NEUTRAL, Figure, Heatmap, Mark, Series
@@ -26,6 +27,28 @@ class Layer:
     x: np.ndarray
     y: np.ndarray
     width: float = 0.0
+
+
+class Points(pg.ScatterPlotItem):
+    """Points of one style. pyqtgraph exports each with a style of its own, at 600 bytes of SVG."""
+
+    def paint(self, painter: QPainter, *arguments: object) -> None:
+        if not self._exportOpts or self.opts["pen"].style() != Qt.PenStyle.NoPen:
+            super().paint(painter, *arguments)
+            return
+        size = self.opts["size"] * self._exportOpts["resolutionScale"]
+        shown = self.data[self._maskAt(self.viewRect())]
+        places = pg.transformCoordinates(painter.transform(), np.vstack([shown["x"], shown["y"]]))
+        shape = QTransform.fromScale(size, size).map(Symbols[self.opts["symbol"]])
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self.opts["brush"])
+        for x, y in places.T.round(2).tolist():
+            if self.opts["symbol"] == "o":
+                painter.drawEllipse(QPointF(x, y), size / 2, size / 2)
+            else:
+                painter.drawPath(shape.translated(x, y))
 
 
 def layers(figure: Figure) -> list[Layer]:
@@ -110,7 +133,7 @@ def series_items(layer: Layer, figure: Figure, scheme: Scheme) -> Iterator[QGrap
     if series.mark is Mark.POINTS or (series.mark is not Mark.BARS and known.sum() == 1):
         pen, brush, size = point_style(series, figure, scheme)
         shape = symbol(series.colour)
-        points = pg.ScatterPlotItem(
+        points = Points(
             x[known], y[known], symbol=shape, size=size, brush=brush, pen=pen, antialias=True
         )
         # A cloud of points lies under the lines that sum it up; a few markers lie over them.

@@ -114,7 +114,8 @@ class QuestionStage(Stage):
     def _store(self, index: int, press: Press) -> None:
         item, reply = self.screen.items[index], self.screen.replies[index]
         writes = self._visit.writes
-        fields = Response.fields_of(reply) | {"text": reply.text.strip() or None}
+        fields = Response.fields_of(reply)
+        fields["text"] = reply.text.strip() or None
         if old := self._stored.get(index):
             if replace(old, **fields) == old:
                 return
