@@ -137,11 +137,7 @@ def tour(folder):
         dialogs.append(ImportDialog(context, Path(folder).with_name(TABLE)))
         dialogs[0].show()
 
-    step(
-        "preview an import",
-        [preview],
-        lambda: dialogs[0].go.isEnabled() or dialogs[0].problem.isVisible(),
-    )
+    step("preview an import", [preview], lambda: dialogs[0].summary.text() != "Reading…")
     dialogs[0].reject()
     step("Training", each(window.tabs.setCurrentIndex, [TRAINING]))
     step("the manual", each(window.show_manual, ["settings.md"]))
