@@ -50,7 +50,8 @@ def visit(screen, folder):
             screen.key("Return")
         museum.settle(screen)
         screen.photograph("debriefing")
-        screen.xdotool("mousemove", *KEEP_BUTTON, "click", 1)
+        # It ignores presses for its first 3 s.
+        screen.xdotool("mousemove", *KEEP_BUTTON, "sleep", 4, "click", 1)
         close_with_the_pin(screen, kiosk)
     assert rows(study, "SELECT status, language FROM visits") == [("completed", "es")]
     assert rows(study, "SELECT value FROM ratings") == [(-1,)] * 8
