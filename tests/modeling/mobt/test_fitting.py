@@ -156,9 +156,9 @@ def test_hundreds_of_items_are_ranked(rng):
 
 
 def test_items_never_compared_with_the_rest_are_taken_as_average():
-    answers = Comparisons.of_items(["a", "c"], ["b", "d"], ["left"] * 2, counts=[9, 9])
+    answers = Comparisons.of_items([*"aacc"], [*"bbdd"], ["left", "right"] * 2, counts=[8, 2] * 2)
     left, right, *_ = fit(answers, 1).predict_proba(["a"], ["c"])[0]
-    assert left == pytest.approx(right, abs=0.2)
+    assert left == pytest.approx(right, abs=0.1)
 
 
 def test_the_arena_votes_reach_the_known_training_loss(public_data):
