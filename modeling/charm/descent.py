@@ -14,7 +14,7 @@ from modeling.threads import one_thread
 BATCH = 128
 _MOST_STEPS_A_REPORT = 25
 _FEWEST_REPORTS = 6  # So that a short fit's loss is still a curve.
-_SQUARE_DECAY, _EPSILON = 0.999, 1e-8
+_MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
 _NEGLIGIBLE = 1e-25
 
 Weights = dict[str, np.ndarray]
@@ -25,12 +25,10 @@ Backpropagation = Callable[[Weights, np.ndarray, Weights], float]
 class AdamW:
     """`torch.optim.AdamW`'s rule. The named `weights` and `gradient` are views of flat arrays."""
 
-    def __init__(
-        self, initial: Mapping[str, np.ndarray], decay: Mapping[str, float], momentum: float = 0.9
-    ) -> None:
+    def __init__(self, initial: Mapping[str, np.ndarray], decay: Mapping[str, float]) -> None:
         self._flat = np.concatenate([weight.ravel() for weight in initial.values()])
         self._gradient, self._sum, self._squares = np.zeros((3, len(self._flat)), self._flat.dtype)
-        self._decay, self._momentum, self._steps = decay, momentum, 0
+        self._decay, self._steps = decay, 0
         ends = np.cumsum([weight.size for weight in initial.values()])
 
         def named(flat: np.ndarray) -> Weights:
@@ -42,12 +40,12 @@ class AdamW:
     def step(self, rate: float) -> None:
         """Uses up `gradient`. The moments are kept as fading sums, which saves two passes."""
         self._steps += 1
-        mean_scale = (1 - self._momentum) / (1 - self._momentum**self._steps)
+        mean_scale = (1 - _MEAN_DECAY) / (1 - _MEAN_DECAY**self._steps)
         root_scale = ((1 - _SQUARE_DECAY) / (1 - _SQUARE_DECAY**self._steps)) ** 0.5
         for name, decay in self._decay.items():
             self.weights[name] *= 1 - rate * decay
         change = self._gradient
-        self._sum *= self._momentum
+        self._sum *= _MEAN_DECAY
         self._sum += change
         self._squares *= _SQUARE_DECAY
         self._squares += np.square(change, out=change)

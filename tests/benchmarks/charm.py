@@ -35,7 +35,7 @@ def report(name, measured, target, unit):
     print(f"{name:52} {measured:8.3g} {unit:3} target {target:g}: {target / measured:.1f}× as good")
 
 
-def plain_loop(ratings, folds, epochs, rate, momentum):
+def plain_loop(ratings, folds, epochs, rate, decay):
     """The paper's model as it is usually written: one `Sequential` a fold. Gives its accuracy."""
     torch.manual_seed(0)
     rng, right = np.random.default_rng(0), []
@@ -52,7 +52,7 @@ def plain_loop(ratings, folds, epochs, rate, momentum):
             nn.ReLU(),
             nn.Linear(second, 6),
         )
-        optimiser = torch.optim.Adam(network.parameters(), betas=(momentum, 0.999))
+        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay)
         steps = epochs * -(-len(x) // paper.BATCH)
         rates = iter(np.interp(np.linspace(0, 1, steps), [0, 0.1, 1], rate))
         for _ in range(epochs):
@@ -89,16 +89,16 @@ def papers_mlp(ratings):
     folds = make_folds(ratings, Split.ROWS, 0)
     # So that no import is timed.
     next(cross_validate(ratings, ModelName.CHARM, folds[:1]))
-    plain_loop(ratings, folds[:1], 1, [1e-3] * 3, 0.9)
+    plain_loop(ratings, folds[:1], 1, [1e-3] * 3, 0)
     found, ours_s = timed(lambda: finish(cross_validate(ratings, ModelName.CHARM, folds)))
     accuracy = score(ratings, found).accuracy.value
     print(f"The paper's MLP, 10 folds: {ours_s:.1f} s, accuracy {accuracy:.1%}")
     rows = int((folds[0].train & ratings.rated).sum())
-    steps, momentum = paper.schedule(paper.QuestionnaireUse.OWN, rows)
+    steps, decay = paper.schedule(paper.QuestionnaireUse.OWN, rows)
     epochs = round(steps * paper.BATCH / rows)
     schedules = {
-        "60 epochs at Adam's default rate": (60, [1e-3] * 3, 0.9),
-        "our epochs and rates": (epochs, [paper.RATE / 25, paper.RATE, 0], momentum),
+        "60 epochs at Adam's default rate": (60, [1e-3] * 3, 0),
+        "our epochs and rates": (epochs, [paper.RATE / 25, paper.RATE, 0], decay),
     }
     for name, schedule in schedules.items():
         accuracy, plain_s = timed(lambda schedule=schedule: plain_loop(ratings, folds, *schedule))

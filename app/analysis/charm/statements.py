@@ -126,9 +126,9 @@ def method(comparison: ModelComparison) -> Iterator[Statement]:
             "charm.mlp",
             Role.DEPARTURE,
             "The paper does not give its MLP's size or training. Here it has 128 and 64 hidden "
-            "units and is trained with Adam, and the logarithms of the class weights are taken off "
-            "its outputs before it predicts. Binary accuracy comes from the five probabilities, "
-            "where the paper fits a separate model.",
+            "units and is trained with AdamW, and the logarithms of the class weights are taken "
+            "off its outputs before it predicts. Binary accuracy comes from the five "
+            "probabilities, where the paper fits a separate model.",
         )
     if ModelName.REWARD_ONLY in comparison.models:
         yield Statement(

@@ -73,16 +73,16 @@ def class_weights(labels: np.ndarray, classes: int) -> np.ndarray:
 
 
 def schedule(use: QuestionnaireUse, rows: int) -> tuple[int, float]:
-    """The number of steps to train for, and Adam's momentum (β₁).
+    """The number of steps to train for, and Adam's weight decay.
 
     Nothing else keeps the MLP from overfitting: trained for longer, it is too sure of new people.
     """
     epoch = rows / BATCH
     if use is QuestionnaireUse.NONE:  # A curve in one input soon settles, however many the rows.
-        steps, momentum = min(30 * epoch, 400), 0.9
+        steps, decay = min(30 * epoch, 400), 0.0
     else:
-        steps, momentum = min(14 * epoch, 6.7 * rows**0.5, 900), 0.8
-    return int(max(steps, _FEWEST_STEPS)), momentum
+        steps, decay = min(14 * epoch, 8 * rows**0.5, 1000), 0.05
+    return int(max(steps, _FEWEST_STEPS)), decay
 
 
 def cross_validate_mlp(
@@ -108,8 +108,8 @@ def cross_validate_mlp(
         weights[np.repeat(np.arange(len(sets)), sizes), labels],
         np.concatenate([s.delays[s.train] for s in sets]),
     )
-    steps, momentum = schedule(use, max(sizes))
-    optimiser = AdamW(initial, {}, momentum)
+    steps, decay = schedule(use, max(sizes))
+    optimiser = AdamW(initial, dict.fromkeys(initial, decay))
     own_rows = np.split(np.arange(sum(sizes)), np.cumsum(sizes[:-1], dtype=int))
     trained = yield from descend(optimiser, loss, batches(own_rows, steps, rng), RATE)
 

@@ -20,13 +20,12 @@ def drawn(rng, *shape):
     return rng.standard_normal(shape).astype("f")
 
 
-@pytest.mark.parametrize("momentum", [0.8, 0.9])
-def test_the_optimiser_takes_torchs_steps(momentum):
+def test_the_optimiser_takes_torchs_steps():
     rng, decay = np.random.default_rng(0), {"a": 3.0, "b": 0.0}
     initial = {"a": drawn(rng, 3, 4), "b": drawn(rng, 5)}
-    ours, weights = AdamW(initial, decay, momentum), tensors(initial)
+    ours, weights = AdamW(initial, decay), tensors(initial)
     groups = [{"params": [weights[name]], "weight_decay": decay[name]} for name in decay]
-    theirs = torch.optim.AdamW(groups, 0.01, betas=(momentum, 0.999))
+    theirs = torch.optim.AdamW(groups, 0.01)
     for _ in range(120):
         for name, weight in weights.items():
             ours.gradient[name][:] = gradient = drawn(rng, *weight.shape) * 1e-7  # Near epsilon.
