@@ -1,5 +1,6 @@
 import pytest
 
+from app.analysis.kept.analyses import KeptParticipants
 from app.lab.work import crowds
 from app.simulation import simulate
 from study.folder import Study
@@ -55,3 +56,9 @@ def test_a_renamed_crowd_and_a_namesake_stay(crowd):
     namesake = Study.create(crowd.folder)
     assert crowds.create() not in (renamed, namesake.folder)
     assert renamed.exists()
+
+
+def test_a_crowd_that_was_only_looked_at_makes_way_too(crowd):
+    list(KeptParticipants(crowd.folder).update())
+    assert crowd.derived_folder.exists()
+    assert crowds.create() == crowd.folder
