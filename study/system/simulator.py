@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 from types import ModuleType
+from typing import Any
 
 
 def prepare_robosuite() -> None:
@@ -23,7 +24,7 @@ def prepare_robosuite() -> None:
         sys.modules.setdefault(settings.__name__, settings)
         load = ctypes.WinDLL
 
-        def load_unless_missing(path: str, *arguments: object, **options: object) -> object:
+        def load_unless_missing(path: str, *arguments: Any, **options: Any) -> object:
             """robosuite looks for this library in its own folder, and does not ship it."""
             if str(path).endswith(os.path.join("robosuite", "utils", "mujoco.dll")):  # noqa: PTH118
                 return None  # `import mujoco` has loaded it.
