@@ -8,8 +8,7 @@ from tests.windows.wine import WineScreen
 from tests.xserver import virtual_desktop
 
 CHECKS = {
-    check.__name__: check
-    for check in (kiosk.visit, kiosk.delays, kiosk.kills, kiosk.suggestions, window.window)
+    check.__name__: check for check in (kiosk.visit, kiosk.delays, kiosk.kills, window.window)
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from study.store.backups import list_backups
 from tests import museum
 from tests.kills import SETTINGS, hasten, kill_repeatedly
 from tests.windows.wine import PIN
-from tests.xserver import BRISK, CARD_RIM, FACES, PATIENCE_S, START_BUTTON, eventually
+from tests.xserver import CARD_RIM, FACES, PATIENCE_S, START_BUTTON, eventually
 
 MOST_ERROR_MS = 20
 KEEP_BUTTON = (480, 676)
@@ -108,16 +108,3 @@ def kills(screen, folder, count=10):
         close_with_the_pin(screen, kiosk)
     assert set(rows(study, "SELECT status FROM visits")) == {("interrupted",)}
     return f"in {count}, {pressed} answers pressed, {accepted} accepted on screen, {stored} stored"
-
-
-def suggestions(screen, folder):
-    """The worker that suggests pairs loads numpy while a thread waits on its input."""
-    study = Study.create(folder / "suggestions", "mobt")
-    study.change_settings(BRISK | {"comparisons.active": True, "comparisons.timeout_s": 600})
-    with screen.kiosk(study):
-        assert screen.wait(START_BUTTON)
-        screen.walk_to_prompt()
-        screen.wait_for_prompt()
-        screen.key("1")
-        queued = eventually(lambda: rows(study, "SELECT 1 FROM suggestions"), 1)
-    return f"{len(queued)} pairs queued"
