@@ -55,7 +55,8 @@ ROWS = {
     "acrobot": Row("Acrobot-v1", 200),
     "reacher": Row("Reacher-v5", 200),
     "reacher-shuffled": Row("Reacher-v5", 200, shuffled=True),
-    "half-cheetah": Row("mo-halfcheetah-v5", 500, objectives=2, steps=30_000),
+    "hopper": Row("mo-hopper-2obj-v5", 500, objectives=2, steps=30_000),
+    "treasure": Row("deep-sea-treasure-v0", 500, objectives=2, steps=20_000),
     "pendulum-imitation": Row("Pendulum-v1", 200, by_imitation=True),
     "reacher-imitation": Row("Reacher-v5", 400, by_imitation=True),
 }
@@ -90,6 +91,12 @@ def reference(row, seed):
             learner.update(paid)
         policies.append(learner.policy())
     return final_returns(row, policies)
+
+
+def untrained(row, seed):
+    """The network's best actions before any training, which are near 0."""
+    learner = PolicyLearner(Rollouts(row.environment).make, row.environment, (1,), row.steps, seed)
+    return final_returns(row, [learner.policy()])
 
 
 def taught(row, seed):
@@ -170,6 +177,8 @@ def main():
                 f"random {np.round(random, 1).tolist()}",
                 flush=True,
             )
+            if row.shuffled:
+                print(f"    with no training: {score(untrained(row, seed), best, random):.2f}")
         print(f"{name}: median {median(scores):.2f}, {min(scores):.2f} to {max(scores):.2f}")
 
 
