@@ -6,7 +6,7 @@ and `mistakes` experiments.
 
 import numpy as np
 
-from app.analysis.mobt.experiments.bench import CORRELATED, FIRST_SEED, GRID, SMALL, Bench
+from app.analysis.mobt.experiments.setup import CORRELATED, FIRST_SEED, GRID, SMALL, ExperimentSetup
 from modeling.inference.chains import Chains
 from modeling.inference.target import Evaluation, Metric
 from modeling.mobt import Model, fit_as_published, probabilities
@@ -19,7 +19,7 @@ from modeling.worlds.runs import TEST_PAIRS
 from modeling.worlds.teachers import Teacher
 from modeling.worlds.world import SPREAD
 
-BENCH = Bench("limits", False, None)
+BENCH = ExperimentSetup("limits", False, None)
 SEEDS = range(FIRST_SEED, FIRST_SEED + 10)
 CHAINS = 6
 

@@ -22,7 +22,7 @@ from study.trials.comparisons import PairSource
 
 
 @dataclass(frozen=True)
-class Answers:
+class ComparisonsToFit:
     """Comparisons to fit, and what is known of where they came from.
 
     `rollouts` (rows, 2) numbers what each side showed, and `at_random` marks unsuggested pairs.
@@ -47,7 +47,7 @@ class Answers:
 
 def read_source(
     source: Path, selection: Selection = EVERYTHING, options: TableOptions = NO_OPTIONS
-) -> Answers:
+) -> ComparisonsToFit:
     """From a study's folder or from a comparisons table, which must hold an answer to fit."""
     if source.is_dir():
         options.refuse_for_study(source)
@@ -86,7 +86,7 @@ class StudyReader:
         features, _ = self.feature_cache.features(sorted({*rows["left_clip"], *rows["right_clip"]}))
         return self.feature_cache.table(trials, features)
 
-    def read(self, also: Sequence[Clip] = ()) -> Answers | None:
+    def read(self, also: Sequence[Clip] = ()) -> ComparisonsToFit | None:
         """The fitted answers, if any, in terms that serve the clips in `also` too."""
         trials, simulated, planted = self.trials()
         rows = fitted(trials)
@@ -115,7 +115,7 @@ class StudyReader:
         )
 
 
-def _read_table(path: Path, options: TableOptions) -> Answers | None:
+def _read_table(path: Path, options: TableOptions) -> ComparisonsToFit | None:
     from study.tables.importing.comparisons import read_comparisons  # A study needs no reader.
 
     table = read_comparisons(path, options)
@@ -134,7 +134,9 @@ def _read_table(path: Path, options: TableOptions) -> Answers | None:
     )
 
 
-def _answers(table: pd.DataFrame, terms: Terms, partial: Sequence[str], lacking: str) -> Answers:
+def _answers(
+    table: pd.DataFrame, terms: Terms, partial: Sequence[str], lacking: str
+) -> ComparisonsToFit:
     """`partial` are the features that the clips named in `lacking` do not have."""
     # Where a table names no clips, the same features mean the same clip.
     shown = pd.concat([side_of(table, side) for side in SIDES])
@@ -145,7 +147,7 @@ def _answers(table: pd.DataFrame, terms: Terms, partial: Sequence[str], lacking:
         instead = "" if terms.features else " Each clip is given a utility of its own instead."
         said = not_fitted(partial, lacking) + instead
     comparisons = Comparisons.of_frame(table, terms)
-    return Answers(comparisons, rollouts, chosen_at_random(table), False, 0, lacking=said)
+    return ComparisonsToFit(comparisons, rollouts, chosen_at_random(table), False, 0, lacking=said)
 
 
 def chosen_at_random(table: pd.DataFrame) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from app.analysis.mobt.answers import Answers
+from app.analysis.mobt.answers import ComparisonsToFit
 from modeling.mobt import Model
 from modeling.mobt.design import typical_sizes
 from modeling.mobt.posterior.intervals import Uncertainty
@@ -18,7 +18,7 @@ class Fitted:
     """A model and its answers."""
 
     model: Model
-    answers: Answers
+    answers: ComparisonsToFit
 
     @cached_property
     def uncertainty(self) -> Uncertainty:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Progress, Series, Table
-from app.analysis.mobt.answers import Answers
+from app.analysis.mobt.answers import ComparisonsToFit
 from app.analysis.mobt.tables import signed
 from modeling.mobt.evaluation.held_out import Folds, View
 from modeling.mobt.evaluation.model_comparison import HeldOutPredictions, compare_models
@@ -24,7 +24,7 @@ _MOST_FLATTERED_ANSWERS = 10_000
 
 
 def validate(
-    answers: Answers,
+    answers: ComparisonsToFit,
     objectives: int,
     learn_mistakes: bool,
     choice: ObjectiveChoice | None,

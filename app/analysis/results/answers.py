@@ -26,7 +26,7 @@ _RATING_COLUMNS = ["participant", "agent", "task", "clip", "value"]
 
 
 @dataclass(frozen=True)
-class Answers:
+class UsableAnswers:
     """Every usable answer, whoever gave it. `counted` drops the rows of people who are left out.
 
     `people` is indexed by participant, and says in `first_agent` whom each rated first, where
@@ -57,20 +57,20 @@ class Answers:
             else rows
         )
 
-    def with_exclusions_undone(self) -> "Answers | None":
+    def with_exclusions_undone(self) -> "UsableAnswers | None":
         """None if nobody is left out by choice."""
         by_choice = self.people["left_out"].isin(_BY_CHOICE)
         people = self.people.assign(left_out=self.people["left_out"].mask(by_choice))
         return replace(self, people=people) if by_choice.any() else None
 
 
-def read_study(study: Study, selection: Selection = EVERYTHING) -> Answers:
+def read_study(study: Study, selection: Selection = EVERYTHING) -> UsableAnswers:
     settings = study.settings().analysis
     with read_frames(study, selection) as frames:
         return answers_of(frames, settings)
 
 
-def answers_of(frames: Frames, settings: AnalysisSettings) -> Answers:
+def answers_of(frames: Frames, settings: AnalysisSettings) -> UsableAnswers:
     selection = frames.selection
     people = frames.participants.set_index("participant")
     if selection.condition:
@@ -101,7 +101,7 @@ def answers_of(frames: Frames, settings: AnalysisSettings) -> Answers:
         if deletion.reason == DeletionReason.WITHDRAWN
         and selection.condition in (None, deletion.condition)
     )
-    return Answers(
+    return UsableAnswers(
         people.assign(first_agent=first.reindex(people.index).where(is_ordered)),
         ratings.loc[ratings["full_window"], _RATING_COLUMNS],
         PlannedSize.read(frames, settings.planned_participants),
@@ -118,7 +118,7 @@ def answers_of(frames: Frames, settings: AnalysisSettings) -> Answers:
 
 def read_table(
     path: Path, selection: Selection = EVERYTHING, options: TableOptions = NO_OPTIONS
-) -> Answers:
+) -> UsableAnswers:
     """A clip is known by its name, task and agent together, as it is in an import."""
     table = read_ratings(path, options)
     rows = table[table["value"].notna() & table["full_window"]]
@@ -138,7 +138,7 @@ def read_table(
     is_whole = rows["left_out"].notna().groupby(rows["participant"]).all()
     people["left_out"] = people["left_out"].where(is_whole)
     kept = rows["left_out"].isna() | rows["participant"].map(is_whole)
-    return Answers(
+    return UsableAnswers(
         people,
         rows.assign(clip=keys).loc[kept, [*_RATING_COLUMNS, "condition"]],
         PlannedSize(int(people["left_out"].isna().sum())),

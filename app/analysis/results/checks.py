@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from app.analysis.results.answers import Answers
+from app.analysis.results.answers import UsableAnswers
 from app.analysis.results.measures import Measure, measures_of, random_comparisons
 from app.analysis.results.testing import Tested, run_tests
 from modeling.statistics.differences import Difference, find_effects
@@ -62,7 +62,7 @@ def agreement_of_raters(ratings: Measure) -> RaterAgreement | None:
     return rater_agreement(rows.values, rows.people, rows.clips["clip"])
 
 
-def agreement_of_choices(answers: Answers) -> ChoiceAgreement | None:
+def agreement_of_choices(answers: UsableAnswers) -> ChoiceAgreement | None:
     if not len(rows := random_comparisons(answers)):
         return None
     parts = [f"{side}_{part}" for part in ("clip", "start", "stop") for side in ("left", "right")]
@@ -77,7 +77,7 @@ def agreement_of_choices(answers: Answers) -> ChoiceAgreement | None:
     return choice_agreement(outcome, pd.factorize(rows["participant"])[0], pairs)
 
 
-def drop_out(answers: Answers) -> DropOut | None:
+def drop_out(answers: UsableAnswers) -> DropOut | None:
     """Of everyone who began, counted or not. An interruption is nobody's choice."""
     people = answers.people[answers.people["condition"].notna()]
     counts = pd.DataFrame(
@@ -103,7 +103,7 @@ def drop_out(answers: Answers) -> DropOut | None:
     return DropOut(counts, float(stats.fisher_exact(table, method=method).pvalue))
 
 
-def side_bias(answers: Answers) -> SideBias | None:
+def side_bias(answers: UsableAnswers) -> SideBias | None:
     """Only where Atrium chose the sides, at random."""
     if not len(rows := answers.counted(answers.comparisons)):
         return None
@@ -115,7 +115,7 @@ def side_bias(answers: Answers) -> SideBias | None:
     return SideBias(int(left.sum()), int(right.sum()), model.mean({}) if model else None)
 
 
-def exclusion_check(answers: Answers, tests: Mapping[str, Tested]) -> ExclusionCheck | None:
+def exclusion_check(answers: UsableAnswers, tests: Mapping[str, Tested]) -> ExclusionCheck | None:
     """A conclusion is whether a difference is clear, and which way."""
     if (everyone := answers.with_exclusions_undone()) is None:
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from app.analysis.results.answers import Answers
+from app.analysis.results.answers import UsableAnswers
 from modeling.statistics.preferences import AgentPair
 from modeling.statistics.sample import Factor, FactorKind, Sample
 from study.design.questionnaire import When
@@ -73,7 +73,7 @@ class Measures:
     covariate: Measure | None
 
 
-def measures_of(answers: Answers) -> Measures:
+def measures_of(answers: UsableAnswers) -> Measures:
     scales = list(_scales(answers))
     baselines = {name: rows for name, asked, rows, _ in scales if asked is When.BEFORE}
     covariate = None
@@ -109,7 +109,7 @@ def scale_name(name: str, item: Item) -> str:
     return ": ".join(filter(None, [item.domain, item.trait])) if item.domain else name
 
 
-def random_comparisons(answers: Answers) -> pd.DataFrame:
+def random_comparisons(answers: UsableAnswers) -> pd.DataFrame:
     """Pairs that a model chose are those that it was unsure of, so their shares would mislead."""
     rows = answers.counted(answers.comparisons)
     return rows[rows["chosen_by"] != PairSource.ACTIVE] if len(rows) else rows
@@ -127,7 +127,7 @@ def _factor(column: str, kind: FactorKind, labels: pd.Series) -> Factor:
 
 
 def _with_factors(
-    answers: Answers, rows: pd.DataFrame, covariate: pd.Series | None
+    answers: UsableAnswers, rows: pd.DataFrame, covariate: pd.Series | None
 ) -> tuple[pd.DataFrame, dict[str, FactorKind]]:
     people = answers.participants
     rows = rows.reset_index(drop=True)
@@ -150,7 +150,7 @@ def _with_factors(
     return rows, factors
 
 
-def _scales(answers: Answers) -> Iterator[tuple[str, When, pd.DataFrame, pd.DataFrame]]:
+def _scales(answers: UsableAnswers) -> Iterator[tuple[str, When, pd.DataFrame, pd.DataFrame]]:
     """Each scale at each place where it was asked: its name, the place, its rows and its items.
 
     A score is the mean of the items, for whoever answered half of them or more.
@@ -174,7 +174,9 @@ def _scales(answers: Answers) -> Iterator[tuple[str, When, pd.DataFrame, pd.Data
             yield name, asked, scores.mean(axis=1).rename("value").reset_index(), scores
 
 
-def _pairs(answers: Answers, covariate: pd.Series | None) -> Iterator[tuple[AgentPair, Measure]]:
+def _pairs(
+    answers: UsableAnswers, covariate: pd.Series | None
+) -> Iterator[tuple[AgentPair, Measure]]:
     if not len(rows := random_comparisons(answers)):
         return
     left, right = rows["left_agent"], rows["right_agent"]

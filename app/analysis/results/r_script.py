@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from app.analysis.results.answers import Answers, answers_of
+from app.analysis.results.answers import UsableAnswers, answers_of
 from app.analysis.results.measures import COMPARISON, Measure, about, condition_columns, measures_of
 from app.analysis.results.testing import Tested, run_tests
 from assets import ASSETS
@@ -27,13 +27,13 @@ def export_with_script(study: Study, folder: str | Path, *, publication: bool = 
     )
 
 
-def r_script(answers: Answers) -> str:
+def r_script(answers: UsableAnswers) -> str:
     """It holds the models, and none of their results."""
     calls = "".join(f"{line}\n" for line in _calls(answers))
     return (ASSETS / "results.R").read_text(encoding="utf-8") + calls
 
 
-def _calls(answers: Answers) -> Iterator[str]:
+def _calls(answers: UsableAnswers) -> Iterator[str]:
     measures = measures_of(answers)
     with one_thread():
         tests = run_tests(answers, measures)

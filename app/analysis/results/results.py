@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from app.analysis.results import checks
-from app.analysis.results.answers import Answers
+from app.analysis.results.answers import UsableAnswers
 from app.analysis.results.means import means_by, tallies
 from app.analysis.results.measures import (
     COMPARISON,
@@ -34,7 +34,7 @@ Json = dict[str, Any]
 class Results:
     """Without `with_tests`, nothing is tested that bears on the study's question."""
 
-    answers: Answers
+    answers: UsableAnswers
     with_tests: bool = True
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from app.analysis.results.answers import Answers
+from app.analysis.results.answers import UsableAnswers
 from app.analysis.results.measures import COMPARISON, Measure, Measures, condition_columns
 from modeling.statistics.differences import Difference, Effects, Interaction, find_effects
 from modeling.statistics.preferences import AgentPair, find_preferences
@@ -30,7 +30,9 @@ class Tested:
     order_model: Effects | None = None
 
 
-def run_tests(answers: Answers, measures: Measures, *, order: bool = True) -> dict[str, Tested]:
+def run_tests(
+    answers: UsableAnswers, measures: Measures, *, order: bool = True
+) -> dict[str, Tested]:
     """By the measure's name. A factor that is confounded with a kiosk gets no test."""
     withheld = kiosk_confounds(answers)
     tests = {m.name: _test_scores(m, withheld, order) for m in measures.scored if _varies(m)}
@@ -39,7 +41,7 @@ def run_tests(answers: Answers, measures: Measures, *, order: bool = True) -> di
     return tests
 
 
-def kiosk_confounds(answers: Answers) -> list[str]:
+def kiosk_confounds(answers: UsableAnswers) -> list[str]:
     """The columns, of conditions or of rated agents, of which no kiosk ran more than one."""
     people, rated = answers.participants, answers.counted(answers.ratings)
     rated = rated.assign(kiosk=rated["participant"].map(people["kiosk"]))

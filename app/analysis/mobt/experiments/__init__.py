@@ -5,7 +5,7 @@ from pathlib import Path
 
 from app.analysis.findings import Finding, Role, Statement
 from app.analysis.mobt.experiments import curves, extensions, rewards
-from app.analysis.mobt.experiments.bench import FIRST_SEED, Bench
+from app.analysis.mobt.experiments.setup import FIRST_SEED, ExperimentSetup
 from modeling.errors import ModelError
 from modeling.worlds.hopper import NOT_INSTALLED
 from modeling.worlds.sweep import Sweep
@@ -37,13 +37,13 @@ def run(
     if name not in _EXPERIMENTS:
         raise ModelError(f"No experiment {name!r}. They are: {', '.join(_EXPERIMENTS)}.")
     seed = FIRST_SEED if first_seed is None else first_seed
-    return _findings(Bench(name, quick, Sweep(cache, 1 if quick else jobs), seed, seeds))
+    return _findings(ExperimentSetup(name, quick, Sweep(cache, 1 if quick else jobs), seed, seeds))
 
 
-def _findings(bench: Bench) -> Iterator[Finding]:
-    yield from _EXPERIMENTS[bench.name](bench)
-    if bench.lacked_hopper:
+def _findings(setup: ExperimentSetup) -> Iterator[Finding]:
+    yield from _EXPERIMENTS[setup.name](setup)
+    if setup.lacked_hopper:
         yield Statement("mobt.hopper", Role.SHORTFALL, NOT_INSTALLED)
-    if bench.quick:
+    if setup.quick:
         text = "This is the quick size, with few labels and one seed: a preview, not a measurement."
         yield Statement("mobt.quick", Role.LIMIT, text)

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from app.analysis.findings import NEUTRAL, Axis, Figure, Finding, Mark, Table
-from app.analysis.mobt.experiments.bench import (
+from app.analysis.mobt.experiments.curves import TEST_KL
+from app.analysis.mobt.experiments.setup import (
     CORRELATED,
     HOPPER,
     METHODS,
     SHUFFLED_GRID,
     SMALL,
-    Bench,
+    ExperimentSetup,
     mean_curve,
     ratio,
     seeds_of,
 )
-from app.analysis.mobt.experiments.curves import TEST_KL
 from modeling.worlds import runs
 from modeling.worlds.teachers import TEACHERS, Teacher
 
@@ -27,45 +27,45 @@ _COVERED = {"quality": "Quality", "conflict": "Conflict", "offsets": "α, β, in
 _COUNTED = {"right": "Right", "settled": "Called settled", "settled_wrongly": "Settled, but wrong"}
 
 
-def _worlds(bench: Bench, *full: str) -> list[str]:
-    return bench.available(*bench.size(full, (SMALL,)))
+def _worlds(setup: ExperimentSetup, *full: str) -> list[str]:
+    return setup.available(*setup.size(full, (SMALL,)))
 
 
 def _means(part: pd.DataFrame, columns: Iterable[Hashable], style: str) -> list[str]:
     return [f"{part[column].mean():{style}}" for column in columns]
 
 
-def accuracy(bench: Bench) -> Iterator[Finding]:
-    sizes, rows = bench.size((150, 300, 500, 1_000, 10_000), (150, 500)), []
-    for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.accuracy, world, 10, pairs=sizes)
+def accuracy(setup: ExperimentSetup) -> Iterator[Finding]:
+    sizes, rows = setup.size((150, 300, 500, 1_000, 10_000), (150, 500)), []
+    for world in _worlds(setup, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
+        found = yield from setup.runs(runs.accuracy, world, 10, pairs=sizes)
         series = [mean_curve(METHODS[m], found, "pairs", m, i) for i, m in enumerate(METHODS)]
         series.append(mean_curve("p / 2N", found, "pairs", "floor", NEUTRAL, Mark.DASHED))
         reading = f"An efficient fit approaches p / 2N; a good prior can beat it. {seeds_of(found)}"
-        yield Figure(bench.key(world), f"Test KL: {world}", reading, _LABELS, TEST_KL, series)
+        yield Figure(setup.key(world), f"Test KL: {world}", reading, _LABELS, TEST_KL, series)
         for labels, part in found.groupby("pairs"):
             ratios = ratio(part, "ours", "paper"), ratio(part, "ours", "floor")
             rows.append([world, f"{labels:,}", *_means(part, METHODS, ".4f"), *ratios])
     columns = ["World", "Labels", *METHODS.values(), "Ratio", "Over p / 2N"]
     reading = f"Nats a pair; ± a standard error. {seeds_of(found)}"
-    yield Table(bench.key("table"), "Test KL beside the paper's method", reading, columns, rows)
+    yield Table(setup.key("table"), "Test KL beside the paper's method", reading, columns, rows)
 
 
-def teachers(bench: Bench) -> Iterator[Finding]:
+def teachers(setup: ExperimentSetup) -> Iterator[Finding]:
     asked = {**TEACHERS, "mistake, ε = 0.2": Teacher(mistake_rate=0.2)}
-    asked = bench.size(asked, {"myopic": asked["myopic"]})
-    labels, rows = bench.size(1_000, 150), []
-    for world in _worlds(bench, SHUFFLED_GRID, HOPPER):
+    asked = setup.size(asked, {"myopic": asked["myopic"]})
+    labels, rows = setup.size(1_000, 150), []
+    for world in _worlds(setup, SHUFFLED_GRID, HOPPER):
         for name, teacher in asked.items():
             learn = [teacher.mistake_rate > 0]
-            found = yield from bench.runs(
+            found = yield from setup.runs(
                 runs.accuracy, world, 3, pairs=[labels], teacher=[teacher], learn_mistakes=learn
             )
             rows.append(
                 [world, name, *_means(found, METHODS, ".3f"), ratio(found, "ours", "paper")]
             )
     yield Table(
-        bench.key("table"),
+        setup.key("table"),
         f"Test KL by teacher, from {labels:,} pairs",
         "KL from the noisy teacher, so the others' own departures from it count as error. The "
         f"rate of random answers is learned for those who make mistakes. {seeds_of(found)}",
@@ -74,33 +74,33 @@ def teachers(bench: Bench) -> Iterator[Finding]:
     )
 
 
-def objectives(bench: Bench) -> Iterator[Finding]:
-    labels, rows = bench.size(2_000, 300), []
+def objectives(setup: ExperimentSetup) -> Iterator[Finding]:
+    labels, rows = setup.size(2_000, 300), []
     cases = [(world, {"objectives": d}) for world in (SMALL, CORRELATED) for d in (1, 2, 3)]
-    cases += [(world, {}) for world in _worlds(bench, SHUFFLED_GRID, HOPPER)]
-    for world, shape in bench.size(cases, cases[1:2]):
-        found = yield from bench.runs(runs.objective_count, world, 6, shape, pairs=[labels])
+    cases += [(world, {}) for world in _worlds(setup, SHUFFLED_GRID, HOPPER)]
+    for world, shape in setup.size(cases, cases[1:2]):
+        found = yield from setup.runs(runs.objective_count, world, 6, shape, pairs=[labels])
         rows.append([world, str(shape.get("objectives", 3)), *_means(found, _COUNTED, ".0%")])
     title = f"The number of objectives, chosen from {labels:,} labels"
     columns = ["World", "True number", *_COUNTED.values()]
-    yield Table(bench.key("table"), title, f"Shares of runs. {seeds_of(found)}", columns, rows)
+    yield Table(setup.key("table"), title, f"Shares of runs. {seeds_of(found)}", columns, rows)
 
 
-def intervals(bench: Bench) -> Iterator[Finding]:
-    sizes, rows = bench.size((250, 1_000), (250,)), []
-    for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.coverage, world, 8, pairs=sizes)
+def intervals(setup: ExperimentSetup) -> Iterator[Finding]:
+    sizes, rows = setup.size((250, 1_000), (250,)), []
+    for world in _worlds(setup, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
+        found = yield from setup.runs(runs.coverage, world, 8, pairs=sizes)
         for labels, part in found.groupby("pairs"):
             rows.append([world, f"{labels:,}", *_means(part, _COVERED, ".0%")])
     reading = f"Quality and conflict are those of 100 new pairs in each run. {seeds_of(found)}"
     columns = ["World", "Labels", *_COVERED.values()]
-    yield Table(bench.key("table"), "Coverage of 90% intervals", reading, columns, rows)
+    yield Table(setup.key("table"), "Coverage of 90% intervals", reading, columns, rows)
 
 
-def active(bench: Bench) -> Iterator[Finding]:
+def active(setup: ExperimentSetup) -> Iterator[Finding]:
     rows = []
-    for world in _worlds(bench, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
-        found = yield from bench.runs(runs.active_learning, world, 16, pairs=[bench.size(400, 200)])
+    for world in _worlds(setup, SHUFFLED_GRID, HOPPER, CORRELATED, SMALL):
+        found = yield from setup.runs(runs.active_learning, world, 16, pairs=[setup.size(400, 200)])
         chosen, random = (
             pd.DataFrame(found[way].tolist()).melt(var_name="labels", value_name="kl")
             for way in ("active", "random")
@@ -110,7 +110,7 @@ def active(bench: Bench) -> Iterator[Finding]:
             mean_curve("Random pairs", random, "labels", "kl", 1),
         ]
         reading = f"One chosen pair in five is random, as at a kiosk. {seeds_of(found)}"
-        yield Figure(bench.key(world), f"Active choice: {world}", reading, _LABELS, TEST_KL, series)
+        yield Figure(setup.key(world), f"Active choice: {world}", reading, _LABELS, TEST_KL, series)
         ours, others = (pd.DataFrame(found[way].tolist()) for way in ("active", "random"))
         picks = np.random.default_rng(0).integers(len(found), size=(_RESAMPLES, len(found)))
         errors = np.std([_worth(ours.iloc[pick], others.iloc[pick]) for pick in picks], axis=0)
@@ -121,7 +121,7 @@ def active(bench: Bench) -> Iterator[Finding]:
             spread = f" ± {error:.1f}" if len(found) > 1 else ""
             rows.append([world, str(labels), *kls, f"{worth:.1f}{spread}"])
     yield Table(
-        bench.key("table"),
+        setup.key("table"),
         "Test KL with chosen pairs",
         "Worth is how many random labels match a chosen one, by interpolation, ± a standard "
         f"error. {seeds_of(found)}",
@@ -138,16 +138,16 @@ def _worth(chosen: pd.DataFrame, random: pd.DataFrame) -> np.ndarray:
     return np.exp(same) / chosen.columns.to_numpy(float)
 
 
-def people(bench: Bench) -> Iterator[Finding]:
-    sizes = bench.size((250, 700), (125,))
+def people(setup: ExperimentSetup) -> Iterator[Finding]:
+    sizes = setup.size((250, 700), (125,))
     fits, covers, ties = [], [], []
-    for world in _worlds(bench, SHUFFLED_GRID, HOPPER, SMALL):
-        found = yield from bench.runs(runs.crowd, world, 5, pairs=sizes)
+    for world in _worlds(setup, SHUFFLED_GRID, HOPPER, SMALL):
+        found = yield from setup.runs(runs.crowd, world, 5, pairs=sizes)
         for answers, part in found.groupby("pairs"):
             kls = *_means(part, METHODS, ".3f"), ratio(part, "ours", "paper")
             fits.append([world, str(answers), *kls, *_means(part, _COUNTED, ".0%")])
             covers.append([world, str(answers), *_means(part, [*_COVERED, "unwidened"], ".0%")])
-        found = yield from bench.runs(runs.without_conflict, world, 5, pairs=sizes)
+        found = yield from setup.runs(runs.without_conflict, world, 5, pairs=sizes)
         for answers, part in found.groupby("pairs"):
             ties.append(
                 [world, str(answers), *_means(part, ["ours", "davidson", "penalised"], ".4f")]
@@ -155,21 +155,21 @@ def people(bench: Bench) -> Iterator[Finding]:
     first = ["World", "Answers"]
     reading = f"Each simulated person gives {runs.PAIRS_A_PERSON} answers. {seeds_of(found)}"
     yield Table(
-        bench.key("fits"),
+        setup.key("fits"),
         "People who differ: test KL, and the number of objectives",
         f"KL is from the whole population's answers. {reading}",
         [*first, *METHODS.values(), "Ratio", *_COUNTED.values()],
         fits,
     )
     yield Table(
-        bench.key("coverage"),
+        setup.key("coverage"),
         "People who differ: coverage of 90% intervals",
         f"The last column takes all the answers as independent. {reading}",
         [*first, *_COVERED.values(), "Not widened"],
         covers,
     )
     yield Table(
-        bench.key("davidson"),
+        setup.key("davidson"),
         "Where nobody answers “incomparable”: log loss on new people",
         f"Nats an answer. {reading}",
         [*first, "Default fit", "Davidson", "Davidson, penalised"],

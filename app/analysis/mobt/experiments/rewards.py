@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from app.analysis.findings import Axis, Figure, Finding, Heatmap, Table
-from app.analysis.mobt.experiments.bench import GRID, METHODS, Bench, seeds_of
+from app.analysis.mobt.experiments.setup import GRID, METHODS, ExperimentSetup, seeds_of
 from app.analysis.mobt.validation import losses_table
 from modeling.mobt import fit
 from modeling.mobt.baselines import BASELINES, Baseline, Family
@@ -24,50 +24,50 @@ _DRAWN_BASELINES = (
 )
 
 
-def reward(bench: Bench) -> Iterator[Finding]:
-    seed, labels = bench.first_seed, bench.size(1_000, 300)
-    found = yield from bench.runs(runs.recovered_rewards, GRID, 10, pairs=[labels])
-    world, ours = bench.world(GRID, seed), found["ours"][0]
+def reward(setup: ExperimentSetup) -> Iterator[Finding]:
+    seed, labels = setup.first_seed, setup.size(1_000, 300)
+    found = yield from setup.runs(runs.recovered_rewards, GRID, 10, pairs=[labels])
+    world, ours = setup.world(GRID, seed), found["ours"][0]
     for row, name in enumerate(world.objectives):
         true, learned = _on_the_grid(world, world.weights[row]), _on_the_grid(world, ours[row])
         learned += np.nanmean(true) - np.nanmean(learned)
         limits = float(np.nanmin([true, learned])), float(np.nanmax([true, learned]))
-        yield _map(bench.key(row, "true"), f"True reward: {name}", "", true, limits)
+        yield _map(setup.key(row, "true"), f"True reward: {name}", "", true, limits)
         reading = (
             f"From {labels:,} simulated labels. The answers fix neither the rewards' level nor "
             f"their rotation about overall quality, so both are matched to the truth. Seed {seed}."
         )
-        yield _map(bench.key(row, "learned"), f"Learned reward: {name}", reading, learned, limits)
-    yield _correlations(bench, found, METHODS)
+        yield _map(setup.key(row, "learned"), f"Learned reward: {name}", reading, learned, limits)
+    yield _correlations(setup, found, METHODS)
 
 
-def baselines(bench: Bench) -> Iterator[Finding]:
-    seed, pairs = bench.first_seed, bench.size(2_000, 300)
-    found = yield from bench.runs(runs.recovered_rewards, GRID, 10, pairs=[pairs])
-    world = bench.world(GRID, seed)
+def baselines(setup: ExperimentSetup) -> Iterator[Finding]:
+    seed, pairs = setup.first_seed, setup.size(2_000, 300)
+    found = yield from setup.runs(runs.recovered_rewards, GRID, 10, pairs=[pairs])
+    world = setup.world(GRID, seed)
     title = "True overall quality: the mean of the three rewards"
-    yield _map(bench.key("true"), title, "", _on_the_grid(world, world.weights.mean(axis=0)))
+    yield _map(setup.key("true"), title, "", _on_the_grid(world, world.weights.mean(axis=0)))
     for name in map(str, _DRAWN_BASELINES):
         reading = (
             f"One reward: a blend of the objectives, from which none can be recovered. Seed {seed}."
         )
-        yield _map(bench.key(name), name, reading, _on_the_grid(world, found[name][0]))
-    yield _correlations(bench, found, {"ours": "MOBT", **{str(b): str(b) for b in BASELINES}})
+        yield _map(setup.key(name), name, reading, _on_the_grid(world, found[name][0]))
+    yield _correlations(setup, found, {"ours": "MOBT", **{str(b): str(b) for b in BASELINES}})
     answers = EXPERT.ask(world, 3 * pairs, np.random.default_rng(seed))
     is_fitted = np.arange(3 * pairs)[None] < pairs
     folds = Folds(answers, is_fitted * answers.counts, ~is_fitted * answers.counts, "answers")
     ours = [fit(training, 3, seed=seed) for training in folds.training_sets()]
-    yield losses_table(folds, compare_models(folds, folds.predict(ours), [3]), bench.key("losses"))
+    yield losses_table(folds, compare_models(folds, folds.predict(ours), [3]), setup.key("losses"))
 
 
-def _correlations(bench: Bench, found: pd.DataFrame, methods: Mapping[str, str]) -> Table:
-    worlds = [bench.world(GRID, seed) for seed in found["seed"]]
+def _correlations(setup: ExperimentSetup, found: pd.DataFrame, methods: Mapping[str, str]) -> Table:
+    worlds = [setup.world(GRID, seed) for seed in found["seed"]]
     rows = []
     for method, name in methods.items():
         each = [_agreement(*both) for both in zip(worlds, found[method], strict=True)]
         rows.append([name, *(f"{mean:.2f}" for mean in np.mean(each, axis=0))])
     return Table(
-        bench.key("correlations"),
+        setup.key("correlations"),
         f"Correlation with each true reward, from {found['pairs'][0]:,} labels",
         "Over GridWorld's free cells. MOBT's objectives are first turned to face the truth. "
         f"{seeds_of(found)}",

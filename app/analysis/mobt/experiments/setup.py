@@ -39,7 +39,7 @@ _WORLDS: dict[str, Callable[..., World]] = {
 
 
 @dataclass
-class Bench:
+class ExperimentSetup:
     """The settings of one run of an experiment, with the sweep that caches its fits."""
 
     name: str
