@@ -52,7 +52,7 @@ class Simulation:
     def observe(self, model_xml: str, qpos: np.ndarray) -> dict[str, np.ndarray]:
         """What would be seen at each row of `qpos`, in the scene that `model_xml` describes."""
         environment = self._environment
-        environment.reset_from_xml_string(environment.edit_model_xml(model_xml))
+        environment.reset_from_xml_string(self._relocated(model_xml))
         seen, rewards = [], []
         for pose in qpos:
             environment.sim.data.qpos[:] = pose
@@ -64,11 +64,14 @@ class Simulation:
     def model(self, seed: int = 0, model_xml: str = "") -> mujoco.MjModel:
         """A copy of the scene as `seed` lays it out, or the scene that `model_xml` describes."""
         if model_xml:
-            # The file names meshes and textures by their paths on the computer that made it.
-            relocated = self._environment.edit_model_xml(model_xml)
+            relocated = self._relocated(model_xml)
             return _disable_base_collisions(mujoco.MjModel.from_xml_string(relocated))
         self._reset(seed)
         return copy.copy(self._environment.sim.model._model)
+
+    def _relocated(self, model_xml: str) -> str:
+        """A file names meshes and textures by their paths on the computer that made it."""
+        return self._environment.edit_model_xml(model_xml.replace("\\", "/"))  # It knows only /.
 
     def _reset(self, seed: int) -> Observation:
         # robosuite draws from NumPy's global generator and takes no other.

@@ -127,7 +127,11 @@ def robomimic_file(task_folder, tmp_path):
         data.attrs["env_args"] = json.dumps({"env_name": "NutAssembly", "env_kwargs": settings})
         for number, shown in enumerate(task_folder.demonstrations()):
             group = data.create_group(f"demo_{number}")
-            group.attrs["model_file"] = scene.replace("site-packages", "another/computer")
+            moved = scene.replace("\\", "/").replace("site-packages", "another/computer")
+            # The second was recorded on Windows.
+            group.attrs["model_file"] = (
+                moved.replace("/robosuite/", "\\robosuite\\") if number else moved
+            )
             group["actions"] = shown.actions[-20:]
             group["states"] = np.pad(shown.qpos[-20:], [(0, 0), (1, 21)])
             if number == 0:
