@@ -186,9 +186,7 @@ class Database:
         """Differs from the last call's if another connection has committed since. Cheap to poll."""
         return int(self.scalar("PRAGMA data_version"))
 
-    def enlarge_cache(
-        self,
-    ) -> None:
+    def enlarge_cache(self) -> None:
         """Keep more of the file in memory, which speeds up a large write or check."""
         self.query(f"PRAGMA cache_size = -{_LARGE_CACHE_KIB}")
 
